@@ -9,8 +9,13 @@
 
 namespace hcasim {
 
-/// A part of the model that takes time or runs short. The first stands for waits that none claims.
-enum class Probe : std::uint32_t { unclaimed };
+/// A part of the model that takes time or runs short.
+enum class Probe : std::uint32_t {
+    /// Waits that no part claims.
+    unclaimed,
+    /// The cycles of whatever stands in for a part.
+    stand_in,
+};
 
 /// The end of a chain of delays, each of which had to finish before the next could start.
 enum class Cause : std::uint64_t {};

@@ -81,6 +81,11 @@ public:
     Cause cause() const { return m_path.next(); }
     void follow(Cause cause) { m_path.set_next(cause); }
 
+    /// That cause, and then a wait for this part.
+    Cause after(Cause cause, Probe probe, Time until) {
+        return m_tracing ? m_path.extend(cause, probe, until) : cause;
+    }
+
 private:
     static void change_shortage(Record& record, bool is_short, Time now);
 
@@ -88,7 +93,7 @@ private:
     bool m_tracing = false;
     CriticalPath m_path;
     std::string m_place;
-    std::vector<Record> m_records{{"", "timers and other waits"}};
+    std::vector<Record> m_records{{"", "timers and other waits"}, {"", "RTL blocks"}};
 };
 
 }  // namespace hcasim

@@ -25,7 +25,8 @@ enum class Stream : std::uint64_t {
     timers,
     caches,
     iotlb,
-    buffers
+    buffers,
+    back_pressure,
 };
 
 /// A seeded stream. The standard distributions differ between libraries, so these are ours.

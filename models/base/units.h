@@ -39,6 +39,8 @@ public:
     static constexpr Rate gbps(std::uint64_t count) { return mbps(count * 1000); }
 
     constexpr std::uint64_t bits_per_second() const { return m_bits_per_second; }
+    /// Picoseconds a byte, with 20 bits of fraction.
+    constexpr std::uint64_t scaled_byte_time() const { return m_byte_time; }
     constexpr auto operator<=>(const Rate&) const = default;
 
     /// Serialisation time, to the nearest picosecond. Good for up to 17 s.

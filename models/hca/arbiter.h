@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+
+#include "models/base/units.h"
 
 namespace hcasim::hca {
 
@@ -12,8 +15,12 @@ struct Contender {
     /// As software set them. The weight is at least 1.
     std::uint8_t weight = 1;
     std::uint8_t priority = 0;
+    std::uint8_t lane = 0;
     /// The arbiter's own note on this QP. It starts at 0.
     std::uint64_t note = 0;
+    /// Under a rate limit, when its next turn may be.
+    Time next_turn;
+    std::optional<Rate> rate_limit;
 };
 
 /// Chooses whose turn it is, among the QPs of one lane that have work and are within their rate.

@@ -118,13 +118,15 @@ void ContextMemory::store(hca_kind kind, std::uint32_t number, const hca_object&
 }
 
 void ContextMemory::store_qp(std::uint32_t number, const hca_qp_context& context) {
-    QueuePair& pair =
-        m_qps.try_emplace(number, m_calendar, number, m_hooks.on_qp_timeout).first->second;
+    const auto [place, is_new] =
+        m_qps.try_emplace(number, m_calendar, number, m_hooks.on_qp_timeout);
+    QueuePair& pair = place->second;
+    if (is_new) {
+        m_hooks.on_qp_made(pair);
+    }
     const std::uint8_t old_state = pair.context.state;
     pair.exists = true;
     pair.context = context;
-    pair.weight = std::max<std::uint8_t>(context.weight, 1);
-    pair.priority = context.priority;
     m_caches.install_qp(number);
     pair.receives = context.srq == 0 ? &pair.own_receives : srq(context.srq);
     m_hooks.on_qp_modified(pair, old_state);

@@ -36,6 +36,8 @@ struct CompletionQueue {
 class ContextMemory : Pinned {
 public:
     struct Hooks {
+        /// The first time that a number is used.
+        Callback<QueuePair&> on_qp_made;
         /// A command has changed the QP, which was in the given state.
         Callback<QueuePair&, std::uint8_t> on_qp_modified;
         Callback<QueuePair&> on_qp_timeout;

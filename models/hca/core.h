@@ -52,6 +52,8 @@ struct Sidebands {
     Callback<QueuePair&> respond;
     /// The QP may have completions, or may have failed.
     Callback<QueuePair&> settle;
+    /// Its lane, weight, priority or rate limit may have changed.
+    Callback<QueuePair&> configure_turns;
     Callback<QueuePair&> fetch_sends;
     Callback<ReceiveQueue&> fetch_receives;
     Callback<> receives_fetched;
@@ -89,15 +91,20 @@ struct Core : Pinned {
         return {cycle * cycles.latency, cycle * cycles.interval, cycles.depth, name};
     }
 
-    /// The specification lets the timer take up to four times its nominal period. Exact timers
-    /// would make senders that lost packets together collide again at each retry.
-    void start_ack_timer(QueuePair& qp) {
-        if (qp.context.timeout != 0) {
-            const Time nominal = transport::ack_timeout(qp.context.timeout);
+    void set_timer(QueuePair& qp, transport::TimerAction action, Time rnr_delay = {}) {
+        using enum transport::TimerAction;
+        if (action == keep || qp.requester.stand_in() != nullptr) {
+            return;
+        }
+        const std::uint8_t timeout = qp.context.timeout;
+        if (action == start_rnr_delay) {
+            qp.timer.set(calendar.now() + rnr_delay);
+        } else if (action == start_ack_timeout && timeout != 0) {
+            // The specification lets the timer take up to four times its nominal period. Exact
+            // timers would make senders that lost packets together collide again at each retry.
             const double late = parameters.core.timeout_jitter * timer_noise.uniform();
-            const auto extra =
-                static_cast<std::int64_t>(static_cast<double>(nominal.in_ps()) * late);
-            qp.timer.set(calendar.now() + nominal + Time::ps(extra));
+            qp.timer.set(calendar.now() + transport::ack_timeout(timeout) +
+                         transport::ack_lateness(timeout, late));
         } else {
             qp.timer.cancel();
         }

@@ -53,4 +53,15 @@ private:
     Callback<> m_on_unblocked;
 };
 
+/// If a stand-in has just decided for this half of a QP, what follows from that leaves by `output`
+/// only when the decision is out. The `inputs` take nothing new until then.
+template <class Seat, class Item, class... Inputs>
+void await_stand_in(const Seat& seat, kernel::Output<Item>& output, Inputs&... inputs) {
+    if (seat.stand_in() != nullptr) [[unlikely]] {
+        const Time ready = seat.stand_in()->ready_at();
+        output.hold_until(ready);
+        (inputs.hold_until(ready, Probe::stand_in), ...);
+    }
+}
+
 }  // namespace hcasim::hca

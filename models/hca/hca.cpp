@@ -33,6 +33,7 @@ struct Hca::Stages {
     void connect_sockets();
     void connect_sidebands();
     void on_contexts_fetched();
+    void seat_stand_ins(QueuePair& qp) const;
     void connect_prefetches();
     void warm_transport() const;
     void warm_reads() const;
@@ -53,6 +54,7 @@ struct Hca::Stages {
     ReceiveTransport receive{"receive", core};
     DmaWriteEngine dma_write{"dma_write", core};
     CompletionUnit completion{"completion", core};
+    StandIns stand_ins;
 };
 
 void Hca::Stages::connect_sockets() {
@@ -80,6 +82,7 @@ void Hca::Stages::connect_sidebands() {
     Sidebands& signal = core.signal;
     Supervisor& supervisor = receive.supervisor();
     wire_to<&Scheduler::wake>(signal.wake, scheduler);
+    wire_to<&Scheduler::configure>(signal.configure_turns, scheduler);
     wire_to<&Scheduler::take_back>(signal.return_grant, scheduler);
     wire_to<&Scheduler::free_buffer>(signal.free_transmit_buffer, scheduler);
     wire_to<&WqeFetch::fetch_sends>(signal.fetch_sends, wqe_fetch);
@@ -99,6 +102,7 @@ void Hca::Stages::connect_sidebands() {
     core.caches.set_listener(Callback<>::to<&Stages::on_contexts_fetched>(this));
 
     ContextMemory::Hooks hooks;
+    wire_to<&Stages::seat_stand_ins>(hooks.on_qp_made, *this);
     wire_to<&Supervisor::on_modified>(hooks.on_qp_modified, supervisor);
     wire_to<&Supervisor::on_timeout>(hooks.on_qp_timeout, supervisor);
     core.contexts.set_hooks(hooks);
@@ -145,6 +149,15 @@ void Hca::Stages::on_contexts_fetched() {
     receive.on_contexts_fetched();
 }
 
+void Hca::Stages::seat_stand_ins(QueuePair& qp) const {
+    if (stand_ins.requester) {
+        qp.requester.give_to(stand_ins.requester(qp.number, qp.expiry()));
+    }
+    if (stand_ins.responder) {
+        qp.responder.give_to(stand_ins.responder(qp.number));
+    }
+}
+
 Hca::Hca(const sc_core::sc_module_name& name, Calendar& calendar, wire::PacketPool& packets,
          const Parameters& parameters, wire::Address address)
     : sc_module(name), m_stages(std::make_unique<Stages>(calendar, packets, parameters, address)) {
@@ -157,6 +170,14 @@ Hca::Hca(const sc_core::sc_module_name& name, Calendar& calendar, wire::PacketPo
 }
 
 Hca::~Hca() = default;
+
+void Hca::use(const StandIns& stand_ins) {
+    m_stages->stand_ins = stand_ins;
+    m_stages->port.use(stand_ins);
+    if (stand_ins.scheduler != nullptr) {
+        m_stages->scheduler.use(*stand_ins.scheduler);
+    }
+}
 
 link::Port& Hca::port() {
     return m_stages->port.port();

@@ -14,6 +14,8 @@ class Link;
 
 namespace hcasim::hca {
 
+struct StandIns;
+
 /// The whole adapter. Its host side speaks the TLM-2.0 base protocol, and software reaches it only
 /// through the registers and rings of models/abi.
 class Hca final : public sc_core::sc_module {
@@ -25,6 +27,9 @@ public:
     /// Addresses are offsets into the BAR.
     tlm::tlm_target_socket<> bar{"bar"};
     tlm::tlm_initiator_socket<> dma{"dma"};
+
+    /// After elaboration, and before any QP is made. The stand-ins must outlive the adapter's work.
+    void use(const StandIns& stand_ins);
 
     link::Port& port();
     /// Harms packets as they arrive here.

@@ -16,7 +16,32 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core)
                {Callback<wire::Packet*>::to<&LinkPort::accept>(this),
                 Callback<wire::Packet*>::to<&LinkPort::release>(this)}),
       m_port(core.calendar, core.packets, core.parameters.link,
-             {.buffer = core.parameters.core.receive_buffer}, *this) {}
+             {.buffer = core.parameters.core.receive_buffer}, *this),
+      m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
+      m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
+      m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {}
+
+void LinkPort::use(const StandIns& stand_ins) {
+    m_outgoing_icrc = stand_ins.outgoing_icrc;
+    m_incoming_icrc = stand_ins.incoming_icrc;
+    if (stand_ins.link != nullptr && m_port.connected()) {
+        m_port.use(*stand_ins.link);
+    }
+}
+
+/// Returns false if the packet goes on at once.
+bool LinkPort::awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event& then) {
+    if (icrc == nullptr) [[likely]] {
+        return false;
+    }
+    const Time ready = icrc->pass(*packet);
+    if (ready == m_core.calendar.now()) {
+        return false;
+    }
+    m_core.calendar.profiler().leg(Probe::stand_in, ready);
+    m_core.calendar.schedule(ready, then, packet);
+    return true;
+}
 
 void LinkPort::send_packet(wire::Packet*& packet) {
     packets.pop();
@@ -32,7 +57,13 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
     if (packet->destination == m_core.address) {
         // Loopback. The packet keeps its transmit buffer until it has been received.
         pass_on(packet);
-    } else if (m_port.connected()) {
+    } else if (!awaits_icrc(m_outgoing_icrc, packet, urgent ? m_urgent_sealed : m_data_sealed)) {
+        transmit(packet, urgent);
+    }
+}
+
+void LinkPort::transmit(wire::Packet* packet, bool urgent) {
+    if (m_port.connected()) {
         m_port.send(packet, urgent);
     } else {
         on_sent(packet->receipt);
@@ -50,6 +81,12 @@ void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
 
 void LinkPort::accept(wire::Packet* packet) {
     m_port.show_received(*packet);
+    if (!awaits_icrc(m_incoming_icrc, packet, m_checked)) {
+        drop_if_corrupt(packet);
+    }
+}
+
+void LinkPort::drop_if_corrupt(wire::Packet* packet) {
     if (packet->corrupt) {
         ++m_core.counters.rx_icrc_errors;
         release(packet);

@@ -2,6 +2,7 @@
 
 #include "models/hca/core.h"
 #include "models/hca/gate.h"
+#include "models/hca/stand_ins.h"
 #include "models/link/faults.h"
 #include "models/link/port.h"
 
@@ -19,6 +20,7 @@ public:
 
     link::Port& port() { return m_port; }
     link::FaultInjector& faults() { return m_faults; }
+    void use(const StandIns& stand_ins);
     /// The pipeline is done with an incoming packet.
     void release(wire::Packet* packet);
 
@@ -26,14 +28,25 @@ private:
     void send_packet(wire::Packet*& packet);
     void send_acknowledgement(wire::Packet*& packet);
     void send(wire::Packet* packet, bool urgent);
+    void transmit(wire::Packet* packet, bool urgent);
+    void transmit_data(wire::Packet* packet) { transmit(packet, false); }
+    void transmit_urgent(wire::Packet* packet) { transmit(packet, true); }
+    bool awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event& then);
     void on_received(std::uint32_t port, wire::Packet* packet) override;
     void accept(wire::Packet* packet);
+    void drop_if_corrupt(wire::Packet* packet);
     void pass_on(wire::Packet* packet);
     void on_sent(wire::Receipt receipt) override;
 
     Core& m_core;
+    IcrcStandIn* m_outgoing_icrc = nullptr;
+    IcrcStandIn* m_incoming_icrc = nullptr;
     link::FaultInjector m_faults;
     link::Port m_port;
+    // For packets that a stand-in has delayed.
+    Event m_data_sealed;
+    Event m_urgent_sealed;
+    Event m_checked;
 };
 
 }  // namespace hcasim::hca

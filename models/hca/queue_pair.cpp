@@ -29,9 +29,7 @@ void ReceiveQueue::reset(const hca_ring_context& layout, std::uint32_t new_pd) {
 }
 
 QueuePair::QueuePair(Calendar& calendar, std::uint32_t qp_number, Callback<QueuePair&> on_timeout)
-    : Contender{qp_number},
-      timer(calendar, Callback<>::to<&QueuePair::expire>(this)),
-      m_on_timeout(on_timeout) {
+    : Contender{qp_number}, timer(calendar, expiry()), m_on_timeout(on_timeout) {
     own_receives.owner = this;
 }
 
@@ -39,7 +37,7 @@ std::uint32_t QueuePair::sends_to_fetch(std::uint32_t prefetch) const {
     if (context.state < HCA_QP_RTS) {
         return 0;
     }
-    const std::uint32_t ahead = send_ring.requested - requester.unstarted();
+    const std::uint32_t ahead = send_ring.requested - requester.state().unstarted;
     return std::min(send_ring.posted - send_ring.requested, prefetch - std::min(prefetch, ahead));
 }
 
@@ -51,6 +49,7 @@ transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
             .qkey = context.qkey,
             .pkey = context.pkey,
             .access = context.access,
+            .timeout = context.timeout,
             .retry_count = context.retry_count,
             .rnr_retry = context.rnr_retry,
             .min_rnr_timer = context.min_rnr_timer,
@@ -69,10 +68,9 @@ void QueuePair::reset() {
     requests.restart_at(first);
     sends.restart_at(first);
     own_receives.reset(context.receive_ring, context.pd);
-    requester = transport::Requester({}, {}, first);
-    responder = {};
+    requester.open({}, {}, first);
+    responder.open({}, {});
     timer.cancel();
-    next_turn = {};
     context.rate_limit_mbps = 0;
     holds_receive = false;
     heard_from_peer = false;

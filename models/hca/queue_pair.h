@@ -8,8 +8,8 @@
 #include "models/base/timer.h"
 #include "models/hca/parameters.h"
 #include "models/hca/wqe.h"
-#include "models/transport/requester.h"
-#include "models/transport/responder.h"
+#include "models/transport/requester_seat.h"
+#include "models/transport/responder_seat.h"
 
 namespace hcasim::hca {
 
@@ -69,6 +69,8 @@ struct QueuePair : Contender, Pinned {
 
     /// Forgets every WQE, PSN and saved response.
     void reset();
+    /// What its timer calls.
+    Callback<> expiry() { return Callback<>::to<&QueuePair::expire>(this); }
 
     bool exists = false;
     /// In a ready list, or holding a grant.
@@ -77,24 +79,21 @@ struct QueuePair : Contender, Pinned {
     bool responders_turn = false;
     bool heard_from_peer = false;
     bool reports_drained = false;
-    std::uint8_t lane = 0;
     std::uint16_t entropy = 0;
     /// Between the transport and the cable. An ACK must not pass them.
     std::uint32_t responses_in_flight = 0;
-    /// Under a rate limit, when its next turn may be.
-    Time next_turn;
     hca_qp_context context{};
 
     HostRing send_ring;
     /// Fetched and not yet completed. The requester writes PSNs into them, even through a view.
     mutable Ring<transport::WorkRequest> requests;
     Ring<SendWqe> sends;
-    transport::Requester requester;
+    transport::RequesterSeat requester;
     Timer timer;
 
     ReceiveQueue* receives = &own_receives;
     bool holds_receive = false;
-    transport::Responder responder;
+    transport::ResponderSeat responder;
     ReceiveWqe claimed_receive;
     ReceiveQueue own_receives;
 

@@ -28,8 +28,8 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
             packets.pop();
             return;
         }
-        packet =
-            m_core.reorder.find(m_catching_up->number, m_catching_up->responder.expected_psn());
+        packet = m_core.reorder.find(m_catching_up->number,
+                                     m_catching_up->responder.state().expected_psn);
     }
     const wire::OpcodeInfo& info = wire::info(packet->header.opcode);
     // Reads and atomics must see the writes that came before them.
@@ -76,6 +76,7 @@ void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
     packets.pop();
     const wire::TransportHeader& header = packet->header;
     const transport::RequesterActions actions = qp.requester.on_response(qp.send_queue(), header);
+    await_stand_in(qp.requester, writes.output(), packets);
     const Time rnr_delay = header.syndrome.rnr_delay();
     if (actions.scatter) {
         if (header.opcode == wire::Opcode::atomic_acknowledge) {
@@ -95,6 +96,7 @@ void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
 void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
     QpResources resources{m_core, qp};
     const transport::ResponderActions actions = qp.responder.on_request(packet->header, resources);
+    await_stand_in(qp.responder, writes.output(), packets);
     if (actions.verdict == Verdict::wait_for_receive) {
         return;
     }
@@ -131,7 +133,7 @@ void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
     if (qp.responder.can_respond()) {
         m_core.signal.respond(qp);
     }
-    if (qp.responder.failed()) {
+    if (qp.responder.state().failed) {
         m_supervisor.settle(qp);
     }
 }

@@ -1,7 +1,5 @@
 #include "models/hca/scheduler.h"
 
-#include <bit>
-
 namespace hcasim::hca {
 
 Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core)
@@ -12,14 +10,28 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core)
              Callback<>::to<&Scheduler::plan>(this)),
       m_core(core),
       m_grant_bytes(core.parameters.grant_bytes()),
+      m_room(link::lane_bit(core.parameters.link.lanes) - 1),
       m_interval(core.timing(&CoreParameters::scheduler, "scheduler").interval),
-      m_lanes(core.parameters.link.lanes),
       m_issue(core.calendar.event<&Scheduler::issue>(this)),
-      m_rate_allows(core.calendar.event<&Scheduler::on_rate_allows>(this)),
+      m_arbiters(core.parameters.link.lanes,
+                 [&own = core.parameters.core] {
+                     return own.arbiter_factory ? own.arbiter_factory()
+                                                : make_arbiter(own.arbitration);
+                 }),
+      m_rate_timer(core.calendar, Callback<>::to<&Scheduler::on_rate_allows>(this)),
       m_rate_probe(core.calendar.profiler().add("rate limit", ProbeKind::rate_shortage)) {
-    for (Lane& lane : m_lanes) {
-        lane.free_bytes = core.parameters.core.transmit_buffer.count32();
+    m_free_bytes.fill(core.parameters.core.transmit_buffer.count32());
+}
+
+void Scheduler::configure(QueuePair& qp) {
+    const hca_qp_context& context = qp.context;
+    qp.weight = std::max<std::uint8_t>(context.weight, 1);
+    qp.priority = context.priority;
+    qp.rate_limit.reset();
+    if (context.rate_limit_mbps != 0) {
+        qp.rate_limit = Rate::mbps(context.rate_limit_mbps);
     }
+    m_order->configure(qp);
 }
 
 void Scheduler::on_doorbell(QueuePair*& qp) {
@@ -38,63 +50,48 @@ void Scheduler::wake(QueuePair& qp) {
     if (qp.can_transmit() ||
         (!qp.send_ring.waiting && qp.sends_to_fetch(m_core.parameters.core.wqe_prefetch) > 0)) {
         qp.scheduled = true;
-        enlist(qp);
+        m_order->add(qp, m_core.calendar.now());
+        if (m_order->next_deadline() != Time::never()) {
+            watch_rates();
+        }
+        plan();
     }
 }
 
-void Scheduler::enlist(QueuePair& qp) {
-    Calendar& calendar = m_core.calendar;
-    if (qp.next_turn > calendar.now()) {
-        ++m_held;
-        calendar.profiler().set_short(m_rate_probe, true, calendar.now());
-        calendar.profiler().leg(m_rate_probe, qp.next_turn);
-        calendar.schedule(qp.next_turn, m_rate_allows, &qp);
-        return;
-    }
-    Lane& lane = m_lanes[qp.lane];
-    if (!lane.arbiter) {
-        const CoreParameters& core = m_core.parameters.core;
-        lane.arbiter =
-            core.arbiter_factory ? core.arbiter_factory() : make_arbiter(core.arbitration);
-    }
-    lane.arbiter->add(qp);
-    ++lane.contenders;
-    review(qp.lane);
+void Scheduler::on_rate_allows() {
+    m_order->expire(m_core.calendar.now());
+    plan();
+    watch_rates();
 }
 
-void Scheduler::on_rate_allows(QueuePair* qp) {
-    m_core.calendar.profiler().set_short(m_rate_probe, --m_held > 0, m_core.calendar.now());
-    enlist(*qp);
+void Scheduler::watch_rates() {
+    const Time now = m_core.calendar.now();
+    const Time deadline = m_order->next_deadline();
+    m_core.calendar.profiler().set_short(m_rate_probe, deadline != Time::never(), now);
+    m_rate_timer.set(std::max(deadline, now), m_rate_probe);
 }
 
 void Scheduler::take_back(Grant grant) {
     QueuePair& qp = *grant.qp;
-    const std::uint32_t used = m_grant_bytes - grant.bytes;
-    m_lanes[grant.lane].arbiter->charge(qp, used);
-    if (qp.context.rate_limit_mbps != 0 && used > 0) {
-        // It may make up for one turn's lateness, or any wait in line would lower its rate.
-        const Time earned = Rate::mbps(qp.context.rate_limit_mbps).time_for(used);
-        qp.next_turn = std::max(qp.next_turn + earned, m_core.calendar.now());
-    }
+    m_order->charge({&qp, grant.lane}, m_grant_bytes - grant.bytes, m_core.calendar.now());
     qp.scheduled = false;
     free_buffer(grant.lane, grant.bytes);
     wake(qp);
 }
 
 void Scheduler::free_buffer(std::uint8_t lane, std::uint32_t bytes) {
-    m_lanes[lane].free_bytes += bytes;
-    review(lane);
-}
-
-void Scheduler::review(std::uint8_t lane) {
-    const auto bit = static_cast<std::uint16_t>(1U << lane);
-    const bool eligible = m_lanes[lane].free_bytes >= m_grant_bytes && m_lanes[lane].contenders > 0;
-    m_eligible = static_cast<std::uint16_t>(eligible ? m_eligible | bit : m_eligible & ~bit);
+    set_free_bytes(lane, m_free_bytes[lane] + bytes);
     plan();
 }
 
+void Scheduler::set_free_bytes(std::uint8_t lane, std::uint32_t bytes) {
+    m_free_bytes[lane] = bytes;
+    const LaneMask bit = link::lane_bit(lane);
+    m_room = static_cast<LaneMask>(bytes >= m_grant_bytes ? m_room | bit : m_room & ~bit);
+}
+
 void Scheduler::plan() {
-    if (!m_planned && m_eligible != 0 && !grants.blocked()) {
+    if (!m_planned && (m_room & m_order->waiting()) != 0 && !grants.blocked()) {
         m_planned = true;
         const Time start = std::max(m_core.calendar.now(), m_next_start);
         m_core.calendar.profiler().leg(doorbells.probe(), start);
@@ -103,18 +100,17 @@ void Scheduler::plan() {
 }
 
 void Scheduler::issue() {
-    const auto number = static_cast<std::uint8_t>(
-        (std::countr_zero(std::rotr(m_eligible, m_next_lane)) + m_next_lane) % 16);
-    m_next_lane = static_cast<std::uint8_t>((number + 1) % 16);
+    const Turn turn = m_order->take(m_room);
     m_next_start = m_core.calendar.now() + m_interval;
-
-    Lane& lane = m_lanes[number];
-    lane.free_bytes -= m_grant_bytes;
-    --lane.contenders;
-    auto& qp = static_cast<QueuePair&>(lane.arbiter->take());
-    grants.send({&qp, m_grant_bytes, number}, m_core.caches.use_qp(qp.number));
+    if (m_order->ready_at() > m_core.calendar.now()) [[unlikely]] {
+        m_next_start = std::max(m_next_start, m_order->ready_at());
+        grants.output().hold_until(m_order->ready_at());
+    }
+    set_free_bytes(turn.lane, m_free_bytes[turn.lane] - m_grant_bytes);
+    auto& qp = static_cast<QueuePair&>(*turn.qp);
+    grants.send({&qp, m_grant_bytes, turn.lane}, m_core.caches.use_qp(qp.number));
     m_planned = false;
-    review(number);
+    plan();
 }
 
 }  // namespace hcasim::hca

@@ -7,7 +7,6 @@ namespace {
 
 using transport::Finding;
 using transport::Status;
-using transport::TimerAction;
 
 static_assert(static_cast<int>(Status::flushed) == HCA_WC_WR_FLUSH_ERR &&
                   static_cast<int>(Status::rnr_retry_exceeded) == HCA_WC_RNR_RETRY_EXC_ERR,
@@ -27,13 +26,15 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     case HCA_QP_RESET:
         qp.reset();
         m_core.reorder.drop_all_of(qp.number);
+        m_core.signal.configure_turns(qp);
         return;
     case HCA_QP_INIT:
         return;
     case HCA_QP_RTR:
-        qp.responder = {attributes, wire::Psn{context.receive_psn}, context.first_msn};
+        qp.responder.open(attributes, wire::Psn{context.receive_psn}, context.first_msn);
         qp.lane = m_core.parameters.link.lane_of(context.service_level);
         qp.entropy = entropy_of(qp.number, context.dest_qp);
+        m_core.signal.configure_turns(qp);
         return;
     case HCA_QP_ERR:
         if (old_state != HCA_QP_ERR) {
@@ -42,12 +43,11 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
         break;
     default:
         if (old_state == HCA_QP_RTR) {
-            qp.requester = {attributes, wire::Psn{context.send_psn}, qp.requests.head()};
+            qp.requester.open(attributes, wire::Psn{context.send_psn}, qp.requests.head());
         }
-        qp.requester.set_attributes(attributes);
-        qp.responder.set_attributes(attributes);
-        qp.requester.recover();
-        qp.requester.set_draining(context.state == HCA_QP_SQD);
+        qp.requester.configure(attributes, context.state == HCA_QP_SQD);
+        qp.responder.configure(attributes);
+        m_core.signal.configure_turns(qp);
         qp.reports_drained =
             context.state == HCA_QP_SQD && (old_state == HCA_QP_RTS || qp.reports_drained);
     }
@@ -59,19 +59,7 @@ void Supervisor::on_timeout(QueuePair& qp) {
 }
 
 void Supervisor::apply(QueuePair& qp, const transport::RequesterActions& actions, Time rnr_delay) {
-    switch (actions.timer) {
-    case TimerAction::keep:
-        break;
-    case TimerAction::stop:
-        qp.timer.cancel();
-        break;
-    case TimerAction::start_ack_timeout:
-        m_core.start_ack_timer(qp);
-        break;
-    case TimerAction::start_rnr_delay:
-        qp.timer.set(m_core.calendar.now() + rnr_delay);
-        break;
-    }
+    m_core.set_timer(qp, actions.timer, rnr_delay);
     count(actions.finding);
     settle(qp);
 }
@@ -103,15 +91,16 @@ void Supervisor::settle(QueuePair& qp) {
     complete_sends(qp);
     if (qp.context.state != HCA_QP_ERR) {
         // An unreliable QP goes on receiving after its send queue has failed.
-        if (qp.responder.failed() || (qp.requester.failed() && qp.context.service == HCA_RC)) {
+        if (qp.responder.state().failed ||
+            (qp.requester.state().failed && qp.context.service == HCA_RC)) {
             enter_error(qp);
-        } else if (qp.requester.failed()) {
+        } else if (qp.requester.state().failed) {
             qp.context.state = HCA_QP_SQE;
         }
     }
     if (qp.context.state == HCA_QP_ERR) {
         flush_receives(qp);
-    } else if (qp.reports_drained && qp.requester.drained()) {
+    } else if (qp.reports_drained && qp.requester.state().drained) {
         qp.reports_drained = false;
         raise_event(HCA_EVENT_SQ_DRAINED, qp.number);
     }
@@ -146,6 +135,7 @@ void Supervisor::enter_error(QueuePair& qp) {
 void Supervisor::complete_sends(QueuePair& qp) {
     while (const auto done = qp.requester.next_completion(qp.send_queue())) {
         invariant(done->request == qp.requests.head(), "each work request completes once");
+        await_stand_in(qp.requester, m_writes.output());
         const transport::WorkRequest& request = qp.requests.front();
         const SendWqe& wqe = qp.sends.front();
         const bool failed = done->status != Status::success;

@@ -52,9 +52,8 @@ void TransmitTransport::on_grant(Grant& grant) {
 
 std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
     const transport::Transmission next = qp.requester.next_packet(qp.send_queue());
-    if (next.timer == transport::TimerAction::start_ack_timeout) {
-        m_core.start_ack_timer(qp);
-    }
+    await_stand_in(qp.requester, reads.output(), grants);
+    m_core.set_timer(qp, next.timer);
     count(next.header, next.resent);
 
     const bool completes =
@@ -74,7 +73,9 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
 }
 
 std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
-    const transport::Response next = qp.responder.next_response(QpResources{m_core, qp});
+    QpResources resources{m_core, qp};
+    const transport::Response next = qp.responder.next_response(resources);
+    await_stand_in(qp.responder, reads.output(), grants);
     count(next.header, next.resent);
 
     wire::Packet* packet = make_packet(qp, next.header, kResponse);
@@ -86,7 +87,7 @@ std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
                     : Segment::in(m_core.contexts.region(next.rkey), next.address, length);
     gather(packet, {&source, 1}, 0);
 
-    if (qp.responder.failed() && qp.context.state != HCA_QP_ERR) {
+    if (qp.responder.state().failed && qp.context.state != HCA_QP_ERR) {
         // The region was deregistered in the middle of a read.
         m_core.signal.raise_event(HCA_EVENT_QP_ACCESS_ERR, qp.number);
         m_core.signal.settle(qp);
@@ -95,7 +96,7 @@ std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
 }
 
 void TransmitTransport::respond(QueuePair& qp) {
-    const bool bypasses = qp.responder.only_acknowledges() && qp.responses_in_flight == 0 &&
+    const bool bypasses = qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 &&
                           !acknowledgements.blocked() &&
                           m_acks_at_port[qp.lane] < m_core.parameters.core.ack_slots;
     if (!bypasses) {
@@ -103,7 +104,9 @@ void TransmitTransport::respond(QueuePair& qp) {
         m_core.signal.wake(qp);
         return;
     }
-    const transport::Response next = qp.responder.next_response(QpResources{m_core, qp});
+    QpResources resources{m_core, qp};
+    const transport::Response next = qp.responder.next_response(resources);
+    await_stand_in(qp.responder, acknowledgements);
     count(next.header, next.resent);
     ++m_acks_at_port[qp.lane];
     acknowledgements.send(make_packet(qp, next.header, kBypassed));

@@ -4,6 +4,7 @@
 
 #include "models/base/calendar.h"
 #include "models/base/ring.h"
+#include "models/kernel/kernel.h"
 #include "models/kernel/sockets.h"
 
 namespace hcasim::kernel {
@@ -36,8 +37,14 @@ public:
             return;
         }
         sc_core::sc_time delay;
+        if (m_held_until != Time{}) [[unlikely]] {
+            delay = annotation_for(std::max(m_held_until, from_sc_time(sc_core::sc_time_stamp())));
+        }
         m_blocked = this->forward(item, tlm::BEGIN_REQ, delay) == tlm::TLM_ACCEPTED;
     }
+
+    /// What is sent from now on is annotated to arrive no sooner than this.
+    void hold_until(Time when) { m_held_until = std::max(m_held_until, when); }
 
 private:
     tlm::tlm_sync_enum nb_transport_bw(Item& /*item*/, tlm::tlm_phase& /*phase*/,
@@ -53,6 +60,7 @@ private:
     }
 
     bool m_blocked = false;
+    Time m_held_until;
     Ring<Item> m_backlog;
     Callback<> m_on_unblocked;
 };
@@ -117,9 +125,15 @@ private:
     };
 
     tlm::tlm_sync_enum nb_transport_fw(Item& item, tlm::tlm_phase& /*phase*/,
-                                       sc_core::sc_time& /*delay*/) override {
+                                       sc_core::sc_time& delay) override {
         invariant(!m_full, "nothing is sent to a full stage");
-        m_queue.push({m_calendar.now() + m_latency, m_calendar.profiler().cause(), item});
+        Time arrival = m_calendar.now();
+        Cause cause = m_calendar.profiler().cause();
+        if (delay.value() != 0) [[unlikely]] {
+            arrival = annotated_time(m_calendar, delay);
+            cause = m_calendar.profiler().after(cause, Probe::stand_in, arrival);
+        }
+        m_queue.push({arrival + m_latency, cause, item});
         plan();
         m_full = m_queue.size() >= m_depth;
         return m_full ? tlm::TLM_ACCEPTED : tlm::TLM_COMPLETED;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "models/base/units.h"
+#include "models/link/lanes.h"
 #include "models/wire/framing.h"
 
 namespace hcasim {
@@ -11,9 +12,6 @@ class ParameterTable;
 }
 
 namespace hcasim::link {
-
-constexpr std::uint32_t kMostVirtualLanes = 15;
-constexpr std::uint32_t kPriorities = 8;
 
 /// What both ends of every cable agree on.
 struct Parameters {

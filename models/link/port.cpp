@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <span>
 
 namespace hcasim::link {
 namespace {
@@ -10,8 +9,11 @@ namespace {
 /// Enough for the LRH, or for the Ethernet, IP and UDP headers.
 constexpr std::uint32_t kRoutingHeaderBytes = 64;
 
-constexpr std::uint16_t bit(unsigned lane) {
-    return static_cast<std::uint16_t>(1U << lane);
+FlowKind kind_of(const Parameters& parameters) {
+    if (!parameters.framing.is_ethernet()) {
+        return FlowKind::credits;
+    }
+    return parameters.pfc ? FlowKind::pfc : FlowKind::none;
 }
 
 }  // namespace
@@ -20,7 +22,6 @@ Port::Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& paramet
            const Receiver& receiver, PortOwner& owner, std::uint32_t number)
     : m_calendar(calendar),
       m_owner(owner),
-      m_flow_control(parameters.pfc ? FlowControl::pfc : FlowControl::none),
       m_gap_bytes(parameters.framing.is_ethernet() ? wire::kEthernetGapBytes : 0),
       m_number(number),
       m_rate(parameters.rate),
@@ -28,30 +29,24 @@ Port::Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& paramet
       m_pool(pool),
       m_parameters(parameters),
       m_receiver(receiver),
-      m_pause_refresh(calendar, Callback<>::to<&Port::refresh_pauses>(this)),
-      m_pause_expiry(calendar, Callback<>::to<&Port::on_pause_expiry>(this)),
+      m_pause_timer(calendar, Callback<>::to<&Port::on_pause_deadline>(this)),
       m_wire_probe(calendar.profiler().add("wire", ProbeKind::server)),
       m_cable_probe(calendar.profiler().add("cable and PHY", ProbeKind::delay)),
       m_blocked_probe(calendar.profiler().add("link credits or pause", ProbeKind::link_shortage)),
-      m_receiver_probe(calendar.profiler().add("switch", ProbeKind::delay)) {
-    if (!parameters.framing.is_ethernet()) {
-        m_flow_control = FlowControl::credits;
-    }
-}
+      m_receiver_probe(calendar.profiler().add("switch", ProbeKind::delay)) {}
 
 void Port::connect(Port& first, Port& second, Rate rate, Time latency) {
     first.attach(second, rate, latency);
     second.attach(first, rate, latency);
-    for (std::size_t lane = 0; lane < first.m_lanes.size(); ++lane) {
-        Lane& one = first.m_lanes[lane];
-        Lane& other = second.m_lanes[lane];
-        one.credits.on_flow_control(other.credit_buffer.advertise());
-        other.credits.on_flow_control(one.credit_buffer.advertise());
+    for (unsigned lane = 0; lane < kMostVirtualLanes; ++lane) {
+        first.m_lanes[lane].credits.on_flow_control(second.m_flow.first_credits());
+        second.m_lanes[lane].credits.on_flow_control(first.m_flow.first_credits());
     }
 }
 
 void Port::attach(Port& peer, Rate rate, Time latency) {
-    const double lost = m_flow_control == FlowControl::credits ? m_parameters.credit_overhead : 0;
+    const FlowKind kind = kind_of(m_parameters);
+    const double lost = kind == FlowKind::credits ? m_parameters.credit_overhead : 0;
     const auto bits = static_cast<double>(rate.bits_per_second());
     m_rate = Rate{rate.bits_per_second() - static_cast<std::uint64_t>(bits * lost)};
     m_peer_probe = peer.m_receiver_probe;
@@ -62,15 +57,22 @@ void Port::attach(Port& peer, Rate rate, Time latency) {
     m_peer_control = m_calendar.event<&Port::on_control_frame>(&peer);
 
     const std::uint32_t buffer = m_receiver.buffer.count32();
-    for (Lane& lane : m_lanes) {
-        lane.credit_buffer = CreditReceiver{buffer};
-    }
     const std::uint32_t frame = m_parameters.largest_frame();
-    m_thresholds = {buffer - std::min(2 * frame, buffer / 2), buffer, buffer};
-    if (m_flow_control == FlowControl::pfc) {
+    PfcThresholds thresholds{buffer - std::min(2 * frame, buffer / 2), buffer, buffer};
+    if (kind == FlowKind::pfc) {
         const Bytes needed{headroom_needed(rate, latency * 2 + m_receiver.latency, frame)};
-        m_thresholds.limit +=
+        thresholds.limit +=
             std::min(m_parameters.headroom.value_or(needed), Bytes::gib(2)).count32();
+    }
+    m_flow.start(m_lanes, {kind, thresholds, m_rate});
+}
+
+void Port::use(FlowStandIn& stand_in) {
+    m_stand_in = &stand_in;
+    m_stood_in = true;
+    stand_in.start({m_flow.kind(), m_flow.thresholds(), m_rate});
+    for (unsigned lane = 0; has_credits() && lane < m_parameters.lanes; ++lane) {
+        stand_in.on_control_frame({lane, m_lanes[lane].credits.available()});
     }
 }
 
@@ -103,7 +105,7 @@ void Port::send(wire::Packet* packet, bool urgent) {
     invariant(connected(), "packets go only to ports that have a cable");
     Lane& lane = m_lanes[packet->lane()];
     (urgent ? lane.urgent : lane.normal).push(packet);
-    m_backlogged |= bit(packet->lane());
+    m_backlogged |= lane_bit(packet->lane());
     transmit();
 }
 
@@ -112,7 +114,7 @@ void Port::transmit() {
         return;
     }
     const Time now = m_calendar.now();
-    if (m_news != 0 && m_free_at <= now) {
+    if (news() != 0 && m_free_at <= now) {
         transmit_control_frame();
     }
     if (m_free_at > now) {
@@ -127,28 +129,32 @@ void Port::transmit() {
 
 /// Control frames have no event for their end unless something waits for it.
 void Port::wake_when_free() {
-    if (m_news != 0 || m_backlogged != 0) {
+    if (news() != 0 || m_backlogged != 0) {
         m_wake_planned = true;
         m_calendar.profiler().leg(m_wire_probe, m_free_at);
         m_calendar.schedule(m_free_at, m_transmitted, wire::Receipt{});
     }
 }
 
-std::optional<unsigned> Port::arbitrate() {
-    std::uint16_t candidates = std::rotr(m_backlogged, m_next_lane);
-    while (candidates != 0) {
-        const unsigned number = (std::countr_zero(candidates) + m_next_lane) % 16U;
-        candidates &= static_cast<std::uint16_t>(candidates - 1);
-        Lane& lane = m_lanes[number];
-        const bool may_send = m_flow_control == FlowControl::credits
-                                  ? lane.credits.can_send(lane.queue().front().frame_bytes())
-                                  : lane.paused_until <= m_calendar.now();
-        if (may_send) {
-            m_next_lane = static_cast<std::uint8_t>((number + 1) % 16);
-            return number;
-        }
+std::optional<std::uint8_t> Port::arbitrate() {
+    if (!m_stood_in || m_backlogged == 0) [[likely]] {
+        return m_flow.arbitrate(m_lanes, m_backlogged, m_calendar.now());
     }
-    return std::nullopt;
+    HeadBytes heads{};
+    for (unsigned lane = 0; lane < heads.size(); ++lane) {
+        heads[lane] = (m_backlogged & lane_bit(lane)) != 0 ? m_lanes[lane].head_bytes() : 0;
+    }
+    return m_stand_in->arbitrate(heads);
+}
+
+/// Gives how much later than now the frame that has just taken the cable really leaves. A stand-in
+/// chooses a frame while the one before is still leaving, so its latency leaves no gap.
+Time Port::await_stand_in() {
+    const Time now = m_calendar.now();
+    const Time lag = std::max({m_stand_in->ready_at(), m_late_free_at, now}) - now;
+    m_late_free_at = m_free_at + lag;
+    m_free_at = std::max(m_free_at, m_stand_in->ready_at());
+    return lag;
 }
 
 Time Port::occupy_cable(std::uint32_t frame_bytes) {
@@ -170,12 +176,9 @@ void Port::transmit_packet(unsigned lane_number) {
     Lane& lane = m_lanes[lane_number];
     wire::Packet* packet = lane.queue().take();
     if (lane.queue().empty()) {
-        m_backlogged &= static_cast<std::uint16_t>(~bit(lane_number));
+        m_backlogged ^= lane_bit(lane_number);
     }
     const std::uint32_t bytes = packet->frame_bytes();
-    if (m_flow_control == FlowControl::credits) {
-        lane.credits.on_send(bytes);
-    }
 
     const Time now = m_calendar.now();
     if (m_blocked_since != Time::never()) {
@@ -190,40 +193,33 @@ void Port::transmit_packet(unsigned lane_number) {
     }
 
     const Time end = occupy_cable(bytes);
+    const Time lag = m_stood_in ? await_stand_in() : Time{};
     m_wake_planned = true;
-    m_calendar.schedule(end, m_transmitted, packet->receipt);
+    m_calendar.schedule(m_free_at, m_transmitted, packet->receipt);
 
-    packet->tail_time = end + m_delivery_delay;
+    packet->tail_time = end + lag + m_delivery_delay;
     const std::uint32_t needed = m_peer_cuts_through ? std::min(bytes, kRoutingHeaderBytes) : bytes;
     const Time head = m_rate.time_for(needed + m_gap_bytes);
     if (m_calendar.profiler().tracing()) {
-        explain_arrival(now + head);
+        m_calendar.profiler().leg(Probe::stand_in, now + lag);
+        explain_arrival(now + lag + head);
     }
-    m_calendar.schedule(now + head + m_delivery_delay, m_peer_arrival, packet);
+    m_calendar.schedule(now + lag + head + m_delivery_delay, m_peer_arrival, packet);
 }
 
 void Port::transmit_control_frame() {
-    const auto number = static_cast<unsigned>(std::countr_zero(m_news));
-    m_news &= static_cast<std::uint16_t>(m_news - 1);
-    Lane& lane = m_lanes[number];
-
-    ControlFrame frame{number, 0};
+    const ControlFrame frame =
+        m_stood_in ? m_stand_in->advertise() : m_flow.advertise(m_lanes, m_calendar.now());
     std::uint32_t bytes = wire::kFlowControlPacketBytes;
-    if (m_flow_control == FlowControl::credits) {
-        frame.value = lane.credit_buffer.advertise();
-    } else {
-        frame.value = lane.priority_buffer.advertise();
+    if (!has_credits()) {
         bytes = wire::kMinEthernetFrameBytes;
         show(Tap::Direction::out, frame);
-        if (frame.value != 0) {
-            ++m_counters.tx_pause;
-            if (!m_pause_refresh.armed()) {
-                m_pause_refresh.set(m_calendar.now() + pause_time(m_rate, kLongestPause) / 2);
-            }
-        }
+        m_counters.tx_pause += frame.value != 0 ? 1 : 0;
+        watch_pauses();
     }
     ++m_counters.flow_control_packets;
-    const Time arrival = occupy_cable(bytes) + m_latency;
+    const Time end = occupy_cable(bytes);
+    const Time arrival = end + (m_stood_in ? await_stand_in() : Time{}) + m_latency;
     m_calendar.profiler().leg(m_blocked_probe, arrival);
     m_calendar.schedule(arrival, m_peer_control, frame);
 }
@@ -234,7 +230,7 @@ void Port::warm() const {
         m_warm_owner();
     }
     if (m_backlogged != 0) {
-        prefetch(m_lanes[std::countr_zero(m_backlogged)].normal.first());
+        prefetch(m_lanes.lanes[std::countr_zero(m_backlogged)].normal.first());
     }
 }
 
@@ -253,68 +249,45 @@ void Port::on_arrival(wire::Packet* packet) {
     ++m_counters.port_rcv_packets;
     m_counters.port_rcv_bytes += bytes;
 
-    Lane& lane = m_lanes[packet->lane()];
-    if (m_flow_control == FlowControl::credits) {
-        lane.credit_buffer.on_receive(bytes);
-    } else if (!lane.priority_buffer.admit(bytes, m_thresholds)) {
+    const std::uint8_t lane = packet->lane();
+    if (!(m_stood_in ? m_stand_in->receive(lane, bytes) : m_flow.receive(m_lanes, lane, bytes))) {
         ++m_counters.rx_buffer_discards;
         m_pool.release(packet);
         return;
     }
-    announce_news(packet->lane());
+    if (news() != 0) {
+        transmit();
+    }
     m_owner.on_received(m_number, packet);
 }
 
 void Port::release(std::uint8_t lane, std::uint32_t frame_bytes) {
-    if (m_flow_control == FlowControl::credits) {
-        m_lanes[lane].credit_buffer.on_release(frame_bytes);
-    } else {
-        m_lanes[lane].priority_buffer.release(frame_bytes, m_thresholds);
-    }
-    announce_news(lane);
-}
-
-void Port::announce_news(unsigned lane_number) {
-    const Lane& lane = m_lanes[lane_number];
-    const bool news = m_flow_control == FlowControl::credits
-                          ? lane.credit_buffer.has_news()
-                          : m_flow_control == FlowControl::pfc && lane.priority_buffer.has_news();
-    if (news) {
-        m_news |= bit(lane_number);
+    m_stood_in ? m_stand_in->release(lane, frame_bytes)
+               : m_flow.release(m_lanes, lane, frame_bytes);
+    if (news() != 0) {
         transmit();
     }
 }
 
 void Port::on_control_frame(ControlFrame frame) {
-    Lane& lane = m_lanes[frame.lane];
-    const auto value = static_cast<std::uint16_t>(frame.value);
-    if (m_flow_control == FlowControl::credits) {
-        lane.credits.on_flow_control(value);
-        transmit();
-    } else {
+    m_stood_in ? m_stand_in->on_control_frame(frame)
+               : m_flow.on_control_frame(m_lanes, frame, m_calendar.now());
+    if (!has_credits()) {
         show(Tap::Direction::in, frame);
-        lane.paused_until = m_calendar.now() + pause_time(m_rate, value);
-        on_pause_expiry();
+        watch_pauses();
     }
-}
-
-void Port::on_pause_expiry() {
-    Time first = Time::never();
-    for (const Lane& lane : std::span(m_lanes).first(m_parameters.lanes)) {
-        if (lane.paused_until > m_calendar.now()) {
-            first = std::min(first, lane.paused_until);
-        }
-    }
-    m_pause_expiry.set(first);
     transmit();
 }
 
-void Port::refresh_pauses() {
-    for (unsigned lane = 0; lane < m_parameters.lanes; ++lane) {
-        if (m_lanes[lane].priority_buffer.congested()) {
-            m_news |= bit(lane);
-        }
-    }
+void Port::watch_pauses() {
+    const Time deadline =
+        m_stood_in ? m_stand_in->next_deadline() : FlowControl::next_deadline(m_lanes);
+    m_pause_timer.set(std::max(deadline, m_calendar.now()));
+}
+
+void Port::on_pause_deadline() {
+    m_stood_in ? m_stand_in->expire() : m_flow.expire(m_lanes, m_calendar.now());
+    watch_pauses();
     transmit();
 }
 
@@ -323,8 +296,7 @@ std::optional<std::string> Port::blockage() const {
         return std::nullopt;
     }
     const std::string lane = std::to_string(std::countr_zero(m_backlogged));
-    return m_flow_control == FlowControl::credits ? "has no credits on VL " + lane
-                                                  : "is paused on priority " + lane;
+    return has_credits() ? "has no credits on VL " + lane : "is paused on priority " + lane;
 }
 
 }  // namespace hcasim::link

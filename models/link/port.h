@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,9 +8,8 @@
 #include "models/base/calendar.h"
 #include "models/base/timer.h"
 #include "models/link/counters.h"
-#include "models/link/credits.h"
+#include "models/link/flow_control.h"
 #include "models/link/parameters.h"
-#include "models/link/pfc.h"
 #include "models/wire/packet.h"
 
 namespace hcasim::link {
@@ -50,8 +48,7 @@ struct Receiver {
     Time latency;
 };
 
-/// One end of a cable, in an adapter or a switch: a queue for each lane, round robin among the
-/// lanes, and credits or PFC.
+/// One end of a cable, in an adapter or a switch: a queue for each lane, and FlowControl.
 class alignas(64) Port : Pinned {
 public:
     Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& parameters,
@@ -59,6 +56,9 @@ public:
 
     /// Lays a cable, and gives each end its first credits.
     static void connect(Port& first, Port& second, Rate rate, Time latency);
+
+    /// Once the cable is laid, and before any packet: another makes FlowControl's decisions.
+    void use(FlowStandIn& stand_in);
 
     /// An urgent packet passes the others of its lane, and is subject to the same flow control.
     void send(wire::Packet* packet, bool urgent = false);
@@ -82,43 +82,34 @@ public:
     std::optional<std::string> blockage() const;
 
 private:
-    enum class FlowControl : std::uint8_t { credits, pfc, none };
-
-    struct alignas(64) Lane {
+    struct alignas(64) Lane : LaneFlow {
         wire::PacketQueue urgent;
         wire::PacketQueue normal;
-        CreditSender credits;
-        CreditReceiver credit_buffer;
-        PriorityBuffer priority_buffer;
-        Time paused_until;
 
         wire::PacketQueue& queue() { return urgent.empty() ? normal : urgent; }
-    };
-
-    /// A credit packet with its FCCL, or a PFC frame with its quanta.
-    struct ControlFrame {
-        std::uint32_t lane;
-        std::uint32_t value;
+        std::uint32_t head_bytes() { return queue().front().frame_bytes(); }
     };
 
     void attach(Port& peer, Rate rate, Time latency);
     void show(Tap::Direction direction, const wire::Packet& packet) const;
     void show(Tap::Direction direction, ControlFrame frame) const;
     void transmit();
-    std::optional<unsigned> arbitrate();
+    std::optional<std::uint8_t> arbitrate();
+    LaneMask news() const { return m_stood_in ? m_stand_in->news() : m_flow.news(); }
+    bool has_credits() const { return m_flow.kind() == FlowKind::credits; }
     void transmit_packet(unsigned lane_number);
     void transmit_control_frame();
     void explain_arrival(Time head_left);
     Time occupy_cable(std::uint32_t frame_bytes);
     void wake_when_free();
-    void announce_news(unsigned lane_number);
+    Time await_stand_in();
+    void watch_pauses();
 
     void warm() const;
     void on_transmitted(wire::Receipt receipt);
     void on_arrival(wire::Packet* packet);
     void on_control_frame(ControlFrame frame);
-    void refresh_pauses();
-    void on_pause_expiry();
+    void on_pause_deadline();
 
     // What each packet touches comes first, and the lanes follow directly.
     Calendar& m_calendar;
@@ -126,18 +117,15 @@ private:
     Time m_free_at;
     /// When the port last had packets and could send none.
     Time m_blocked_since = Time::never();
-    /// Lanes with packets, and lanes that owe the peer a control frame.
-    std::uint16_t m_backlogged = 0;
-    std::uint16_t m_news = 0;
-    std::uint8_t m_next_lane = 0;
-    bool m_wake_planned = false;
-    FlowControl m_flow_control : 2;
+    FlowControl m_flow;
+    LaneMask m_backlogged = 0;
+    std::uint8_t m_gap_bytes;
+    bool m_wake_planned : 1 = false;
+    bool m_stood_in : 1 = false;
     bool m_warms_owner : 1 = false;
-    std::uint8_t m_gap_bytes : 6;
     bool m_tapped : 1 = false;
     bool m_peer_cuts_through : 1 = false;
     std::uint32_t m_number;
-    PfcThresholds m_thresholds;
     /// The cable's latency and the peer's own.
     Time m_delivery_delay;
 
@@ -146,7 +134,7 @@ private:
     Event m_peer_arrival;
     Counters m_counters;
     Callback<> m_warm_owner;
-    std::array<Lane, kMostVirtualLanes> m_lanes;
+    FlowLanes<Lane> m_lanes;
 
     Time m_latency;
     Event m_peer_control;
@@ -154,8 +142,10 @@ private:
     const Parameters& m_parameters;
     Receiver m_receiver;
     std::vector<Tap*> m_taps;
-    Timer m_pause_refresh;
-    Timer m_pause_expiry;
+    Timer m_pause_timer;
+    FlowStandIn* m_stand_in = nullptr;
+    /// With a stand-in, frames leave later than they are chosen. This is when the last has left.
+    Time m_late_free_at;
     Probe m_wire_probe;
     Probe m_cable_probe;
     Probe m_blocked_probe;

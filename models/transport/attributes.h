@@ -35,6 +35,8 @@ struct Attributes {
     std::uint32_t qkey = 0;
     std::uint16_t pkey = wire::kDefaultPkey;
     std::uint8_t access = kRemoteWrite | kRemoteRead | kRemoteAtomic;
+    /// The exponent of ack_timeout(), for whoever keeps the QP's timer.
+    std::uint8_t timeout = 14;
     std::uint8_t retry_count = 7;
     std::uint8_t rnr_retry = kUnlimitedRnrRetries;
     std::uint8_t min_rnr_timer = 12;
@@ -59,6 +61,12 @@ struct Attributes {
 /// 4.096 µs × 2^exponent. An exponent of 0 means that there is no timeout.
 constexpr Time ack_timeout(std::uint32_t exponent) {
     return exponent == 0 ? Time::never() : Time::ns(std::int64_t{4096} << exponent);
+}
+
+/// How much later than that a timer expires, if it is late by this share.
+constexpr Time ack_lateness(std::uint32_t exponent, double share) {
+    const auto nominal = static_cast<double>(ack_timeout(exponent).in_ps());
+    return Time::ps(exponent == 0 ? 0 : static_cast<std::int64_t>(nominal * share));
 }
 
 }  // namespace hcasim::transport

@@ -23,6 +23,12 @@ Requester::Requester(const Attributes& attributes, Psn first_psn, std::uint32_t 
       m_unsent(first_psn),
       m_scoreboard(first_psn) {}
 
+void Requester::configure(const Attributes& attributes, bool draining) {
+    m_attributes = attributes;
+    m_draining = draining;
+    m_failed = m_failed && reliable();
+}
+
 std::uint32_t Requester::packets_of(const WorkRequest& request) const {
     return wire::packets_for(request.length, m_attributes.mtu);
 }

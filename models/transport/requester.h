@@ -56,6 +56,17 @@ struct SendCompletion {
     Status status;
 };
 
+/// What its owner can see of a requester.
+struct RequesterState {
+    bool failed = false;
+    /// Every request that has started has been acknowledged.
+    bool drained = true;
+    /// The first request that has not started.
+    std::uint32_t unstarted = 0;
+    Psn unacknowledged_psn;
+    Psn next_psn;
+};
+
 /// The sending half of a QP. It is a plain value with no clock and no heap: events go in, and
 /// packets and completions are drawn out for as long as there are any.
 class Requester {
@@ -74,20 +85,16 @@ public:
     /// UC and UD: the last packet of the oldest request has left the port, which completes it.
     void on_message_sent();
 
-    /// While draining, requests that have started go on, and no other starts.
-    void set_draining(bool draining) { m_draining = draining; }
-    bool drained() const { return m_oldest == m_unstarted; }
+    /// While draining, requests that have started go on, and no other starts. A UC or UD send queue
+    /// leaves its error state.
+    void configure(const Attributes& attributes, bool draining);
     /// From now on, every request completes as flushed.
     void flush() { m_failed = true; }
-    /// Leaves the error state of a UC or UD send queue.
-    void recover() { m_failed = false; }
-    void set_attributes(const Attributes& attributes) { m_attributes = attributes; }
 
-    bool failed() const { return m_failed; }
-    /// The first request that has not started.
-    std::uint32_t unstarted() const { return m_unstarted; }
-    Psn unacknowledged_psn() const { return m_unacknowledged; }
-    Psn next_psn() const { return m_next; }
+    RequesterState state() const {
+        return {m_failed, drained(), m_unstarted, m_unacknowledged, m_next};
+    }
+
     bool operator==(const Requester&) const = default;
 
 private:
@@ -100,6 +107,7 @@ private:
     };
 
     bool reliable() const { return m_attributes.service == Service::rc; }
+    bool drained() const { return m_oldest == m_unstarted; }
     std::uint32_t packets_of(const WorkRequest& request) const;
     Psn end_of(const WorkRequest& request) const;
     /// Distance from the oldest unacknowledged PSN, which orders all that are outstanding.

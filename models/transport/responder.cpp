@@ -362,11 +362,6 @@ void Responder::acknowledge_unless_nak_waits() {
     }
 }
 
-bool Responder::can_respond() const {
-    // Responses leave in PSN order, so an ACK waits for the reads ahead of it.
-    return m_saved.owes_response() ? m_saved.ready() : m_reply.has_value();
-}
-
 std::optional<std::uint32_t> Responder::credits(const ResponderResources& resources) const {
     const std::optional<std::uint32_t> unclaimed = resources.unclaimed_receives();
     if (!unclaimed) {

@@ -10,6 +10,16 @@
 
 namespace hcasim::transport {
 
+/// What its owner can see of a responder.
+struct ResponderState {
+    bool can_respond = false;
+    /// The next response is an ACK or NAK, which needs nothing from memory.
+    bool only_acknowledges = false;
+    bool failed = false;
+    Psn expected_psn;
+    std::uint32_t msn = 0;
+};
+
 /// The receiving half of a QP. It is a plain value with no clock and no heap. Responses are drawn
 /// out when the link has room, so ACKs that have not left yet coalesce into one.
 class Responder {
@@ -26,19 +36,22 @@ public:
         return m_attributes.selective() && !m_failed && m_arrivals.is_held(m_expected);
     }
 
-    bool can_respond() const;
-    /// Whether the next response is an ACK or NAK, which needs nothing from memory.
-    bool only_acknowledges() const { return m_reply && !m_saved.owes_response(); }
+    /// Responses leave in PSN order, so an ACK waits for the reads ahead of it.
+    bool can_respond() const {
+        return m_saved.owes_response() ? m_saved.ready() : m_reply.has_value();
+    }
+
     /// Only while can_respond(). If a read's key has gone bad, this gives a NAK and fails.
     Response next_response(const ResponderResources& resources);
 
     /// Takes no more requests. The owner flushes the receive queue and any claimed WQE.
     void shut_down();
-    void set_attributes(const Attributes& attributes) { m_attributes = attributes; }
+    void configure(const Attributes& attributes) { m_attributes = attributes; }
 
-    bool failed() const { return m_failed; }
-    Psn expected_psn() const { return m_expected; }
-    std::uint32_t msn() const { return m_msn; }
+    ResponderState state() const {
+        return {can_respond(), m_reply && !m_saved.owes_response(), m_failed, m_expected, m_msn};
+    }
+
     bool operator==(const Responder&) const = default;
 
 private:

@@ -18,7 +18,7 @@ void expect_failure(Connection& link, const WorkRequest& request, const std::str
     link.post(send(1));
     EXPECT_EQ(link.exchange().back(), "< " + nak);
     EXPECT_THAT(link.completions, ElementsAre(status, Status::flushed));
-    EXPECT_TRUE(link.responder.failed());
+    EXPECT_TRUE(link.responder.state().failed);
 }
 
 Packet forged(Opcode opcode, std::uint32_t psn, std::uint32_t payload,
@@ -171,7 +171,7 @@ TEST(ResponderChecks, AWrongPkeyIsDroppedInSilenceAtBothEnds) {
 TEST(ResponderChecks, APacketWaitsForAWqeThatIsBeingFetched) {
     Connection link;
     link.target.fetching = true;
-    const Responder before = link.responder;
+    const ResponderSeat before = link.responder;
     EXPECT_EQ(link.deliver_request(forged(Opcode::send_only, 0, 1)).verdict,
               Verdict::wait_for_receive);
     EXPECT_EQ(link.responder, before);

@@ -77,11 +77,18 @@ bool Target::operator==(const Target& other) const {
     return state(*this) == state(other);
 }
 
-Connection::Connection(Attributes attributes, std::uint32_t first_psn, std::uint32_t memory_bytes)
+Connection::Connection(Attributes attributes, std::uint32_t first_psn, std::uint32_t memory_bytes,
+                       Ends ends)
     : reliable(attributes.service == Service::rc) {
     attributes.mtu = std::min(attributes.mtu, kMtu);
-    requester = {attributes, Psn{first_psn}};
-    responder = {attributes, Psn{first_psn}};
+    if (ends.requester != nullptr) {
+        requester.give_to(*ends.requester);
+    }
+    if (ends.responder != nullptr) {
+        responder.give_to(*ends.responder);
+    }
+    requester.open(attributes, Psn{first_psn});
+    responder.open(attributes, Psn{first_psn});
     target.memory = pattern(1000, memory_bytes);
 }
 
@@ -123,7 +130,7 @@ ResponderActions Connection::deliver_request(const Packet& packet) {
         target.held[packet.header.psn.value()] = packet;
     }
     while (responder.wants_held()) {
-        auto entry = target.held.extract(responder.expected_psn().value());
+        auto entry = target.held.extract(responder.state().expected_psn.value());
         invariant(!entry.empty(), "the responder asks only for what it had held");
         execute(entry.mapped());
     }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "models/transport/requester.h"
-#include "models/transport/responder.h"
+#include "models/transport/requester_seat.h"
+#include "models/transport/responder_seat.h"
 
 namespace hcasim::transport::test {
 
@@ -61,12 +61,18 @@ struct Target final : ResponderResources {
     std::uint32_t atomics_executed = 0;
 };
 
+/// What takes the model's place at either end, if anything.
+struct Ends {
+    RequesterStandIn* requester = nullptr;
+    ResponderStandIn* responder = nullptr;
+};
+
 /// A requester, a responder, and the packets between them. It is a plain value, and each method is
 /// one step, so a test can order them as it likes or try every order.
 struct Connection {
     /// Both ends get the attributes, with an MTU of kMtu.
     explicit Connection(Attributes attributes = {}, std::uint32_t first_psn = 0,
-                        std::uint32_t memory_bytes = 4096);
+                        std::uint32_t memory_bytes = 4096, Ends ends = {});
 
     /// Its source data depends on its place in the queue.
     void post(const WorkRequest& request);
@@ -86,8 +92,8 @@ struct Connection {
 
     bool operator==(const Connection&) const = default;
 
-    Requester requester;
-    Responder responder;
+    RequesterSeat requester;
+    ResponderSeat responder;
     Target target;
     std::vector<WorkRequest> slots;
     /// Each request's local buffer.

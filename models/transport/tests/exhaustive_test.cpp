@@ -106,9 +106,9 @@ private:
     };
 
     Id half_id(const Connection& half) {
-        const std::uint64_t requester =
-            mix(half.requester.next_psn().value(), half.requester.unacknowledged_psn().value());
-        return m_halves.id_of(half, mix(requester, half.responder.expected_psn().value()));
+        const std::uint64_t requester = mix(half.requester.state().next_psn.value(),
+                                            half.requester.state().unacknowledged_psn.value());
+        return m_halves.id_of(half, mix(requester, half.responder.state().expected_psn.value()));
     }
 
     /// Returns false if the step is not possible.

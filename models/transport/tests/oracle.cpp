@@ -38,7 +38,7 @@ void Oracle::execute(const WorkRequest& request) {
 }
 
 std::string Oracle::check_progress(const Connection& link) const {
-    if (link.responder.failed()) {
+    if (link.responder.state().failed) {
         return "the responder has failed";
     }
     if (link.target.atomics_executed > m_atomics ||
@@ -52,7 +52,7 @@ std::string Oracle::check_progress(const Connection& link) const {
     if (link.completions[newest] != Status::success) {
         return "a request failed";
     }
-    if (link.responder.msn() <= newest) {
+    if (link.responder.state().msn <= newest) {
         return "a request completed before it was executed";
     }
     return link.buffers[newest] == m_buffers[newest] ? "" : "a request completed with wrong data";
@@ -69,7 +69,7 @@ std::string Oracle::check_end(const Connection& link) const {
         return "the receives are wrong";
     }
     const bool counts_agree =
-        link.target.atomics_executed == m_atomics && link.responder.msn() == m_buffers.size();
+        link.target.atomics_executed == m_atomics && link.responder.state().msn == m_buffers.size();
     return counts_agree && link.target.held.empty() ? "" : "the responder's counts are wrong";
 }
 

@@ -126,13 +126,13 @@ private:
                            actions.finding == Finding::implied_nak;
         m_retries += retry ? 1 : 0;
         m_retries_in_a_row =
-            (before == m_link.requester.unacknowledged_psn() ? m_retries_in_a_row : 0) +
+            (before == m_link.requester.state().unacknowledged_psn ? m_retries_in_a_row : 0) +
             (retry ? 1 : 0);
     }
 
     /// Takes one of the steps that are possible, at random. Returns false if there is none.
     bool step() {
-        const Psn before = m_link.requester.unacknowledged_psn();
+        const Psn before = m_link.requester.state().unacknowledged_psn;
         const std::uint32_t first = m_random.below(5);
         for (std::uint32_t offset = 0; offset < 5; ++offset) {
             if (try_step((first + offset) % 5, before)) {

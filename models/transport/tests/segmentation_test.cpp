@@ -36,7 +36,7 @@ TEST(Segmentation, AReadTakesThePsnsOfItsResponses) {
                     "< READ_RESPONSE_FIRST psn=3 len=256", "< READ_RESPONSE_MIDDLE psn=4 len=256",
                     "< READ_RESPONSE_LAST psn=5 len=88", "< ACK psn=6"));
     EXPECT_EQ(link.buffers[1], pattern(0, 600));
-    EXPECT_EQ(link.responder.msn(), 3);
+    EXPECT_EQ(link.responder.state().msn, 3);
 }
 
 TEST(Segmentation, EmptyReadsAndWritesNeedNoKey) {
@@ -85,10 +85,10 @@ TEST(Acknowledgements, NoneOvertakesAReadResponse) {
     link.transmit();
     link.deliver_request(link.requests[0]);
     link.deliver_request(link.requests[1]);
-    EXPECT_FALSE(link.responder.only_acknowledges());
+    EXPECT_FALSE(link.responder.state().only_acknowledges);
     link.respond();
     link.respond();
-    EXPECT_TRUE(link.responder.only_acknowledges());
+    EXPECT_TRUE(link.responder.state().only_acknowledges);
     EXPECT_EQ(link.responses[1].header.opcode, wire::Opcode::read_response_last);
 }
 

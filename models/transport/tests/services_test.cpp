@@ -40,14 +40,14 @@ TEST(Uc, ARemoteMistakeCostsOnlyItsMessage) {
     link.exchange();
     EXPECT_THAT(link.target.deliveries, ElementsAre(Delivery{Status::local_length_error},
                                                     Delivery{Status::success, 300, 3}));
-    EXPECT_FALSE(link.responder.failed());
+    EXPECT_FALSE(link.responder.state().failed);
 }
 
 TEST(Uc, ItsSendQueueRecoversFromALocalError) {
     Connection link({.service = Service::uc});
     link.post(read(8));
     link.post(send(1));
-    link.requester.recover();
+    link.requester.configure({.service = Service::uc, .mtu = kMtu}, false);
     link.post(send(2));
     EXPECT_THAT(link.exchange(), ElementsAre("> SEND_ONLY psn=0 len=2"));
     EXPECT_THAT(link.completions,
@@ -88,7 +88,7 @@ TEST(Limits, AReadOfHalfThePsnSpaceWaitsUntilItIsAlone) {
     requester.on_response(queue, {.opcode = wire::Opcode::acknowledge, .psn = Psn{5}});
     ASSERT_TRUE(requester.can_send(queue));
     requester.next_packet(queue);
-    EXPECT_EQ(requester.next_psn(), Psn{0x800006});
+    EXPECT_EQ(requester.state().next_psn, Psn{0x800006});
 }
 
 TEST(Ordering, ReadsAndAtomicsStopAtTheirLimit) {
@@ -115,10 +115,10 @@ TEST(Ordering, DrainingFinishesWhatHasStartedAndStartsNothing) {
     link.post(send(2 * kMtu));
     link.post(send(1));
     link.transmit();
-    link.requester.set_draining(true);
-    EXPECT_FALSE(link.requester.drained());
+    link.requester.configure({.mtu = kMtu}, true);
+    EXPECT_FALSE(link.requester.state().drained);
     link.exchange();
-    EXPECT_TRUE(link.requester.drained());
+    EXPECT_TRUE(link.requester.state().drained);
     EXPECT_EQ(link.completions.size(), 1);
 }
 
@@ -161,10 +161,10 @@ TEST(Headers, ASendWithInvalidateRevokesTheKey) {
 
 TEST(Headers, TheMsnWrapsAt24Bits) {
     Connection link;
-    link.responder = Responder({.mtu = kMtu}, {}, 0xFFFFFF);
+    link.responder.open({.mtu = kMtu}, {}, 0xFFFFFF);
     link.post(send(1));
     link.exchange();
-    EXPECT_EQ(link.responder.msn(), 0);
+    EXPECT_EQ(link.responder.state().msn, 0);
 }
 
 }  // namespace

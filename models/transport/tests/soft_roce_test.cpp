@@ -27,7 +27,7 @@ TEST(SoftRoce, OurResponderGivesTheAnswersThatLinuxGave) {
     ASSERT_EQ(answers.size(), 8);
 
     Connection link({}, 0, 1 << 16);
-    link.responder = Responder({.dest_qp = answers[0].header.dest_qp, .mtu = 1024}, Psn{0xFFFFFA});
+    link.responder.open({.dest_qp = answers[0].header.dest_qp, .mtu = 1024}, Psn{0xFFFFFA});
     const std::uint64_t initial = 0x0102030405060708;
     std::memcpy(link.target.memory.data(), &initial, sizeof initial);
     const wire::TransportHeader first = requests[0].header;

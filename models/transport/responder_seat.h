@@ -1,0 +1,80 @@
+#pragma once
+
+#include "models/transport/responder.h"
+
+namespace hcasim::transport {
+
+/// Another implementation of one QP's Responder, such as RTL.
+class ResponderStandIn {
+public:
+    virtual void open(const Attributes& attributes, Psn expected, std::uint32_t msn) = 0;
+    virtual void configure(const Attributes& attributes) = 0;
+    virtual void shut_down() = 0;
+
+    virtual ResponderActions on_request(const wire::TransportHeader& request,
+                                        ResponderResources& resources) = 0;
+    virtual void on_atomic_done(std::uint64_t original_value) = 0;
+    virtual Response next_response(ResponderResources& resources) = 0;
+
+    virtual ResponderState state() const = 0;
+    /// When its latest answer came out. That may be later than the call that returned it.
+    virtual Time ready_at() const = 0;
+
+protected:
+    ~ResponderStandIn() = default;
+};
+
+/// Where a QP's responder sits: the model, unless a stand-in has taken its place.
+class ResponderSeat {
+public:
+    /// Before open().
+    void give_to(ResponderStandIn& stand_in) { m_stand_in = &stand_in; }
+    const ResponderStandIn* stand_in() const { return m_stand_in; }
+
+    void open(const Attributes& attributes, Psn expected, std::uint32_t msn = 0) {
+        if (taken()) {
+            m_stand_in->open(attributes, expected, msn);
+        } else {
+            m_model = {attributes, expected, msn};
+        }
+    }
+
+    void configure(const Attributes& attributes) {
+        taken() ? m_stand_in->configure(attributes) : m_model.configure(attributes);
+    }
+
+    void shut_down() { taken() ? m_stand_in->shut_down() : m_model.shut_down(); }
+
+    ResponderActions on_request(const wire::TransportHeader& request,
+                                ResponderResources& resources) {
+        return taken() ? m_stand_in->on_request(request, resources)
+                       : m_model.on_request(request, resources);
+    }
+
+    void on_atomic_done(std::uint64_t original_value) {
+        taken() ? m_stand_in->on_atomic_done(original_value)
+                : m_model.on_atomic_done(original_value);
+    }
+
+    Response next_response(ResponderResources& resources) {
+        return taken() ? m_stand_in->next_response(resources) : m_model.next_response(resources);
+    }
+
+    /// A stand-in recovers by going back, and so holds nothing.
+    bool wants_held() const { return m_model.wants_held(); }
+
+    bool can_respond() const {
+        return taken() ? m_stand_in->state().can_respond : m_model.can_respond();
+    }
+
+    ResponderState state() const { return taken() ? m_stand_in->state() : m_model.state(); }
+    bool operator==(const ResponderSeat&) const = default;
+
+private:
+    bool taken() const { return m_stand_in != nullptr; }
+
+    ResponderStandIn* m_stand_in = nullptr;
+    Responder m_model;
+};
+
+}  // namespace hcasim::transport
