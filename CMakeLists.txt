@@ -9,10 +9,12 @@ set(HCASIM_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data"
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Rtl.cmake)
 
 add_subdirectory(models)
 add_subdirectory(fabric)
 add_subdirectory(host_if)
+add_subdirectory(rtl_bridge)
 add_subdirectory(traces)
 add_subdirectory(testbenches)
 if(HCASIM_TESTS)

@@ -4,12 +4,12 @@
 # shellcheck disable=SC2034  # The scripts that source this file use them.
 build_packages=(
     g++ cmake ninja-build pkg-config ccache libsystemc-dev libboost-program-options-dev
-    libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libpcap-dev
+    libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libpcap-dev verilator
 )
 # shellcheck disable=SC2034
 test_packages=(
     libgtest-dev libgmock-dev clang-format clang-tidy shellcheck python3 flake8 mypy git
-    tshark python3-scapy python3-matplotlib
+    tshark python3-scapy python3-matplotlib gtkwave iverilog
 )
 
 install_missing() {

@@ -3,7 +3,7 @@ hcasim_library(testbench
           result.cpp simulation.cpp trace_workload.cpp
           watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
           perf/perf_test.cpp perf/perf_workload.cpp
-  USES hcasim::capture hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
+  USES hcasim::capture hcasim::fabric hcasim::hca hcasim::host_if hcasim::player hcasim::rtl
        nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt hcasim::profiles tomlplusplus::tomlplusplus)
 
@@ -12,13 +12,20 @@ target_sources(hcasim_testbench PRIVATE
   script/requests.cpp script/runner.cpp script/scope.cpp script/script_workload.cpp
   script/software.cpp script/software_polling.cpp script/vocabulary.cpp)
 
-add_executable(hcasim
-  cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/explain_report.cpp cli/inspect.cpp
-  cli/jobs.cpp cli/main.cpp cli/output_file.cpp
-  cli/record_table.cpp cli/reference.cpp cli/runs.cpp cli/table.cpp cli/terminal.cpp cli/text_report.cpp)
-hcasim_configure(hcasim)
-target_link_libraries(hcasim PRIVATE hcasim::testbench Boost::program_options fmt::fmt)
-target_compile_definitions(hcasim PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
+hcasim_library(cli
+  SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/explain_report.cpp
+          cli/inspect.cpp cli/jobs.cpp cli/output_file.cpp cli/record_table.cpp cli/recordings.cpp
+          cli/reference.cpp cli/runs.cpp cli/table.cpp cli/terminal.cpp cli/text_report.cpp
+  USES hcasim::testbench
+  PRIVATE Boost::program_options fmt::fmt)
+
+# Apart, for hcasim_program().
+add_library(hcasim_main OBJECT cli/main.cpp)
+hcasim_configure(hcasim_main)
+target_link_libraries(hcasim_main PRIVATE hcasim::cli fmt::fmt)
+target_compile_definitions(hcasim_main PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
+
+hcasim_program(hcasim)
 set_target_properties(hcasim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 set(HCASIM_PEER "" CACHE FILEPATH "A built htsim_roce for the benchmark target to run beside hcasim")

@@ -25,6 +25,9 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
     m_fabric =
         std::make_unique<fabric::Fabric>(calendar(), m_packets, m_config.hca.link, m_config.fabric,
                                          fabric::parse_topology(m_config.fabric.topology), ports);
+    if (!m_config.rtl.blocks.empty()) {
+        add_rtl();
+    }
     // Finishes elaboration, so that software can use its sockets before the first run().
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
 }
@@ -62,6 +65,14 @@ void Cluster::add_to_pcie_switch(std::uint32_t number) {
     const pcie::AddressRange gpu_memory{PayloadSpace::kSource,
                                         m_config.gpu_buffers ? 2 * PayloadSpace::kAreaBytes : 0};
     hca(number).pcie().plug_into(m_pcie_switches.back().add_port(gpu_memory));
+}
+
+void Cluster::add_rtl() {
+    m_rtl = rtl::Cosimulation::make(calendar(), m_config.rtl, m_config.seed);
+    for (const std::uint32_t host :
+         m_config.rtl.hosts.among(static_cast<std::uint32_t>(m_hcas.size()))) {
+        m_rtl->add(host, hca(host), m_parameters.at(m_config.overrides.group_of(host)).hca);
+    }
 }
 
 std::vector<host::Driver*> Cluster::drivers() {

@@ -10,6 +10,7 @@
 #include "models/hca/hca.h"
 #include "models/kernel/kernel.h"
 #include "models/pcie/link.h"
+#include "rtl_bridge/cosimulation.h"
 #include "testbenches/config.h"
 
 namespace hcasim::bench {
@@ -39,6 +40,8 @@ public:
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
     std::vector<host::Driver*> drivers();
     fabric::Fabric& fabric() { return *m_fabric; }
+    /// Null if the run has no RTL. Its blocks take their places at its start().
+    rtl::Cosimulation* rtl() { return m_rtl.get(); }
 
     hca::Counters hca_counters() const;
     ClusterCounters counters() const;
@@ -47,6 +50,7 @@ public:
 private:
     void add_host(std::uint32_t number, const Wiring& wiring);
     void add_to_pcie_switch(std::uint32_t number);
+    void add_rtl();
 
     Config m_config;
     /// By HostOverrides::group_of().
@@ -57,6 +61,7 @@ private:
     std::vector<std::unique_ptr<host::Host>> m_hosts;
     std::vector<std::unique_ptr<hca::Hca>> m_hcas;
     std::unique_ptr<fabric::Fabric> m_fabric;
+    std::unique_ptr<rtl::Cosimulation> m_rtl;
 };
 
 }  // namespace hcasim::bench

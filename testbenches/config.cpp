@@ -130,6 +130,7 @@ void Config::declare(ParameterTable& table) {
     host.declare(table);
     pcie_switch.declare(table);
     overrides.declare(table);
+    rtl.declare(table);
 }
 
 Config Config::for_run(wire::Network net) const {
@@ -142,6 +143,7 @@ Config Config::for_run(wire::Network net) const {
 
     const link::Parameters& link = run.hca.link;
     run.hca.validate();
+    rtl.validate();
     overrides.validate({run.hca, host});
     link.check_buffer("switch.buffer", fabric.switch_buffer);
     if (link.framing.is_ethernet() && policy.service_level >= link::kPriorities) {

@@ -7,6 +7,7 @@
 #include "fabric/parameters.h"
 #include "host_if/verbs.h"
 #include "models/hca/parameters.h"
+#include "rtl_bridge/parameters.h"
 #include "testbenches/host_overrides.h"
 #include "testbenches/perf/options.h"
 #include "traces/options.h"
@@ -33,6 +34,7 @@ struct Config {
     pcie::SwitchParameters pcie_switch;
     host::QpPolicy policy;
     fabric::Parameters fabric;
+    rtl::Parameters rtl;
 
     std::string capture_port = "host0";
     Bytes snap_length = Bytes::kib(8);

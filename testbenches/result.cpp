@@ -50,6 +50,41 @@ Json rows_of(const Result& result) {
     return rows;
 }
 
+Json mismatch_of(const rtl::Mismatch& mismatch) {
+    return {{"time_ns", mismatch.time ? Json(mismatch.time->in_ns()) : Json()},
+            {"host", mismatch.host},
+            {"block", mismatch.block},
+            {"qp", mismatch.qp ? Json(*mismatch.qp) : Json()},
+            {"packet", mismatch.packet},
+            {"command", mismatch.command},
+            {"field", mismatch.field},
+            {"model", mismatch.model_value},
+            {"rtl", mismatch.rtl_value},
+            {"events", mismatch.events}};
+}
+
+Json rtl_of(const rtl::Report& report) {
+    std::uint64_t cycles = 0;
+    std::uint64_t compared = 0;
+    Json blocks = Json::object();
+    for (const rtl::BlockTotals& block : report.blocks) {
+        cycles += block.cycles;
+        compared += block.compared;
+        blocks[block.block] = {{"module", block.module},
+                               {"cycles", block.cycles},
+                               {"commands", block.commands},
+                               {"compared", block.compared}};
+    }
+    Json json{{"cycles", cycles},
+              {"compared", compared},
+              {"mismatches", report.mismatch ? 1 : 0},
+              {"blocks", blocks}};
+    if (report.mismatch) {
+        json["mismatch"] = mismatch_of(*report.mismatch);
+    }
+    return json;
+}
+
 Json own_cost() {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
@@ -98,6 +133,9 @@ Json to_json(const Result& result, const Config& config) {
     }
     if (result.violations) {
         json["violations"] = *result.violations;
+    }
+    if (result.rtl) {
+        json["rtl"] = rtl_of(*result.rtl);
     }
     add_counters(json["counters"], result.counters.link);
     add_counters(json["counters"], result.counters.hca);

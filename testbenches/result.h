@@ -59,6 +59,7 @@ struct Result {
     host::PayloadTotals payload;
     /// If the protocol analyser watched.
     std::optional<std::uint64_t> violations;
+    std::optional<rtl::Report> rtl;
     ClusterCounters counters;
     std::uint64_t events = 0;
 };

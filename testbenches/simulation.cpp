@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <sstream>
 
 namespace hcasim::bench {
 namespace {
@@ -26,6 +27,7 @@ void append_some(std::vector<std::string>& list, const std::vector<std::string>&
 
 void fit_topology(Config& config, std::uint32_t hosts) {
     config.overrides.check_hosts(hosts);
+    config.rtl.hosts.among(hosts);
     std::string& spec = config.fabric.topology;
     if (spec.empty()) {
         spec = fabric::smallest_tree(hosts, config.fabric.radix);
@@ -60,7 +62,10 @@ Result Simulation::run(const RunHooks& hooks) {
         execute();
     } catch (const SimulationError& error) {
         m_result.status = RunStatus::failed;
-        m_result.problems.emplace_back(error.what());
+        std::istringstream lines(error.what());
+        for (std::string line; std::getline(lines, line);) {
+            m_result.problems.push_back(line);
+        }
     }
     if (m_result.interrupted) {
         m_result.status = RunStatus::failed;
@@ -87,10 +92,17 @@ Result Simulation::run(const RunHooks& hooks) {
     if (m_protocol_watch) {
         report_violations();
     }
+    if (rtl::Cosimulation* rtl = m_cluster.rtl()) {
+        report_rtl(rtl->finish());
+    }
     return m_result;
 }
 
 void Simulation::execute() {
+    rtl::Cosimulation* rtl = m_cluster.rtl();
+    if (rtl != nullptr) {
+        rtl->start();
+    }
     const std::vector<host::Driver*> drivers = m_cluster.drivers();
     m_workload.set_up(m_config, drivers);
     m_cluster.kernel().run();
@@ -105,11 +117,17 @@ void Simulation::execute() {
     if (m_capture) {
         m_capture->set_time_zero(calendar.now());
     }
+    if (rtl != nullptr) {
+        rtl->end_set_up();
+    }
     m_workload.start();
     calendar.schedule(calendar.now() + m_config.effective_stall_timeout(), m_watchdog);
     m_cluster.kernel().run();
     if (m_result.interrupted) {
         return;
+    }
+    if (rtl != nullptr) {
+        rtl->drain();
     }
     if (!m_workload.finished()) {
         report_stall();
@@ -170,6 +188,17 @@ void Simulation::report_violations() {
         m_result.problems.push_back(fmt::format("host {} sent QP {} of host {} {}",
                                                 conversation.source, conversation.dest_qp,
                                                 conversation.destination, text));
+    }
+}
+
+void Simulation::report_rtl(const rtl::Report& report) {
+    m_result.rtl = report;
+    for (const std::string& problem : report.problems) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.push_back(problem);
+    }
+    if (report.waves_are_empty) {
+        m_result.notes.emplace_back("no RTL had its clock running within the window of the waves");
     }
 }
 

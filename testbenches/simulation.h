@@ -42,6 +42,7 @@ private:
     void execute();
     void report_stall();
     void report_violations();
+    void report_rtl(const rtl::Report& report);
     void check_conservation() const;
 
     Workload& m_workload;

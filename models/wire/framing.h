@@ -36,21 +36,30 @@ struct Framing {
 
     constexpr bool is_ethernet() const { return network != Network::infiniband; }
 
+    /// Bytes ahead of those that the ICRC covers.
+    constexpr std::uint32_t ethernet_bytes() const {
+        return is_ethernet() ? kEthernetHeaderBytes + (vlan ? kVlanTagBytes : 0) : 0;
+    }
+
     /// Bytes ahead of the BTH.
     constexpr std::uint32_t lead_bytes() const {
         if (network == Network::infiniband) {
             return kLrhBytes + (grh ? kGrhBytes : 0);
         }
         // An IPv6 header and a GRH have the same layout.
-        const std::uint32_t ethernet = kEthernetHeaderBytes + (vlan ? kVlanTagBytes : 0);
+        const std::uint32_t ethernet = ethernet_bytes();
         return network == Network::roce_v1 ? ethernet + kGrhBytes
                                            : ethernet + (ipv6 ? kGrhBytes : kIpv4Bytes) + kUdpBytes;
     }
 
+    constexpr std::uint32_t end_of_icrc(Opcode opcode, std::uint32_t payload_length) const {
+        const std::uint32_t padded = (payload_length + 3) & ~3U;
+        return lead_bytes() + info(opcode).header_bytes + padded + kIcrcBytes;
+    }
+
     /// From the first header through the last CRC: what a buffer holds.
     constexpr std::uint32_t frame_bytes(Opcode opcode, std::uint32_t payload_length) const {
-        const std::uint32_t padded = (payload_length + 3) & ~3U;
-        const std::uint32_t body = lead_bytes() + info(opcode).header_bytes + padded + kIcrcBytes;
+        const std::uint32_t body = end_of_icrc(opcode, payload_length);
         return is_ethernet() ? std::max(body + kFcsBytes, kMinEthernetFrameBytes)
                              : body + kVcrcBytes;
     }

@@ -66,6 +66,10 @@ po::options_description describe_options(const Command& command) {
         add_option(own, "pcap", "FILE",
                    "Record a port's traffic for Wireshark. A list of fabrics gives FILE.ib.pcap "
                    "and so on");
+        add_option(own, "waves", "FILE", "Record the RTL's signals, as FST");
+        add_option(own, "vectors", "FILE",
+                   "Export the RTL's stimulus and the model's responses, for another simulator. "
+                   "It turns --lockstep on");
     }
     add_option(own, "help,h", "", "Show this help");
 
@@ -120,8 +124,8 @@ public:
             take_subject(value);
         } else if (name == "json") {
             m_arguments.json_path = value;
-        } else if (name == "pcap") {
-            m_arguments.pcap_path = value;
+        } else if (name == "pcap" || name == "waves" || name == "vectors") {
+            m_arguments.recordings[name] = value;
         } else if (name == "fault" || name == "on") {
             // Each adds a rule to those before it.
             std::string& rules = m_rules[name];
@@ -147,6 +151,10 @@ public:
         all.insert(all.end(), m_from_files.begin(), m_from_files.end());
         all.insert(all.end(), m_from_flags.begin(), m_from_flags.end());
         m_arguments.config = bench::make_config(all);
+        rtl::Parameters& rtl = m_arguments.config.rtl;
+        if (m_arguments.recordings.contains("vectors") && !rtl.blocks.empty()) {
+            rtl.lockstep = true;
+        }
         return m_arguments;
     }
 
@@ -234,6 +242,11 @@ std::span<const Alias> cluster_options() {
         {"pcap-port", "capture.port", "PORT"},
         {"check", "capture.check", ""},
         {"payload", "workload.payload", ""},
+        {"rtl", "rtl.blocks", "BLOCKS"},
+        {"rtl-hosts", "rtl.hosts", "HOSTS"},
+        {"lockstep", "rtl.lockstep", ""},
+        {"waves-from", "rtl.waves_from", "T"},
+        {"waves-until", "rtl.waves_until", "T"},
         {"explain", "run.explain", ""},
         {"seed", "run.seed", "N"},
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,7 +27,8 @@ struct Arguments {
     std::string subject;
     bench::Config config;
     std::optional<std::string> json_path;
-    std::optional<std::string> pcap_path;
+    /// What each run records, by option: pcap, waves or vectors.
+    std::map<std::string, std::string> recordings;
     /// Files that were read, which no output may replace.
     std::vector<std::string> inputs;
 };

@@ -9,6 +9,7 @@
 #include "testbenches/cli/child_process.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/output_file.h"
+#include "testbenches/cli/recordings.h"
 #include "testbenches/cli/terminal.h"
 #include "testbenches/cli/text_report.h"
 
@@ -35,33 +36,6 @@ void prefer_huge_pages(std::uint32_t hosts) {
     }
 }
 
-/// In a list of fabrics, each run's file gets the fabric's name before its extension.
-std::string pcap_path_for(const Arguments& arguments, const bench::Config& config) {
-    std::filesystem::path path = *arguments.pcap_path;
-    if (arguments.config.nets.size() > 1) {
-        path.replace_extension(bench::to_string(config.nets.front()) + path.extension().string());
-    }
-    return path;
-}
-
-void check_capture(const Arguments& arguments, const bench::Config& config, std::uint32_t hosts) {
-    const std::string path = pcap_path_for(arguments, config);
-    const auto absolute = [](const std::string& name) {
-        std::error_code ignored;
-        return std::filesystem::absolute(name, ignored).lexically_normal();
-    };
-    if (arguments.pcap_path == "-" ||
-        (arguments.json_path && absolute(*arguments.json_path) == absolute(path))) {
-        throw InputError("--pcap: the capture needs a file of its own");
-    }
-    OutputFile::check(path, arguments.inputs);
-    try {
-        bench::PortName::parse(config.capture_port, config, hosts);
-    } catch (const InputError& error) {
-        throw error.at("--pcap-port");
-    }
-}
-
 Json simulate(const Arguments& arguments, const bench::Config& config, bench::Workload& workload) {
     ProgressBar bar(bench::to_string(config.nets.front()));
     bench::RunHooks hooks{interrupted};
@@ -73,17 +47,9 @@ Json simulate(const Arguments& arguments, const bench::Config& config, bench::Wo
     prefer_huge_pages(workload.hosts());
     // Never destroyed: SystemC takes quadratic time to remove modules, and a run is a process.
     static auto* const kSimulation = new bench::Simulation(config, workload);
-    std::optional<OutputFile> pcap;
-    if (arguments.pcap_path) {
-        pcap.emplace(pcap_path_for(arguments, config));
-        kSimulation->capture_to([&pcap](wire::OctetSpan bytes) {
-            pcap->write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-        });
-    }
+    Recordings recordings(arguments, config, *kSimulation);
     Json json = bench::to_json(kSimulation->run(hooks), config);
-    if (pcap) {
-        pcap->commit();
-    }
+    recordings.commit();
     json["command"] = arguments.command;
     json["workload"] = printable(arguments.subject);
     return json;
@@ -113,10 +79,8 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     for (const wire::Network net : arguments.config.nets) {
         configs.push_back(arguments.config.for_run(net));
         bench::fit_topology(configs.back(), workload.hosts());
-        if (arguments.pcap_path) {
-            check_capture(arguments, configs.back(), workload.hosts());
-        }
     }
+    Recordings::check(arguments, configs, workload.hosts());
     if (arguments.json_path) {
         OutputFile::check(*arguments.json_path, arguments.inputs);
     }

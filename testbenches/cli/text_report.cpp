@@ -58,6 +58,9 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Bytes verified", "/payload/verified_bytes", as_count},
     {"Payload mismatches", "/payload/mismatches", as_count},
     {"Protocol violations", "/violations", as_count},
+    {"RTL cycles", "/rtl/cycles", as_count},
+    {"RTL outputs compared", "/rtl/compared", as_count},
+    {"RTL mismatches", "/rtl/mismatches", as_count},
     {"Simulator CPU time (s)", "/host/cpu_s", as_fixed<2>},
     {"Simulator memory (MiB)", "/host/peak_rss_mib", as_fixed<0>},
 });

@@ -1,0 +1,134 @@
+# Verilates SystemVerilog blocks. docs/rtl.md describes the two functions that are for users.
+
+find_program(HCASIM_VERILATOR verilator)
+set(have_verilator OFF)
+if(HCASIM_VERILATOR)
+  execute_process(COMMAND "${HCASIM_VERILATOR}" --version OUTPUT_VARIABLE version)
+  execute_process(COMMAND "${HCASIM_VERILATOR}" --getenv VERILATOR_ROOT
+    OUTPUT_VARIABLE HCASIM_VERILATOR_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(version MATCHES "^Verilator ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 5.006)
+    set(have_verilator ON)
+  endif()
+endif()
+# Not a cached option, so that it comes on when Verilator is installed later.
+if(NOT DEFINED HCASIM_RTL)
+  set(HCASIM_RTL ${have_verilator})
+elseif(HCASIM_RTL AND NOT have_verilator)
+  message(FATAL_ERROR "HCASIM_RTL needs Verilator 5.006 or later")
+endif()
+if(NOT HCASIM_RTL)
+  message(STATUS "Without Verilator 5.006 or later, or with HCASIM_RTL off: --rtl is not built")
+endif()
+option(HCASIM_RTL_COVERAGE "Each run saves the RTL's line coverage under rtl_coverage" OFF)
+
+function(hcasim_verilator_runtime target)
+  set(include "${HCASIM_VERILATOR_ROOT}/include")
+  add_library(${target} STATIC
+    "${include}/verilated.cpp" "${include}/verilated_threads.cpp" "${include}/verilated_vcd_c.cpp"
+    "${include}/gtkwave/fstapi.c" "${include}/gtkwave/fastlz.c" "${include}/gtkwave/lz4.c")
+  if(HCASIM_RTL_COVERAGE)
+    target_sources(${target} PRIVATE "${include}/verilated_cov.cpp")
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_include_directories(${target} SYSTEM PUBLIC "${include}" "${include}/vltstd")
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -w -O1)
+  # What a block prints goes to standard error, and its $stop to rtl_bridge/device.
+  target_compile_definitions(${target} PRIVATE
+    VL_USER_FATAL VL_USER_FINISH VL_USER_STOP FST_CONFIG_INCLUDE="fst_config.h")
+  target_compile_options(${target} PRIVATE "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
+  find_package(Threads REQUIRED)
+  target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE ZLIB::ZLIB hcasim_rtl_device)
+endfunction()
+
+# The packages that describe a stage's pins, in the order in which a tool must read them.
+function(hcasim_rtl_packages result stage)
+  set(rtl "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../rtl_bridge/rtl")
+  set(${result} "${rtl}/common/hca_pkg.sv" "${rtl}/common/hca_transport_pkg.sv"
+    "${rtl}/${stage}/hca_${stage}_pkg.sv" PARENT_SCOPE)
+endfunction()
+
+# The rest of our own block for a stage.
+function(hcasim_rtl_sources result stage)
+  set(rtl "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../rtl_bridge/rtl")
+  file(GLOB packages CONFIGURE_DEPENDS "${rtl}/${stage}/hca_${stage}_*_pkg.sv")
+  file(GLOB modules CONFIGURE_DEPENDS "${rtl}/common/*.sv" "${rtl}/${stage}/*.sv")
+  list(FILTER modules EXCLUDE REGEX "_pkg[.]sv$")
+  set(${result} ${packages} ${modules} PARENT_SCOPE)
+endfunction()
+
+function(hcasim_verilate target kind)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "STAGE;TOP;QPS" "SOURCES;LACKS;VERILATOR_ARGS")
+  set(features_requester send write read atomic)
+  set(features_responder ${features_requester})
+  set(features_icrc ib roce roce1)
+  set(features_link credits pfc)
+  set(features_scheduler weighted priority rate_limit)
+  if(NOT TARGET hcasim_rtl_device)
+    message(FATAL_ERROR "${target} needs hcasim to be built with Verilator 5.006 or later")
+  elseif(NOT DEFINED features_${arg_STAGE} OR NOT arg_TOP OR NOT arg_SOURCES
+         OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR
+      "${target} needs STAGE requester|responder|icrc|link|scheduler, TOP and SOURCES")
+  elseif(NOT DEFINED arg_QPS)
+    set(arg_QPS 4096)
+  elseif(NOT arg_QPS MATCHES "^[1-9][0-9]*$" OR arg_QPS GREATER 65536)
+    message(FATAL_ERROR "${target}: QPS must be from 1 to 65536")
+  endif()
+  set(lacks "")
+  foreach(feature IN LISTS arg_LACKS)
+    if(NOT feature IN_LIST features_${arg_STAGE})
+      list(JOIN features_${arg_STAGE} ", " known)
+      message(FATAL_ERROR "${target}: a ${arg_STAGE} may lack ${known}, but not ${feature}")
+    endif()
+    string(APPEND lacks "Feature::${feature}, ")
+  endforeach()
+
+  hcasim_rtl_packages(files ${arg_STAGE})
+  foreach(source IN LISTS arg_SOURCES)
+    get_filename_component(source "${source}" ABSOLUTE)
+    list(APPEND files "${source}")
+  endforeach()
+  if(HCASIM_RTL_COVERAGE)
+    list(APPEND arg_VERILATOR_ARGS --coverage-line)
+  endif()
+
+  # One C++ file for the fast code and one for the rest, whatever files Verilator makes.
+  string(MAKE_C_IDENTIFIER "V${target}" prefix)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.verilated")
+  set(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..")
+  configure_file("${root}/rtl_bridge/device/design.cpp.in" "${folder}/design.cpp" @ONLY)
+  add_custom_command(
+    OUTPUT "${folder}/fast.cpp" "${folder}/slow.cpp"
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}/model"
+    COMMAND "${HCASIM_VERILATOR}" --cc -O3 --assert --x-initial unique --Mdir "${folder}/model"
+            --prefix ${prefix} --top-module ${arg_TOP} --trace --trace-structs
+            --trace-max-width 1024 ${arg_VERILATOR_ARGS} ${files}
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}"
+            -P "${root}/cmake/JoinVerilated.cmake"
+    DEPENDS ${files} "${root}/cmake/JoinVerilated.cmake"
+    DEPFILE "${folder}/sources.d"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Verilating ${arg_TOP}"
+    VERBATIM)
+  add_library(${target} ${kind} "${folder}/fast.cpp" "${folder}/slow.cpp")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  set_source_files_properties("${folder}/fast.cpp" PROPERTIES COMPILE_OPTIONS "-O1;-g0")
+  set_source_files_properties("${folder}/slow.cpp" PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+  target_compile_options(${target} PRIVATE -w)
+  target_include_directories(${target} PRIVATE "${folder}/model")
+  target_link_libraries(${target} PRIVATE hcasim_rtl_device hcasim_verilator_runtime)
+endfunction()
+
+# hcasim_rtl_block(NAME STAGE s TOP module SOURCES ... [QPS n] [LACKS ...] [VERILATOR_ARGS ...])
+# makes a library. In a program that links it, the module is what --rtl puts in that stage's place.
+function(hcasim_rtl_block name)
+  hcasim_verilate(${name} OBJECT ${ARGN})
+endfunction()
+
+# hcasim_program(NAME BLOCKS ...) makes the hcasim command, with those blocks in place of ours.
+function(hcasim_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "BLOCKS")
+  add_executable(${name} $<TARGET_OBJECTS:hcasim_main>)
+  target_link_libraries(${name} PRIVATE ${arg_BLOCKS} hcasim::cli)
+endfunction()

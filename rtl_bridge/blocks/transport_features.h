@@ -1,0 +1,33 @@
+#pragma once
+
+#include "models/transport/attributes.h"
+#include "rtl_bridge/harness/channel.h"
+
+namespace hcasim::rtl {
+
+constexpr std::uint32_t kLargestMtu = 4096;
+
+/// The pins of the requester and responder carry only RC with go-back-N.
+inline void require_service(const Channel& channel, const transport::Attributes& attributes) {
+    if (attributes.service != wire::Service::rc) {
+        channel.refuse(attributes.service == wire::Service::uc ? "the UC service"
+                                                               : "the UD service");
+    }
+    if (attributes.selective()) {
+        channel.refuse("selective recovery");
+    }
+}
+
+inline void require_operation(const Channel& channel, wire::PacketKind kind) {
+    if (kind == wire::PacketKind::send) {
+        channel.require(Feature::send);
+    } else if (kind == wire::PacketKind::write) {
+        channel.require(Feature::write);
+    } else if (kind == wire::PacketKind::read_request) {
+        channel.require(Feature::read);
+    } else if (kind == wire::PacketKind::atomic) {
+        channel.require(Feature::atomic);
+    }
+}
+
+}  // namespace hcasim::rtl

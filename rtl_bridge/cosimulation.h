@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "models/hca/hca.h"
+#include "rtl_bridge/parameters.h"
+#include "rtl_bridge/report.h"
+
+namespace hcasim::rtl {
+
+/// The RTL blocks of a run. Its methods are listed in the order in which to call them.
+class Cosimulation {
+public:
+    using Sink = std::function<void(std::string_view)>;
+
+    /// Throws InputError if this program was built without Verilator.
+    static std::unique_ptr<Cosimulation> make(Calendar& calendar, const Parameters& parameters,
+                                              std::uint64_t seed);
+
+    virtual ~Cosimulation() = default;
+
+    /// During elaboration. `parameters` are those that the adapter was made with.
+    virtual void add(std::uint32_t host, hca::Hca& adapter, const hca::Parameters& parameters) = 0;
+
+    virtual void record_waves(Sink sink) = 0;
+    /// Only in lockstep.
+    virtual void record_vectors(Sink sink) = 0;
+
+    /// After elaboration, and before any QP is made: the blocks take their places.
+    virtual void start() = 0;
+    /// Waves and messages count time from here.
+    virtual void end_set_up() = 0;
+    /// After a run that did not fail: checks what is still in the blocks. Throws SimulationError.
+    virtual void drain() = 0;
+    /// Writes the waves.
+    virtual Report finish() = 0;
+};
+
+}  // namespace hcasim::rtl

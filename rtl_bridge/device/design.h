@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "rtl_bridge/device/device.h"
+
+namespace hcasim::rtl {
+
+/// What a block may lack. LACKS in hcasim_rtl_block() takes these names.
+enum class Feature : std::uint8_t {
+    // Requester and responder.
+    send,
+    write,
+    read,
+    atomic,
+    // ICRC.
+    ib,
+    roce,
+    roce1,
+    // Link.
+    credits,
+    pfc,
+    // Scheduler.
+    weighted,
+    priority,
+    rate_limit,
+};
+
+/// A Verilated module that can take a stage's place.
+struct Design {
+    std::string_view top;
+    /// The slots in its context RAM.
+    std::uint32_t qps;
+    std::vector<Feature> lacks;
+    std::unique_ptr<Device> (*make)();
+};
+
+/// hcasim_rtl_block() defines these. Ours lie in archives, so that any other takes their place.
+Design requester_design();
+Design responder_design();
+Design icrc_design();
+Design link_design();
+Design scheduler_design();
+
+}  // namespace hcasim::rtl

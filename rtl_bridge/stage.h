@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace hcasim::rtl {
+
+/// The parts of an adapter that RTL can replace.
+enum class Stage : std::uint8_t { requester, responder, icrc, link, scheduler };
+
+constexpr auto kStageNames =
+    std::to_array<std::string_view>({"requester", "responder", "icrc", "link", "scheduler"});
+
+constexpr std::string_view name_of(Stage stage) {
+    return kStageNames[static_cast<std::size_t>(stage)];
+}
+
+}  // namespace hcasim::rtl

@@ -1,0 +1,82 @@
+#include "testbenches/cli/recordings.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace hcasim::cli {
+namespace {
+
+std::string path_for(std::filesystem::path path, const Arguments& arguments,
+                     const bench::Config& config) {
+    if (arguments.config.nets.size() > 1 && path.has_filename()) {
+        path.replace_extension(bench::to_string(config.nets.front()) + path.extension().string());
+    }
+    return path;
+}
+
+std::filesystem::path identity_of(const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
+void check_source(const std::string& option, const bench::Config& config, std::uint32_t hosts) {
+    if (option != "pcap" && config.rtl.blocks.empty()) {
+        throw InputError(
+            fmt::format("--{}: there is no RTL to record; name its blocks with --rtl", option));
+    }
+    try {
+        if (option == "pcap") {
+            bench::PortName::parse(config.capture_port, config, hosts);
+        }
+    } catch (const InputError& error) {
+        throw error.at("--pcap-port");
+    }
+}
+
+}  // namespace
+
+void Recordings::check(const Arguments& arguments, std::span<const bench::Config> configs,
+                       std::uint32_t hosts) {
+    std::set<std::filesystem::path> taken;
+    if (arguments.json_path) {
+        taken.insert(identity_of(*arguments.json_path));
+    }
+    for (const bench::Config& config : configs) {
+        for (const auto& [option, given] : arguments.recordings) {
+            const std::string path = path_for(given, arguments, config);
+            OutputFile::check(path, arguments.inputs);
+            if (given == "-" || !taken.insert(identity_of(path)).second) {
+                throw InputError(fmt::format("--{}: it needs a file of its own", option));
+            }
+            check_source(option, config, hosts);
+        }
+    }
+}
+
+Recordings::Recordings(const Arguments& arguments, const bench::Config& config,
+                       bench::Simulation& simulation) {
+    for (const auto& [option, given] : arguments.recordings) {
+        OutputFile& file = m_files.emplace_back(path_for(given, arguments, config));
+        const auto write = [&file](std::string_view bytes) {
+            file.write(bytes);
+        };
+        if (option == "waves") {
+            simulation.cluster().rtl()->record_waves(write);
+        } else if (option == "vectors") {
+            simulation.cluster().rtl()->record_vectors(write);
+        } else {
+            simulation.capture_to([write](wire::OctetSpan bytes) {
+                write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+            });
+        }
+    }
+}
+
+void Recordings::commit() {
+    for (OutputFile& file : m_files) {
+        file.commit();
+    }
+}
+
+}  // namespace hcasim::cli

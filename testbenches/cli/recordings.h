@@ -1,0 +1,28 @@
+#pragma once
+
+#include <deque>
+
+#include "testbenches/cli/arguments.h"
+#include "testbenches/cli/output_file.h"
+#include "testbenches/simulation.h"
+
+namespace hcasim::cli {
+
+/// The files that one run writes as it goes: its capture, waves and vectors. In a list of fabrics,
+/// each gets the fabric's name before its extension.
+class Recordings {
+public:
+    /// Throws InputError if any of these runs could not make its files.
+    static void check(const Arguments& arguments, std::span<const bench::Config> configs,
+                      std::uint32_t hosts);
+
+    Recordings(const Arguments& arguments, const bench::Config& config,
+               bench::Simulation& simulation);
+
+    void commit();
+
+private:
+    std::deque<OutputFile> m_files;
+};
+
+}  // namespace hcasim::cli
