@@ -28,3 +28,12 @@ target_sources(hcasim_rtl PRIVATE
   pins/bits.cpp pins/codec.cpp pins/icrc_pins.cpp pins/layout.cpp pins/link_pins.cpp
   pins/requester_pins.cpp pins/responder_pins.cpp pins/scheduler_pins.cpp pins/transport_pins.cpp)
 target_link_libraries(hcasim_rtl PRIVATE hcasim::capture hcasim_verilator_runtime)
+
+hcasim_test(rtl SYSTEMC
+  SOURCES tests/contract_test.cpp tests/hostile_peer_test.cpp tests/icrc_test.cpp
+          tests/link_test.cpp tests/scenario_test.cpp tests/scheduler_test.cpp
+          tests/transactor_test.cpp
+  USES hcasim::capture hcasim::rtl hcasim::transport_scenarios)
+if(HCASIM_TESTS)
+  target_compile_definitions(rtl_test PRIVATE HCASIM_VERILATOR="${HCASIM_VERILATOR}")
+endif()

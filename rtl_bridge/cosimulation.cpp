@@ -29,13 +29,15 @@ public:
 
     void record_vectors(Sink sink) override {
         invariant(m_harness.parameters.lockstep, "vectors take their results from the model");
-        m_harness.vectors.emplace(sink);
+        VectorWriter& vectors = m_harness.vectors.emplace(sink);
+        for (const Channel* channel : m_channels) {
+            vectors.declare(channel->site().name(), channel->contract());
+        }
     }
 
     void start() override {
-        for (HostBlocks& host : m_hosts) {
-            host.start();
-        }
+        Calendar& calendar = m_harness.calendar;
+        calendar.schedule(calendar.now(), calendar.event<&WithVerilator::take_places>(this));
     }
 
     void end_set_up() override { m_harness.time_zero = m_harness.calendar.now(); }
@@ -63,6 +65,12 @@ public:
     }
 
 private:
+    void take_places() {
+        for (HostBlocks& host : m_hosts) {
+            host.start();
+        }
+    }
+
     static void add_totals(Report& report, const BlockTotals& more) {
         const auto sum = std::ranges::find(report.blocks, more.block, &BlockTotals::block);
         if (sum == report.blocks.end()) {

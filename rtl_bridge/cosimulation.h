@@ -23,12 +23,13 @@ public:
     /// During elaboration. `parameters` are those that the adapter was made with.
     virtual void add(std::uint32_t host, hca::Hca& adapter, const hca::Parameters& parameters) = 0;
 
+    /// After elaboration. The blocks take their places when the calendar next runs.
+    virtual void start() = 0;
+
     virtual void record_waves(Sink sink) = 0;
     /// Only in lockstep.
     virtual void record_vectors(Sink sink) = 0;
 
-    /// After elaboration, and before any QP is made: the blocks take their places.
-    virtual void start() = 0;
     /// Waves and messages count time from here.
     virtual void end_set_up() = 0;
     /// After a run that did not fail: checks what is still in the blocks. Throws SimulationError.

@@ -1,16 +1,6 @@
 #include "rtl_bridge/host_blocks.h"
 
 namespace hcasim::rtl {
-namespace {
-
-Design design_of(Stage stage) {
-    // In the order of Stage.
-    constexpr std::array kDesigns{requester_design, responder_design, icrc_design, link_design,
-                                  scheduler_design};
-    return kDesigns.at(static_cast<std::size_t>(stage))();
-}
-
-}  // namespace
 
 HostBlocks::HostBlocks(Harness& harness, std::uint32_t host, hca::Hca& adapter,
                        const hca::Parameters& parameters)

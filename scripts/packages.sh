@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The Debian 12 packages that the other scripts need, and how to get those that are missing.
+# The Debian 12 packages that the other scripts need, and how to get those that are missing. The
+# functions expect to be called from the top of the tree.
 
 # shellcheck disable=SC2034  # The scripts that source this file use them.
 build_packages=(
@@ -11,6 +12,14 @@ test_packages=(
     libgtest-dev libgmock-dev clang-format clang-tidy shellcheck python3 flake8 mypy git
     tshark python3-scapy python3-matplotlib gtkwave iverilog
 )
+
+# Debian 12's Yosys cannot read SystemVerilog packages. Without this one, its test is skipped.
+install_yosys() {
+    if [[ ! -x build/yosys/bin/yosys ]] && command -v micromamba >/dev/null; then
+        micromamba create -q -y -p "$PWD/build/yosys" -c conda-forge yosys >/dev/null ||
+            echo "Could not install Yosys from conda-forge." >&2
+    fi
+}
 
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then

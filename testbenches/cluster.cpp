@@ -30,6 +30,9 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
     }
     // Finishes elaboration, so that software can use its sockets before the first run().
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    if (m_rtl) {
+        m_rtl->start();
+    }
 }
 
 void Cluster::add_host(std::uint32_t number, const Wiring& wiring) {

@@ -40,7 +40,7 @@ public:
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
     std::vector<host::Driver*> drivers();
     fabric::Fabric& fabric() { return *m_fabric; }
-    /// Null if the run has no RTL. Its blocks take their places at its start().
+    /// Null if the run has no RTL.
     rtl::Cosimulation* rtl() { return m_rtl.get(); }
 
     hca::Counters hca_counters() const;

@@ -100,9 +100,6 @@ Result Simulation::run(const RunHooks& hooks) {
 
 void Simulation::execute() {
     rtl::Cosimulation* rtl = m_cluster.rtl();
-    if (rtl != nullptr) {
-        rtl->start();
-    }
     const std::vector<host::Driver*> drivers = m_cluster.drivers();
     m_workload.set_up(m_config, drivers);
     m_cluster.kernel().run();

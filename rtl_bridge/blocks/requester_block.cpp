@@ -3,16 +3,10 @@
 #include <fmt/format.h>
 
 namespace hcasim::rtl {
-namespace {
-
-Contract requester_contract() {
-    return Contract::of<RequesterCommand, RequesterResult, RequesterAsk, RequesterAnswer>();
-}
-
-}  // namespace
 
 RequesterBlock::RequesterBlock(const Site& site, double jitter, Random noise)
-    : m_channel(site.name().c_str(), site, requester_contract()),
+    : m_channel(site.name().c_str(), site,
+                Contract::of<RequesterCommand, RequesterResult, RequesterAsk, RequesterAnswer>()),
       m_jitter(jitter),
       m_noise(noise),
       m_timer(site.harness.calendar, Callback<>::to<&RequesterBlock::on_deadline>(this)) {
@@ -83,7 +77,7 @@ void RequesterBlock::export_wqe(std::uint16_t slot, std::uint32_t index,
     const Site& site = m_channel.site();
     if (site.harness.vectors) [[unlikely]] {
         site.harness.vectors->write_wqe(
-            site.name(), requester_contract(),
+            site.name(), m_channel.contract(),
             {Codec::pack(RequesterAsk{slot, index}), Codec::pack(RequesterAnswer{request}).bits});
     }
 }

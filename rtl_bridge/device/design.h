@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
 
 #include "rtl_bridge/device/device.h"
+#include "rtl_bridge/stage.h"
 
 namespace hcasim::rtl {
 
@@ -34,7 +36,7 @@ struct Design {
     /// The slots in its context RAM.
     std::uint32_t qps;
     std::vector<Feature> lacks;
-    std::unique_ptr<Device> (*make)();
+    std::function<std::unique_ptr<Device>()> make;
 };
 
 /// hcasim_rtl_block() defines these. Ours lie in archives, so that any other takes their place.
@@ -43,5 +45,12 @@ Design responder_design();
 Design icrc_design();
 Design link_design();
 Design scheduler_design();
+
+inline Design design_of(Stage stage) {
+    // In the order of Stage.
+    constexpr std::array kDesigns{requester_design, responder_design, icrc_design, link_design,
+                                  scheduler_design};
+    return kDesigns.at(static_cast<std::size_t>(stage))();
+}
 
 }  // namespace hcasim::rtl

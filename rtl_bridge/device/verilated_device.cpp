@@ -38,6 +38,12 @@ ssize_t VerilatedBase::write(const char* text, ssize_t length) {
     return length;
 }
 
+void VerilatedBase::prepare_to_end() {
+    // A trace calls the module as it closes, and the module leaves whichever context is current.
+    m_trace.reset();
+    Verilated::threadContextp(&m_context);
+}
+
 void VerilatedBase::save_coverage() {
 #ifdef HCASIM_RTL_COVERAGE_DIR
     std::filesystem::create_directories(HCASIM_RTL_COVERAGE_DIR);

@@ -20,8 +20,8 @@ protected:
 
     VerilatedContext* context() { return &m_context; }
     virtual void trace_into(VerilatedVcdC& trace) = 0;
-    /// Before the module is destroyed, because a trace calls it as it closes.
-    void stop_trace() { m_trace.reset(); }
+    /// Before the module is destroyed.
+    void prepare_to_end();
     void save_coverage();
 
 private:
@@ -40,7 +40,7 @@ class VerilatedDevice final : public VerilatedBase {
 public:
     static std::unique_ptr<Device> make() { return std::make_unique<VerilatedDevice>(); }
 
-    ~VerilatedDevice() override { stop_trace(); }
+    ~VerilatedDevice() override { prepare_to_end(); }
 
     Pins pins() override {
         Pins pins{.clk = &m_top.clk,

@@ -15,6 +15,7 @@ public:
     Channel(const sc_core::sc_module_name& name, Site site, const Contract& contract);
 
     const Site& site() const { return m_site; }
+    const Contract& contract() const { return m_contract; }
     Time now() const { return m_site.harness.calendar.now(); }
     bool lockstep() const { return m_site.harness.parameters.lockstep; }
 

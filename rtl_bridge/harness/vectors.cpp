@@ -17,6 +17,12 @@ VectorWriter::VectorWriter(Sink sink) : m_sink(std::move(sink)) {
     m_sink(fmt::format("hcasim_vectors {}\n", kFormatVersion));
 }
 
+void VectorWriter::declare(std::string_view block, const Contract& contract) {
+    const bool asks = contract.ask != nullptr;
+    m_sink(fmt::format("{} bits {} {} {} {}\n", block, contract.cmd->width, contract.res->width,
+                       asks ? contract.ask->width : 0, asks ? contract.answer->width : 0));
+}
+
 void VectorWriter::write(std::string_view block, const Contract& contract,
                          const Exchange& exchange) {
     const Expectation& expected = exchange.expected;

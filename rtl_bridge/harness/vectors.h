@@ -18,6 +18,8 @@ public:
 
     explicit VectorWriter(Sink sink);
 
+    /// Before the block's first exchange.
+    void declare(std::string_view block, const Contract& contract);
     void write(std::string_view block, const Contract& contract, const Exchange& exchange);
     /// A WQE that the requester may ask for from now on.
     void write_wqe(std::string_view block, const Contract& contract, const Question& wqe);

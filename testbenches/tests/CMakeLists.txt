@@ -8,7 +8,7 @@ hcasim_test(host_sockets SYSTEMC SOURCES host_sockets_test.cpp rig.cpp
 
 hcasim_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp
-          random_hardware_test.cpp replay_test.cpp run_hcasim.cpp script_input_test.cpp
+          random_hardware_test.cpp replay_test.cpp rtl_test.cpp run_hcasim.cpp script_input_test.cpp
           script_test.cpp
   USES hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
@@ -28,5 +28,37 @@ if(HCASIM_TESTS)
   set_tests_properties(Silicon.EachTestbedIsWithinItsLimits PROPERTIES SKIP_RETURN_CODE 77)
 
   add_dependencies(command_test hcasim)
-  target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>")
+  target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
+    HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
+    HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)
+endif()
+
+if(HCASIM_TESTS AND HCASIM_RTL)
+  # The verbs tests again, on the RTL, apart from those that need what it lacks.
+  # One moves 2 GiB, which takes minutes.
+  set(lacked "*2Gib*:*Datagram*:*Selective*:*.AUc*:*.ANumberThatIsReused*")
+  gtest_discover_tests(verbs_test TEST_PREFIX "RtlLockstep." TEST_LIST in_lockstep
+    TEST_FILTER "-${lacked}" PROPERTIES ENVIRONMENT HCASIM_TEST_RTL=lockstep TIMEOUT 600)
+  gtest_discover_tests(verbs_test TEST_PREFIX "RtlInPlace." TEST_LIST in_place
+    TEST_FILTER "-${lacked}" PROPERTIES ENVIRONMENT HCASIM_TEST_RTL=in_place TIMEOUT 600)
+
+  # Our responder with a bug: only the first gap that a QP ever sees draws a NAK.
+  hcasim_rtl_sources(sources responder)
+  set(request ${sources})
+  list(FILTER request INCLUDE REGEX "_request[.]sv$")
+  list(REMOVE_ITEM sources "${request}")
+  file(READ "${request}" text)
+  string(REPLACE "step.qp.nak_given = 1'b0;" "" text "${text}")
+  set(faulty "${CMAKE_CURRENT_BINARY_DIR}/hca_responder_request.sv")
+  file(CONFIGURE OUTPUT "${faulty}" CONTENT "@text@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${request}")
+  hcasim_rtl_block(faulty_responder STAGE responder TOP hca_responder SOURCES ${sources} "${faulty}")
+  hcasim_program(hcasim_faulty BLOCKS faulty_responder)
+  add_dependencies(command_test hcasim_faulty)
+
+  add_test(NAME Rtl.YosysNetlistsHaveNoLatchesAndPassTheVectorsInIcarus
+    COMMAND "${HCASIM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/independent_simulator.py"
+            $<TARGET_FILE:hcasim>)
+  set_tests_properties(Rtl.YosysNetlistsHaveNoLatchesAndPassTheVectorsInIcarus
+    PROPERTIES SKIP_RETURN_CODE 77 COST 100)
 endif()

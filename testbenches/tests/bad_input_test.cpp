@@ -3,13 +3,6 @@
 namespace hcasim::test {
 namespace {
 
-void expect_refusal(const std::string& arguments, const std::string& cause) {
-    const Outcome outcome = hcasim(arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_EQ(outcome.out, "") << arguments;
-    EXPECT_THAT(outcome.error, testing::HasSubstr(cause));
-}
-
 TEST(BadInput, OptionsAreRefusedWithTheirNameAndTheCause) {
     expect_refusal("replai x", "did you mean 'replay'");
     expect_refusal("replay", "replay needs a TRACE");

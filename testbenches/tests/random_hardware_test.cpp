@@ -61,7 +61,7 @@ constexpr auto kAwkwardSettings = std::to_array<std::string_view>({
     "perf.weights 1,3",
 });
 
-void run_scenarios(std::uint64_t count) {
+void run_scenarios(std::uint64_t count, const std::string& rtl = "") {
     for (std::uint64_t seed = 0; seed < count; ++seed) {
         Random random(seed);
         const auto one_of = [&random](std::span<const std::string_view> choices) {
@@ -75,18 +75,34 @@ void run_scenarios(std::uint64_t count) {
         const double share = random.uniform() * 0.7;
         for (const std::string_view setting : kAwkwardSettings) {
             const std::vector<std::string_view> words = split(setting, ' ');
-            if (random.chance(share)) {
+            if (random.chance(share) && (rtl.empty() || words[0] != "transport.recovery")) {
                 command +=
                     fmt::format(" --set {}={}", words[0], one_of(std::span(words).subspan(1)));
             }
         }
-        const Json run = json_of(command + " --iters 20 --payload --check");
+        const Json run = json_of(command + " --iters 20 --payload --check " + rtl);
         ASSERT_EQ(run["payload"]["verified_bytes"], run["bytes"]) << command;
     }
 }
 
 TEST(RandomHardware, DeliversEveryByte) {
     run_scenarios(300);
+}
+
+TEST(RandomHardware, DeliversEveryByteThroughTheRtl) {
+    HCASIM_NEEDS_RTL();
+    run_scenarios(40, "--rtl all --set rtl.back_pressure=0.4");
+}
+
+TEST(RandomHardware, FindsTheRtlInStepWithTheModel) {
+    HCASIM_NEEDS_RTL();
+    run_scenarios(40, "--rtl all --lockstep");
+}
+
+TEST(LongRandomHardware, DeliversEveryByteWithRtl) {
+    HCASIM_NEEDS_RTL();
+    run_scenarios(2000, "--rtl all --set rtl.back_pressure=0.4");
+    run_scenarios(2000, "--rtl all --lockstep");
 }
 
 TEST(LongRandomHardware, DeliversEveryByte) {

@@ -5,6 +5,13 @@ namespace {
 
 Config on_a_pair(Config config) {
     config.fabric.topology = "pair";
+    // The build lists most tests three times: on the model, on the RTL, and in lockstep.
+    if (const char* mode = std::getenv("HCASIM_TEST_RTL")) {
+        using enum rtl::Stage;
+        config.rtl.blocks = {requester, responder, icrc, link, scheduler};
+        config.rtl.lockstep = std::string_view(mode) == "lockstep";
+        config.rtl.back_pressure = 0.2;
+    }
     return config.for_run(config.nets.front());
 }
 

@@ -23,4 +23,11 @@ Json json_of(const std::string& arguments, int status) {
     return Json::parse(outcome.out);
 }
 
+void expect_refusal(const std::string& arguments, const std::string& cause) {
+    const Outcome outcome = hcasim(arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+    EXPECT_THAT(outcome.error, testing::HasSubstr(cause));
+}
+
 }  // namespace hcasim::test

@@ -7,6 +7,11 @@
 
 #include "models/base/tests/files.h"
 
+#define HCASIM_NEEDS_RTL()                         \
+    if (HCASIM_RTL == 0) {                         \
+        GTEST_SKIP() << "built without Verilator"; \
+    }
+
 namespace hcasim::test {
 
 using Json = nlohmann::json;
@@ -23,6 +28,7 @@ Outcome run_shell(const std::string& line);
 Outcome hcasim(const std::string& arguments);
 /// The same with `--json -`, expecting this exit status.
 Json json_of(const std::string& arguments, int status = 0);
+void expect_refusal(const std::string& arguments, const std::string& cause);
 
 /// A bench's figure for its first size.
 inline double figure(const std::string& arguments, const char* key) {

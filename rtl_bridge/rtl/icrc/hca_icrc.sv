@@ -44,10 +44,10 @@ module hca_icrc
     endfunction
 
     // What each bit of a remainder was, before this many zeros went through the divider.
-    function automatic crc_t [31:0] undoing(int zeros);
+    function automatic crc_t [31:0] undoing(int unsigned zeros);
         crc_t [31:0] columns = '0;
         crc_t effect = 1;
-        for (int step = 0; step < zeros + 32; step++) begin
+        for (int unsigned step = 0; step < zeros + 32; step++) begin
             if (step >= zeros) columns[5'(step - zeros)] = effect;
             effect = effect[31] ? {effect[30:0] ^ POLYNOMIAL[30:0], 1'b1} : {effect[30:0], 1'b0};
         end
@@ -143,7 +143,9 @@ module hca_icrc
     function automatic res_t result_of(crc_t crc, logic [5:0] zero_bytes);
         for (int power = 0; power < 6; power++) begin
             crc_t undone = '0;
-            for (int index = 0; index < 32; index++) undone ^= UNDO[power][index] & {32{crc[index]}};
+            for (int index = 0; index < 32; index++) begin
+                undone ^= UNDO[power][index] & {32{crc[index]}};
+            end
             if (zero_bytes[power]) crc = undone;
         end
         return '{~crc, ~crc == RESIDUE};

@@ -54,8 +54,8 @@ module hca_link_lane
     // What a control frame would say.
     function automatic logic [15:0] level_of(logic [31:0] held, logic [11:0] abr, logic congested);
         logic [31:0] free = (settings.xoff >> 6) - held;
-        if (!credits) return congested ? 16'hFFFF : 16'h0000;
-        return {4'd0, abr + 12'(free < MOST_CREDITS ? free : MOST_CREDITS)};
+        logic [11:0] fccl = abr + 12'(free < MOST_CREDITS ? free : MOST_CREDITS);
+        return credits ? 16'(fccl) : {16{congested}};
     endfunction
 
     assign advertisement = level_of(state.held, state.abr, state.congested);

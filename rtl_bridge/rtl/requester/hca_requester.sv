@@ -116,13 +116,14 @@ module hca_requester
     function automatic step_t completed(step_t ending);
         ending.completion = '{1'b1, qp.unreported, SUCCESS};
         ending.qp.unreported++;
-        if (qp.unreported != qp.oldest) return ending;
-
-        ending.completion.status = qp.failed ? qp.failure : refusal;
-        ending.qp.failed = 1'b1;
-        ending.qp.failure = FLUSHED;
-        {ending.qp.oldest, ending.qp.sending, ending.qp.unstarted} = {3{ending.qp.unreported}};
-        return qp.failed ? ending : asking(ending, qp.oldest);
+        if (qp.unreported == qp.oldest) begin
+            ending.completion.status = qp.failed ? qp.failure : refusal;
+            ending.qp.failed = 1'b1;
+            ending.qp.failure = FLUSHED;
+            {ending.qp.oldest, ending.qp.sending, ending.qp.unstarted} = {3{ending.qp.unreported}};
+            if (!qp.failed) ending = asking(ending, qp.oldest);
+        end
+        return ending;
     endfunction
 
     always_comb begin

@@ -102,10 +102,10 @@ package hca_requester_context_pkg;
     // SUCCESS, or why a work request cannot be carried at all.
     function automatic status_e refusal_of(operation_e operation, logic [31:0] length,
                                            status_e error, logic [4:0] max_rd_atomic);
-        if (error != SUCCESS) return error;
-        if (returns_data(operation) && max_rd_atomic == 0) return LOCAL_QP_OPERATION_ERROR;
-        if (is_atomic(operation) ? length != 8 : is_too_long(length)) return LOCAL_LENGTH_ERROR;
-        return SUCCESS;
+        status_e status = SUCCESS;
+        if (is_atomic(operation) ? length != 8 : is_too_long(length)) status = LOCAL_LENGTH_ERROR;
+        if (returns_data(operation) && max_rd_atomic == 0) status = LOCAL_QP_OPERATION_ERROR;
+        return error != SUCCESS ? error : status;
     endfunction
 
     function automatic logic window_full(psn_t next, psn_t unacknowledged, logic [23:0] window);

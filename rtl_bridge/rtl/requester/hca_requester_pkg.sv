@@ -8,7 +8,7 @@ package hca_requester_pkg;
         OPEN,
         // Takes new `attributes`.
         CONFIGURE,
-        // The QP has entered the error state. Its timer stops, and its requests complete as flushed.
+        // The QP has entered the error state. Its timer stops, and its requests are flushed.
         FLUSH,
         // Only the tail has moved.
         POST,

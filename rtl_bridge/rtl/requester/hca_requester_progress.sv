@@ -34,6 +34,9 @@ module hca_requester_progress
         return psn - qp.unacknowledged;
     endfunction
 
+    logic is_outstanding;
+    assign is_outstanding = rank(packet.psn) < rank(qp.unsent);
+
     function automatic step_t found(step_t step, finding_e finding, timer_e timer);
         step.actions.valid = 1'b1;
         step.actions.finding = finding;
@@ -52,6 +55,18 @@ module hca_requester_progress
         return found(step, FATAL, TIMER_STOP);
     endfunction
 
+    function automatic step_t retired(step_t step);
+        if (returns_data(request.operation)) step.qp.reads_outstanding--;
+        if (consumes_receive(request.operation)) step.qp.credits.acknowledged++;
+        if (qp.sending == qp.oldest) begin
+            step.qp.sending++;
+            step.qp.sending_psn = request_end;
+        end
+        step.qp.oldest++;
+        step.qp.oldest_psn = request_end;
+        return step;
+    endfunction
+
     function automatic step_t advanced(step_t step, psn_t psn);
         // After going back, a late response may overtake what has been resent.
         if (rank(qp.next) < rank(psn)) step.qp.next = psn;
@@ -62,17 +77,7 @@ module hca_requester_progress
         step.qp.recovering = 1'b0;
         step.qp.rnr_waiting = 1'b0;
         if (precedes(qp.credits.probe, psn)) step.qp.credits.probing = 1'b0;
-        if (psn != request_end) return step;
-
-        if (returns_data(request.operation)) step.qp.reads_outstanding--;
-        if (consumes_receive(request.operation)) step.qp.credits.acknowledged++;
-        if (qp.sending == qp.oldest) begin
-            step.qp.sending++;
-            step.qp.sending_psn = psn;
-        end
-        step.qp.oldest++;
-        step.qp.oldest_psn = psn;
-        return step;
+        return psn == request_end ? retired(step) : step;
     endfunction
 
     // Recovery
@@ -88,50 +93,65 @@ module hca_requester_progress
     endfunction
 
     function automatic step_t retried(step_t step, finding_e cause);
-        if (qp.retries_used == qp.attributes.retry_count) return failed(step, RETRY_EXCEEDED);
-        step.qp.retries_used++;
-        return found(rewound(step), cause, TIMER_STOP);
+        if (qp.retries_used == qp.attributes.retry_count) begin
+            step = failed(step, RETRY_EXCEEDED);
+        end else begin
+            step.qp.retries_used++;
+            step = found(rewound(step), cause, TIMER_STOP);
+        end
+        return step;
     endfunction
 
     function automatic step_t on_timeout(step_t step);
         step.qp.rnr_waiting = 1'b0;
-        return qp.rnr_waiting ? found(step, RNR_DELAY_OVER, TIMER_KEEP) : retried(step, ACK_TIMEOUT);
+        if (qp.rnr_waiting) step = found(step, RNR_DELAY_OVER, TIMER_KEEP);
+        else step = retried(step, ACK_TIMEOUT);
+        return step;
     endfunction
 
     function automatic step_t on_rnr_nak(step_t step);
-        if (qp.rnr_waiting) return found(step, STALE, TIMER_KEEP);
-        if (qp.attributes.rnr_retry != UNLIMITED) begin
-            if (qp.rnr_retries_used == qp.attributes.rnr_retry) begin
-                return failed(step, RNR_RETRY_EXCEEDED);
-            end
-            step.qp.rnr_retries_used++;
+        logic is_limited = qp.attributes.rnr_retry != UNLIMITED;
+        if (qp.rnr_waiting) begin
+            step = found(step, STALE, TIMER_KEEP);
+        end else if (is_limited && qp.rnr_retries_used == qp.attributes.rnr_retry) begin
+            step = failed(step, RNR_RETRY_EXCEEDED);
+        end else begin
+            if (is_limited) step.qp.rnr_retries_used++;
+            // The responder is alive, so losses during a long wait do not add up to a dead link.
+            step.qp.retries_used = '0;
+            step.qp.rnr_waiting = 1'b1;
+            step = found(rewound(step), RNR_NAK, TIMER_START_RNR_DELAY);
         end
-        // The responder is alive, so losses during a long wait do not add up to a dead link.
-        step.qp.retries_used = '0;
-        step.qp.rnr_waiting = 1'b1;
-        return found(rewound(step), RNR_NAK, TIMER_START_RNR_DELAY);
+        return step;
     endfunction
 
     function automatic step_t on_nak(step_t step);
         case (code)
-            NAK_SEQUENCE:
-            return qp.rnr_waiting ? found(step, STALE, TIMER_KEEP) : retried(step, SEQUENCE_NAK);
-            NAK_INVALID_REQUEST: return failed(step, REMOTE_INVALID_REQUEST);
-            NAK_REMOTE_ACCESS: return failed(step, REMOTE_ACCESS_ERROR);
-            NAK_REMOTE_OPERATION: return failed(step, REMOTE_OPERATION_ERROR);
-            default: return failed(step, BAD_RESPONSE);
+            NAK_SEQUENCE: begin
+                if (qp.rnr_waiting) step = found(step, STALE, TIMER_KEEP);
+                else step = retried(step, SEQUENCE_NAK);
+            end
+            NAK_INVALID_REQUEST: step = failed(step, REMOTE_INVALID_REQUEST);
+            NAK_REMOTE_ACCESS: step = failed(step, REMOTE_ACCESS_ERROR);
+            NAK_REMOTE_OPERATION: step = failed(step, REMOTE_OPERATION_ERROR);
+            default: step = failed(step, BAD_RESPONSE);
         endcase
+        return step;
     endfunction
 
     // Progress
 
     // Stops at a read or atomic whose response has not come, which implies that it was lost.
     function automatic step_t towards_goal(step_t step);
-        if (returns_data(request.operation)) begin
-            return qp.recovering ? found(step, STALE, TIMER_KEEP) : retried(step, IMPLIED_NAK);
+        if (!returns_data(request.operation)) begin
+            step.goes_on = 1'b1;
+            step = advanced(step, rank(goal) < rank(request_end) ? goal : request_end);
+        end else if (qp.recovering) begin
+            step = found(step, STALE, TIMER_KEEP);
+        end else begin
+            step = retried(step, IMPLIED_NAK);
         end
-        step.goes_on = 1'b1;
-        return advanced(step, rank(goal) < rank(request_end) ? goal : request_end);
+        return step;
     endfunction
 
     // The count is of receives beyond those that acknowledged requests took.
@@ -156,10 +176,12 @@ module hca_requester_progress
         logic answers =
             packet.opcode == ATOMIC_ACKNOWLEDGE ? is_atomic(request.operation) : answers_read;
         if (!answers || (packet.opcode != READ_RESPONSE_MIDDLE && aeth != AETH_ACK)) begin
-            return failed(step, BAD_RESPONSE);
+            step = failed(step, BAD_RESPONSE);
+        end else begin
+            step.actions.scatter = '{1'b1, qp.oldest, offset, length};
+            step = restarted(advanced(step, packet.psn + 1'b1), PROGRESS);
         end
-        step.actions.scatter = '{1'b1, qp.oldest, offset, length};
-        return restarted(advanced(step, packet.psn + 1'b1), PROGRESS);
+        return step;
     endfunction
 
     always_comb begin
@@ -168,7 +190,7 @@ module hca_requester_progress
             next = on_timeout(next);
         end else if (!pkeys_match(packet.pkey, qp.attributes.pkey)) begin
             next = found(next, BAD_PKEY, TIMER_KEEP);
-        end else if (phase == PHASE_FIRST && (qp.failed || rank(packet.psn) >= rank(qp.unsent))) begin
+        end else if (phase == PHASE_FIRST && (qp.failed || !is_outstanding)) begin
             next = found(next, STALE, TIMER_KEEP);
         end else if (qp.unacknowledged != goal) begin
             next = towards_goal(asking(next, qp.oldest));

@@ -14,6 +14,7 @@ module hca_requester_transmit
     logic [31:0] remaining;
     logic first;
     logic last;
+    opcode_e opcode;
 
     assign request_end =
         qp.sending_psn + psn_t'(packets_for(request.length, qp.attributes.log_mtu));
@@ -24,27 +25,26 @@ module hca_requester_transmit
 
     function automatic opcode_e pick(opcode_e starts, opcode_e middle, opcode_e ends,
                                      opcode_e only);
-        if (first) return last ? only : starts;
-        return last ? ends : middle;
+        return first ? (last ? only : starts) : (last ? ends : middle);
     endfunction
 
-    function automatic opcode_e opcode();
+    always_comb begin
         unique case (request.operation)
-            WR_WRITE: return pick(WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_ONLY);
+            WR_WRITE: opcode = pick(WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_ONLY);
             WR_WRITE_WITH_IMM:
-            return pick(WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST_IMM, WRITE_ONLY_IMM);
-            WR_SEND: return pick(SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_ONLY);
-            WR_SEND_WITH_IMM: return pick(SEND_FIRST, SEND_MIDDLE, SEND_LAST_IMM, SEND_ONLY_IMM);
-            WR_SEND_WITH_INV: return pick(SEND_FIRST, SEND_MIDDLE, SEND_LAST_INV, SEND_ONLY_INV);
-            WR_READ: return READ_REQUEST;
-            WR_COMPARE_SWAP: return COMPARE_SWAP;
-            default: return FETCH_ADD;
+            opcode = pick(WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST_IMM, WRITE_ONLY_IMM);
+            WR_SEND: opcode = pick(SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_ONLY);
+            WR_SEND_WITH_IMM: opcode = pick(SEND_FIRST, SEND_MIDDLE, SEND_LAST_IMM, SEND_ONLY_IMM);
+            WR_SEND_WITH_INV: opcode = pick(SEND_FIRST, SEND_MIDDLE, SEND_LAST_INV, SEND_ONLY_INV);
+            WR_READ: opcode = READ_REQUEST;
+            WR_COMPARE_SWAP: opcode = COMPARE_SWAP;
+            default: opcode = FETCH_ADD;
         endcase
-    endfunction
+    end
 
     function automatic request_t header();
         request_t made = '0;
-        made.opcode = opcode();
+        made.opcode = opcode;
         made.pkey = qp.attributes.pkey;
         made.dest_qp = qp.attributes.dest_qp;
         made.psn = qp.next;
@@ -64,9 +64,8 @@ module hca_requester_transmit
             made.swap_or_add = request.swap_or_add;
             made.compare = request.operation == WR_COMPARE_SWAP ? request.compare : '0;
         end
-        if (last && request.operation inside {WR_WRITE_WITH_IMM, WR_SEND_WITH_IMM, WR_SEND_WITH_INV})
-        begin
-            made.immediate = request.immediate;
+        if (request.operation inside {WR_WRITE_WITH_IMM, WR_SEND_WITH_IMM, WR_SEND_WITH_INV}) begin
+            made.immediate = last ? request.immediate : '0;
         end
         return made;
     endfunction

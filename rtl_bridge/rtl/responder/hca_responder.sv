@@ -58,9 +58,10 @@ module hca_responder
         .read_data(qp)
     );
 
+    age_t saved_place;
     logic [SLOT_BITS+$bits(age_t)-1:0] saved_address;
-    assign saved_address =
-        {SLOT_BITS'(command.slot), age_t'(step ? next.qp.ring.head + next.age : qp.ring.head + age)};
+    assign saved_place = step ? next.qp.ring.head + next.age : qp.ring.head + age;
+    assign saved_address = {SLOT_BITS'(command.slot), saved_place};
 
     hca_ram #(
         .WIDTH($bits(saved_t)),
@@ -88,12 +89,15 @@ module hca_responder
     );
 
     function automatic step_t with_atomic_result(step_t ending);
-        if (phase == PHASE_FIRST) return then_read(ending, age_t'(qp.ring.count - 1'b1));
-        ending.saves = 1'b1;
-        ending.age = age;
-        ending.saved = saved;
-        ending.saved.address_or_result = command.original_value;
-        ending.qp.ring.executing = 1'b0;
+        if (phase == PHASE_FIRST) begin
+            ending = then_read(ending, age_t'(qp.ring.count - 1'b1));
+        end else begin
+            ending.saves = 1'b1;
+            ending.age = age;
+            ending.saved = saved;
+            ending.saved.address_or_result = command.original_value;
+            ending.qp.ring.executing = 1'b0;
+        end
         return ending;
     endfunction
 
@@ -160,9 +164,10 @@ module hca_responder
     no_request_passes_an_atomic :
     assert property (@(posedge clk) disable iff (rst)
         step && command.op == REQUEST |-> !qp.ring.executing);
-    no_more_are_saved_than_agreed :
+    only_saved_requests_are_owed :
     assert property (@(posedge clk) disable iff (rst)
-        step && command.op == REQUEST |-> next.qp.ring.count <= qp.attributes.max_dest_rd_atomic);
+        step |-> 32'(next.qp.ring.count) <= SAVED_PER_QP &&
+        next.qp.ring.owed >> next.qp.ring.count == 0);
 `endif
 
 endmodule

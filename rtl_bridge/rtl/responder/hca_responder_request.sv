@@ -84,20 +84,21 @@ module hca_responder_request
     // Packets out of sequence
 
     function automatic step_t on_gap(step_t step);
-        if (qp.nak_given) return judged(step, DISCARDED);
+        if (!qp.nak_given) step.qp.pending = '{1'b1, AETH_NAK, NAK_SEQUENCE, qp.expected};
         step.qp.nak_given = 1'b1;
-        step.qp.pending = '{1'b1, AETH_NAK, NAK_SEQUENCE, qp.expected};
-        return judged(step, OUT_OF_SEQUENCE);
+        return judged(step, qp.nak_given ? DISCARDED : OUT_OF_SEQUENCE);
     endfunction
 
     function automatic step_t on_duplicate(step_t step);
         step = judged(step, DUPLICATE);
-        if (!is_saved_kind) begin
-            return qp.pending.valid && qp.pending.kind != AETH_ACK ? step : acknowledged(step);
+        if (is_saved_kind) begin
+            step = asking_key(step, REMOTE_READ, packet.rkey, packet.address, packet.dma_length);
+            if (step.asks && !answer.permitted) step = refused(step, ACCESS_VIOLATION);
+            else if (qp.ring.count != 0) step = then_read(step, age_t'(qp.ring.count - 1'b1));
+        end else if (!qp.pending.valid || qp.pending.kind == AETH_ACK) begin
+            step = acknowledged(step);
         end
-        step = asking_key(step, REMOTE_READ, packet.rkey, packet.address, packet.dma_length);
-        if (step.asks && !answer.permitted) return refused(step, ACCESS_VIOLATION);
-        return qp.ring.count == 0 ? step : then_read(step, age_t'(qp.ring.count - 1'b1));
+        return step;
     endfunction
 
     // Newest first, because an old entry may hold the same PSNs from before a wrap.
@@ -105,8 +106,9 @@ module hca_responder_request
         psn_t start = packet.psn - saved.first_psn;
         logic [23:0] left = saved.packets - start;
         step = judged(step, DUPLICATE);
-        if (start >= saved.packets) return age == 0 ? step : then_read(step, age - 1'b1);
-        if (saved.atomic == (kind == KIND_ATOMIC) && packets <= 32'(left)) begin
+        if (start >= saved.packets) begin
+            if (age != 0) step = then_read(step, age - 1'b1);
+        end else if (saved.atomic == (kind == KIND_ATOMIC) && packets <= 32'(left)) begin
             step.saves = 1'b1;
             step.age = age;
             step.saved = aimed(saved);
@@ -120,15 +122,17 @@ module hca_responder_request
     function automatic step_t on_receive_offer(step_t step);
         step.asks = 1'b1;
         step.ask.kind = ASK_RECEIVE;
-        if (answer.receive == RECEIVE_FETCHING) return judged(step, WAIT_FOR_RECEIVE);
-        if (answer.receive == RECEIVE_NONE) begin
+        if (answer.receive == RECEIVE_FETCHING) begin
+            step = judged(step, WAIT_FOR_RECEIVE);
+        end else if (answer.receive == RECEIVE_NONE) begin
             step.qp.nak_given = 1'b1;
             step.qp.pending = '{1'b1, AETH_RNR_NAK, qp.attributes.min_rnr_timer, packet.psn};
-            return judged(step, RECEIVER_NOT_READY);
+            step = judged(step, RECEIVER_NOT_READY);
+        end else begin
+            step.qp.receive = '{1'b1, answer.error != SUCCESS, answer.capacity};
+            step.ends = 1'b0;
+            step.phase = PHASE_CLAIMED;
         end
-        step.qp.receive = '{1'b1, answer.error != SUCCESS, answer.capacity};
-        step.ends = 1'b0;
-        step.phase = PHASE_CLAIMED;
         return step;
     endfunction
 
@@ -136,15 +140,15 @@ module hca_responder_request
         if (kind == KIND_SEND) begin
             step.asks = invalidates;
             step.ask = '{ASK_INVALIDATE, NO_ACCESS, packet.immediate, 64'd0, 32'd0};
-            return step;
-        end
-        if (first) begin
-            return asking_key(step, right, packet.rkey, packet.address,
+        end else if (first) begin
+            step = asking_key(step, right, packet.rkey, packet.address,
                               kind == KIND_ATOMIC ? 8 : packet.dma_length);
+        end else begin
+            // The region may have been deregistered since the first packet.
+            step = asking_key(step, right, qp.message.rkey,
+                              qp.message.address + 64'(qp.message.received), payload);
         end
-        // The region may have been deregistered since the first packet.
-        return asking_key(step, right, qp.message.rkey,
-                          qp.message.address + 64'(qp.message.received), payload);
+        return step;
     endfunction
 
     function automatic step_t transferred(step_t step);
@@ -197,19 +201,26 @@ module hca_responder_request
         return step;
     endfunction
 
-    function automatic step_t on_expected(step_t step);
-        if (fault != EXECUTED) return refused(step, fault);
-        if (takes_receive && !qp.receive.held) return on_receive_offer(step);
-        // A write with immediate leaves the WQE's buffers alone.
-        if (kind == KIND_SEND && qp.receive.faulty) return refused(step, BAD_RECEIVE);
-        if (kind == KIND_SEND && 33'(qp.message.received) + 33'(payload) > 33'(qp.receive.capacity))
-        begin
-            return refused(step, RECEIVE_OVERFLOW);
-        end
-        step = asking_rights(step);
-        if (step.asks && !answer.permitted) return refused(step, ACCESS_VIOLATION);
+    function automatic step_t executed(step_t step);
         step.qp.nak_given = 1'b0;
         return judged(is_saved_kind ? saved_for_response(step) : transferred(step), EXECUTED);
+    endfunction
+
+    function automatic step_t on_expected(step_t step);
+        logic overflows = 33'(qp.message.received) + 33'(payload) > 33'(qp.receive.capacity);
+        if (fault != EXECUTED) begin
+            step = refused(step, fault);
+        end else if (takes_receive && !qp.receive.held) begin
+            step = on_receive_offer(step);
+        end else if (kind == KIND_SEND && (qp.receive.faulty || overflows)) begin
+            // A write with immediate leaves the WQE's buffers alone.
+            step = refused(step, qp.receive.faulty ? BAD_RECEIVE : RECEIVE_OVERFLOW);
+        end else begin
+            step = asking_rights(step);
+            if (step.asks && !answer.permitted) step = refused(step, ACCESS_VIOLATION);
+            else step = executed(step);
+        end
+        return step;
     endfunction
 
     always_comb begin

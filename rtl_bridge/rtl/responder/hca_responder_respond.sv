@@ -35,9 +35,9 @@ module hca_responder_respond
     endfunction
 
     function automatic opcode_e opcode_of(logic last);
-        if (saved.atomic) return ATOMIC_ACKNOWLEDGE;
-        if (saved.starts) return last ? READ_RESPONSE_ONLY : READ_RESPONSE_FIRST;
-        return last ? READ_RESPONSE_LAST : READ_RESPONSE_MIDDLE;
+        opcode_e opcode = last ? READ_RESPONSE_LAST : READ_RESPONSE_MIDDLE;
+        if (saved.starts) opcode = last ? READ_RESPONSE_ONLY : READ_RESPONSE_FIRST;
+        return saved.atomic ? ATOMIC_ACKNOWLEDGE : opcode;
     endfunction
 
     function automatic step_t with_saved_response(step_t step);

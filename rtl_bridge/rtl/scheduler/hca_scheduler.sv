@@ -113,8 +113,8 @@ module hca_scheduler
                 next_qp.virtual_start += {32'd0, {command.bytes, 8'd0} / 32'(qp.attributes.weight)};
                 if (qp.attributes.byte_time != 0 && command.bytes != 0) begin
                     // It may make up for one turn's lateness, or any wait would lower its rate.
-                    next_qp.next_turn = later(
-                        qp.next_turn + time_for(command.bytes, qp.attributes.byte_time), command_time);
+                    next_qp.next_turn += time_for(command.bytes, qp.attributes.byte_time);
+                    next_qp.next_turn = later(next_qp.next_turn, command_time);
                 end
             end
             default: ;

@@ -1,5 +1,5 @@
 // Sixteen lines of QPs, each in the order of its keys, as linked lists that share two RAMs. Joining
-// at the back takes one step, as it always does in round robin. Else it takes one for each QP passed.
+// at the back takes one step, as it always does in round robin. Else it takes one a QP passed.
 module hca_scheduler_lines
     import hca_pkg::*;
 #(
@@ -118,8 +118,10 @@ module hca_scheduler_lines
             cursor <= next_cursor;
             occupied <= occupied_after;
             if (next_phase == VISITING) previous <= cursor;
-            if (joins && phase == STARTING && is_first) {heads[line], head_keys[line]} <= {slot, key};
-            if (joins && phase == STARTING && is_last) {tails[line], tail_keys[line]} <= {slot, key};
+            if (joins && phase == STARTING) begin
+                if (is_first) {heads[line], head_keys[line]} <= {slot, key};
+                if (is_last) {tails[line], tail_keys[line]} <= {slot, key};
+            end
             if (phase == PROMOTING) {heads[line], head_keys[line]} <= {cursor, cursor_key};
         end
         if (rst) begin
