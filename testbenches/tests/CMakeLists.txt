@@ -56,6 +56,10 @@ if(HCASIM_TESTS AND HCASIM_RTL)
   hcasim_program(hcasim_faulty BLOCKS faulty_responder)
   add_dependencies(command_test hcasim_faulty)
 
+  add_test(NAME Rtl.TakesTheTimeOfAModelThatIsSetLikeIt
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/rtl-benchmark" --check
+            --hcasim $<TARGET_FILE:hcasim>)
+
   add_test(NAME Rtl.YosysNetlistsHaveNoLatchesAndPassTheVectorsInIcarus
     COMMAND "${HCASIM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/independent_simulator.py"
             $<TARGET_FILE:hcasim>)
