@@ -1,6 +1,6 @@
 # Settings that every target of ours shares.
 function(hcasim_configure target)
-  target_compile_features(${target} PUBLIC cxx_std_20 c_std_11)
+  target_compile_features(${target} PUBLIC cxx_std_20 PRIVATE c_std_11)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF C_EXTENSIONS OFF)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_compile_options(${target} PRIVATE
