@@ -189,7 +189,7 @@ RequesterActions Requester::on_rnr_nak(Psn refused) {
         return {Finding::stale};
     }
     if (m_attributes.rnr_retry != kUnlimitedRnrRetries) {
-        if (m_rnr_retries_used == m_attributes.rnr_retry) {
+        if (m_rnr_retries_used >= m_attributes.rnr_retry) {
             return fail(Status::rnr_retry_exceeded);
         }
         ++m_rnr_retries_used;
@@ -312,7 +312,7 @@ RequesterActions Requester::on_timeout(SendQueue queue) {
 }
 
 RequesterActions Requester::retry(Finding cause) {
-    if (m_retries_used == m_attributes.retry_count) {
+    if (m_retries_used >= m_attributes.retry_count) {
         return fail(Status::retry_exceeded);
     }
     ++m_retries_used;

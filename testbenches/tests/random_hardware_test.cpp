@@ -80,7 +80,7 @@ void run_scenarios(std::uint64_t count, const std::string& rtl = "") {
                     fmt::format(" --set {}={}", words[0], one_of(std::span(words).subspan(1)));
             }
         }
-        const Json run = json_of(command + " --iters 20 --payload --check " + rtl);
+        const Json run = json_of(fmt::format("{} --iters 20 --payload --check {}", command, rtl));
         ASSERT_EQ(run["payload"]["verified_bytes"], run["bytes"]) << command;
     }
 }

@@ -163,5 +163,25 @@ TEST(Rnr, RetriesAreCountedUnlessUnlimited) {
     }
 }
 
+TEST(Recovery, ARetryLimitThatIsLoweredBelowWhatWasUsedStillEndsIt) {
+    for (const bool not_ready : {false, true}) {
+        Connection link({.rnr_retry = 6});
+        link.target.receives = 0;
+        link.post(send(1));
+        const auto retry = [&] {
+            link.exchange([not_ready](const std::string& /*line*/) { return !not_ready; });
+            if (link.completions.empty()) {
+                link.expire_timer();
+            }
+        };
+        retry();
+        retry();
+        link.requester.configure({.mtu = kMtu, .retry_count = 1, .rnr_retry = 1}, false);
+        retry();
+        EXPECT_EQ(link.completions,
+                  std::vector{not_ready ? Status::rnr_retry_exceeded : Status::retry_exceeded});
+    }
+}
+
 }  // namespace
 }  // namespace hcasim::transport::test

@@ -93,7 +93,7 @@ module hca_requester_progress
     endfunction
 
     function automatic step_t retried(step_t step, finding_e cause);
-        if (qp.retries_used == qp.attributes.retry_count) begin
+        if (qp.retries_used >= qp.attributes.retry_count) begin
             step = failed(step, RETRY_EXCEEDED);
         end else begin
             step.qp.retries_used++;
@@ -113,7 +113,7 @@ module hca_requester_progress
         logic is_limited = qp.attributes.rnr_retry != UNLIMITED;
         if (qp.rnr_waiting) begin
             step = found(step, STALE, TIMER_KEEP);
-        end else if (is_limited && qp.rnr_retries_used == qp.attributes.rnr_retry) begin
+        end else if (is_limited && qp.rnr_retries_used >= qp.attributes.rnr_retry) begin
             step = failed(step, RNR_RETRY_EXCEEDED);
         end else begin
             if (is_limited) step.qp.rnr_retries_used++;
