@@ -1,6 +1,21 @@
-hcasim_library(fabric
-  SOURCES fabric.cpp parameters.cpp switch.cpp topology.cpp
-  USES hcasim::link
+hcasim_library(topology
+  SOURCES topology/builder.cpp topology/generators.cpp topology/htsim.cpp topology/ibnetdiscover.cpp
+          topology/link_list.cpp topology/load.cpp topology/readers.cpp topology/slurm.cpp
+          topology/topology.cpp
+          routing/analysis.cpp routing/cycle.cpp routing/engines.cpp routing/graph.cpp
+          routing/routes.cpp routing/table_file.cpp routing/up_down.cpp
+  USES hcasim::text_file
   PRIVATE fmt::fmt)
 
-hcasim_test(fabric SOURCES tests/fabric_test.cpp tests/topology_test.cpp USES hcasim::fabric)
+hcasim_library(fabric
+  SOURCES blockages.cpp changes.cpp check.cpp event_rule.cpp export.cpp fabric.cpp link_state.cpp
+          network.cpp parameters.cpp plan.cpp switch.cpp
+          management/agent.cpp management/discovery.cpp management/partitions.cpp management/qos.cpp
+          management/requests.cpp management/smp.cpp management/subnet_manager.cpp
+  USES hcasim::congestion hcasim::link hcasim::topology
+  PRIVATE fmt::fmt)
+
+hcasim_test(fabric
+  SOURCES tests/fabric_test.cpp tests/manager_test.cpp tests/readers_test.cpp tests/routing_test.cpp
+          tests/topology_test.cpp
+  USES hcasim::fabric)

@@ -1,76 +1,103 @@
 #include "fabric/fabric.h"
 
-#include <fmt/format.h>
-
-#include "models/base/random.h"
+#include "fabric/link_state.h"
+#include "fabric/management/subnet_manager.h"
 
 namespace hcasim::fabric {
 
-Fabric::Fabric(Calendar& calendar, wire::PacketPool& pool, const link::Parameters& link,
-               const Parameters& parameters, const Topology& topology,
+Fabric::Fabric(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
                std::span<link::Port* const> hosts)
-    : m_hosts(hosts.begin(), hosts.end()) {
-    const link::Receiver receiver{parameters.switch_buffer, true,
-                                  parameters.latency(link.framing.is_ethernet())};
-    for (const SwitchPlan& plan : topology.switches) {
-        const std::uint64_t seed = Random(parameters.seed, Stream::ecmp, m_switches.size()).next();
-        calendar.profiler().set_place(plan.name);
-        m_switches.push_back(std::make_unique<Switch>(calendar, pool, link, receiver, plan, seed));
+    : m_plan(plan), m_network(calendar, pool, plan, hosts), m_damage(plan.topology), m_up(plan.up) {
+    for (const Change& change : std::span(plan.changes).first(plan.initial_changes)) {
+        m_damage.apply(change);
     }
-    for (const Cable& cable : topology.cables) {
-        link::Port* lower = port_at(cable.lower);
-        link::Port* upper = port_at(cable.upper);
-        if (lower != nullptr && upper != nullptr) {
-            const Rate rate =
-                cable.lower.is_host ? link.rate : parameters.uplink_rate.value_or(link.rate);
-            link::Port::connect(*lower, *upper, rate, link.cable_latency());
+    if (plan.is_ethernet() || !plan.parameters.sm.bring_up) {
+        m_network.configure();
+    }
+    const Rerouter::Listener listener = std::bind_front(&Fabric::on_sweep, this);
+    if (plan.is_managed()) {
+        m_rerouter = std::make_unique<SubnetManager>(m_network, listener);
+    } else if (plan.is_dynamic()) {
+        m_rerouter = std::make_unique<LinkState>(m_network, listener);
+    }
+}
+
+void Fabric::start(std::function<bool()> is_over) {
+    m_is_over = std::move(is_over);
+    Calendar& calendar = m_network.calendar();
+    const Event event = calendar.event<&Fabric::apply>(this);
+    for (std::size_t index = m_plan.initial_changes; index < m_plan.changes.size(); ++index) {
+        calendar.schedule(calendar.now() + m_plan.changes[index].time().value_or(Time{}), event,
+                          index);
+    }
+}
+
+void Fabric::apply(std::size_t index) {
+    if (m_is_over && m_is_over()) {
+        return;
+    }
+    const Change& change = m_plan.changes[index];
+    m_damage.apply(change);
+    const std::vector<bool> up = m_damage.cables_up();
+    m_incidents.push_back({change.text(), m_network.calendar().now(), up != m_up});
+    if (!change.alters_routes()) {
+        for (const std::uint32_t cable : change.cables) {
+            m_network.tune(cable, index + 1);
+        }
+    } else if (up != m_up) {
+        set_cables(up);
+        if (change.node != kNone && change.takes_down()) {
+            m_rerouter->on_switch_failed(change.node);
         }
     }
 }
 
-link::Port* Fabric::port_at(CableEnd end) {
-    if (end.is_host) {
-        return end.node < m_hosts.size() ? m_hosts[end.node] : nullptr;
-    }
-    return &m_switches[end.node]->port(end.port);
-}
-
-link::Counters Fabric::counters() const {
-    link::Counters total;
-    for (const link::Port* port : m_hosts) {
-        accumulate(total, port->counters());
-    }
-    for (const auto& node : m_switches) {
-        for (std::uint32_t number = 0; number < node->ports(); ++number) {
-            accumulate(total, node->port(number).counters());
+void Fabric::set_cables(const std::vector<bool>& up) {
+    // On InfiniBand a link carries no data until the manager has set it up.
+    const link::PortState trained =
+        m_plan.is_ethernet() ? link::PortState::active : link::PortState::initialize;
+    std::vector<CableEnd> ends;
+    for (std::size_t index = 0; index < up.size(); ++index) {
+        const Cable& cable = m_plan.topology.cables[index];
+        if (up[index] == m_up[index] || !cable.is_used()) {
+            continue;
         }
-    }
-    return total;
-}
-
-std::uint64_t Fabric::unroutable() const {
-    std::uint64_t total = 0;
-    for (const auto& node : m_switches) {
-        total += node->unroutable();
-    }
-    return total;
-}
-
-std::vector<std::string> Fabric::blockages() const {
-    std::vector<std::string> found;
-    for (std::size_t host = 0; host < m_hosts.size(); ++host) {
-        if (const auto why = m_hosts[host]->blockage()) {
-            found.push_back(fmt::format("the port of host {} {}", host, *why));
-        }
-    }
-    for (const auto& node : m_switches) {
-        for (std::uint32_t number = 0; number < node->ports(); ++number) {
-            if (const auto why = node->port(number).blockage()) {
-                found.push_back(fmt::format("port {} of {} {}", number, node->name(), *why));
+        for (const CableEnd end : {cable.first, cable.second}) {
+            if (link::Port* port = m_network.port_at(end)) {
+                port->set_state(up[index] ? trained : link::PortState::down);
+                ends.push_back(end);
             }
         }
     }
-    return found;
+    m_up = up;
+    m_rerouter->on_change(ends, up);
+}
+
+void Fabric::on_sweep(const Sweep& sweep) {
+    if (m_plan.parameters.sm.bring_up && !m_plan.is_ethernet() && !m_bring_up) {
+        m_bring_up = sweep;
+        return;
+    }
+    // On Ethernet, each round has the cables as they were when its change happened.
+    const Time known_until =
+        sweep.started - (m_plan.is_ethernet() ? m_plan.parameters.detection_delay : Time{});
+    for (Incident& incident : m_incidents) {
+        if (incident.alters_routes && !incident.sweep && incident.at <= known_until) {
+            incident.sweep = sweep;
+        }
+    }
+}
+
+FabricCounters Fabric::counters() const {
+    FabricCounters total;
+    for (const CableEnd end : m_network.all_ports()) {
+        accumulate(total.link, m_network.port_at(end)->counters());
+    }
+    for (std::uint32_t node = 0; node < m_plan.topology.switch_count(); ++node) {
+        total.unroutable += m_network.switch_at(node).unroutable();
+        total.marked += m_network.switch_at(node).marked();
+    }
+    return total;
 }
 
 }  // namespace hcasim::fabric

@@ -1,37 +1,57 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "fabric/parameters.h"
-#include "fabric/switch.h"
+#include "fabric/network.h"
+#include "fabric/rerouter.h"
 
 namespace hcasim::fabric {
 
-/// The switches and cables of a topology: plain objects on the calendar.
-class Fabric {
+/// A change that has happened, and what was done about it.
+struct Incident {
+    std::string text;
+    Time at;
+    /// A failure or a repair, which calls for new routes.
+    bool alters_routes = false;
+    /// The first that began after it, if that has finished.
+    std::optional<Sweep> sweep;
+};
+
+struct FabricCounters {
+    link::Counters link;
+    std::uint64_t unroutable = 0;
+    std::uint64_t marked = 0;
+};
+
+/// A network, with what manages it and what happens to it.
+class Fabric : Pinned {
 public:
-    /// `hosts` are the end ports, by address. If the topology has room for more, those stay empty.
-    Fabric(Calendar& calendar, wire::PacketPool& pool, const link::Parameters& link,
-           const Parameters& parameters, const Topology& topology,
+    /// `hosts` are the end ports, by address. The plan must outlive this.
+    Fabric(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
            std::span<link::Port* const> hosts);
 
-    /// Summed over every port, the hosts' included.
-    link::Counters counters() const;
-    std::uint64_t unroutable() const;
-    /// A sentence for each port that holds packets it may not send.
-    std::vector<std::string> blockages() const;
+    /// Schedules the plan's changes, whose times count from now. None is made once `is_over`.
+    void start(std::function<bool()> is_over = {});
 
-    Switch& switch_at(std::size_t index) { return *m_switches[index]; }
-    const Switch& switch_at(std::size_t index) const { return *m_switches[index]; }
+    Network& network() { return m_network; }
+    const Network& network() const { return m_network; }
+    /// Summed over every port, the hosts' included.
+    FabricCounters counters() const;
+    /// If the subnet manager did it, packet by packet. It starts when the calendar next runs.
+    const std::optional<Sweep>& bring_up() const { return m_bring_up; }
+    const std::vector<Incident>& incidents() const { return m_incidents; }
 
 private:
-    link::Port* port_at(CableEnd end);
+    void apply(std::size_t index);
+    void set_cables(const std::vector<bool>& up);
+    void on_sweep(const Sweep& sweep);
 
-    std::vector<link::Port*> m_hosts;
-    std::vector<std::unique_ptr<Switch>> m_switches;
+    const Plan& m_plan;
+    Network m_network;
+    Damage m_damage;
+    std::vector<bool> m_up;
+    std::unique_ptr<Rerouter> m_rerouter;
+    std::function<bool()> m_is_over;
+    std::optional<Sweep> m_bring_up;
+    std::vector<Incident> m_incidents;
 };
 
 }  // namespace hcasim::fabric

@@ -1,30 +1,136 @@
 #include "fabric/parameters.h"
 
-#include "fabric/topology.h"
+#include <fmt/format.h>
+
+#include "fabric/topology/load.h"
+#include "models/base/error.h"
 #include "models/base/parameters.h"
 
 namespace hcasim::fabric {
+namespace {
+
+struct SwitchProfile {
+    std::string_view name;
+    std::uint32_t ports;
+    Time latency;
+};
+
+/// docs/fabric.md gives the source of each figure.
+constexpr auto kSwitchProfiles = std::to_array<SwitchProfile>({
+    {"auto", 64, {}},
+    {"infiniscale-4", 36, Time::ns(100)},
+    {"switch-ib", 36, Time::ns(90)},
+    {"quantum", 40, Time::ns(130)},
+    {"quantum-2", 64, Time::ns(150)},
+    {"spectrum-2", 64, Time::ns(300)},
+    {"tomahawk-5", 64, Time::ns(600)},
+});
+constexpr std::size_t kInfinibandDefault = 3;
+constexpr std::size_t kEthernetDefault = 5;
+
+/// Text for which `absent` stands for none.
+void add_text(ParameterTable& table, const std::string& key, std::string& field,
+              const std::string& absent, const std::string& range, const std::string& help) {
+    const auto set = [&field, absent](std::string_view text) {
+        if (trimmed(text).empty() || printable(text) != text) {
+            throw InputError(quote(text) +
+                             " is empty, or has a control character or invalid UTF-8");
+        }
+        field = equal_ignoring_case(trimmed(text), absent) ? "" : text;
+    };
+    table.add({key, help, absent + ", or " + range,
+               [&field, absent] { return ParameterValue{field.empty() ? absent : field}; }, set});
+}
+
+void declare_manager(ParameterTable& table, ManagerParameters& sm) {
+    table.add("sm.host", sm.host, {0, kMaxHosts - 1}, "The host on which the subnet manager runs");
+    table.add("sm.bring_up", sm.bring_up,
+              "The manager discovers and programs the subnet during set-up, packet by packet");
+    table.add("sm.max_wire_smps", sm.max_wire_smps, {1, 4096}, "Its requests outstanding at once");
+    table.add("sm.timeout", sm.timeout, {Time::us(10), Time::seconds(60)},
+              "After this it gives a request up, and a switch repeats its trap");
+    const Range<Time> range{Time{}, Time::ms(100)};
+    table.add("sm.smp_time", sm.smp_time, range, "Its CPU time for each request");
+    table.add("sm.agent_time", sm.agent_time, range, "A switch's or adapter's time to answer one");
+    table.add("sm.route_time", sm.route_time, {Time{}, Time::us(100)},
+              "Its CPU time for each entry of each forwarding table");
+}
+
+}  // namespace
 
 void Parameters::declare(ParameterTable& table) {
     const auto get = [this] {
         return ParameterValue{topology.empty() ? std::string("auto") : topology};
     };
     const auto set = [this](std::string_view text) {
-        topology = equal_ignoring_case(trimmed(text), "auto") ? "" : parse_topology(text).spec;
+        if (printable(text) != text) {
+            throw InputError(quote(text) + " has a control character or invalid UTF-8");
+        }
+        topology = is_auto(text) ? "" : canonical_spec(text);
     };
     table.add(
         {"fabric.topology",
          "auto is a pair for perf, and else the smallest non-blocking tree that holds the job",
-         "auto, pair, star:HOSTS, leaf-spine:LEAVES,SPINES,HOSTS_PER_LEAF, fat-tree:K", get, set});
-    table.add("fabric.uplink_rate", uplink_rate, {Rate::mbps(100), Rate::gbps(6400)},
-              "Data rate of the cables between switches. auto is link.rate");
+         "auto, a file, or " + topology_forms(), get, set});
+    table.add("fabric.uplink_rate", uplink_rate, {Rate::mbps(100), Rate::gbps(9600)},
+              "Data rate of the cables between switches. auto is the file's, or link.rate");
+    table.add_choice("fabric.routing", routing, {"static", "adaptive", "spray"},
+                     "static is forwarding tables, or ECMP on RoCE v2. For each packet, adaptive "
+                     "takes the shortest queue and spray any at random");
+    table.add("fabric.adaptive_step", adaptive_step, {Bytes{1}, Bytes::mib(256)},
+              "Adaptive routing compares queues in steps of this size");
+    table.add_choice(
+        "fabric.engine", engine, {kEngineNames.begin(), kEngineNames.end() - 1},
+        "What makes the routes. auto is the deadlock-free one that suits the topology");
+    add_text(table, "fabric.roots", roots, "auto", "switches, with commas", "The roots of updn");
+    add_text(table, "fabric.tables", tables, "auto", "a file or folder",
+             "Forwarding tables from ibroute or OpenSM. auto takes those in the topology's folder, "
+             "if it is one and no engine is named");
+    add_text(table, "fabric.partitions", partitions, "none", "a file", "OpenSM's partitions.conf");
+    table.add(
+        {"fabric.events",
+         "Failures and degraded links, such as 'down leaf0 spine1 at=20us', with ; between them",
+         "down, up or set; a host, switch, port or two neighbours; then any of at, until, "
+         "rate, ber, metres and latency",
+         [this] { return ParameterValue{text_of(events)}; },
+         [this](std::string_view text) {
+             events = parse_event_rules(text);
+         }});
+    const Range<Time> delays{Time{}, Time::seconds(60)};
+    table.add("fabric.detection_delay", detection_delay, delays,
+              "From a link failing or returning until its ends report that");
+    table.add("fabric.hop_delay", hop_delay, delays,
+              "On Ethernet, the time for the news to spread by one switch");
+
+    std::vector<std::string> profiles;
+    profiles.reserve(kSwitchProfiles.size());
+    for (const SwitchProfile& profile : kSwitchProfiles) {
+        profiles.emplace_back(profile.name);
+    }
+    table.add_choice(
+        "switch.profile", switch_profile, profiles,
+        "Gives the latency and radix. auto has 64 ports, and the latency of quantum on "
+        "InfiniBand and of spectrum-2 on Ethernet");
     table.add("switch.latency", switch_latency, {Time{}, Time::ms(10)},
-              "From a packet's headers arriving until it can leave. auto is 130 ns on InfiniBand "
-              "and 300 ns on Ethernet");
+              "From a packet's headers arriving until it can leave. auto is the file's, or the "
+              "profile's");
     table.add("switch.buffer", switch_buffer, {Bytes{256}, Bytes::mib(256)},
               "For each input port and lane. With PFC, the pause threshold");
-    table.add("switch.radix", radix, {4, 1024, true},
-              "Ports of a switch, when the topology is chosen automatically");
+    table.add(
+        "switch.radix", switch_radix, {4, 1024},
+        "Ports of a switch, when the topology is chosen automatically. auto is the profile's");
+    qos.declare(table);
+    declare_manager(table, sm);
+}
+
+Time Parameters::latency(bool ethernet) const {
+    const std::size_t usual = ethernet ? kEthernetDefault : kInfinibandDefault;
+    return switch_latency.value_or(
+        kSwitchProfiles.at(switch_profile == 0 ? usual : switch_profile).latency);
+}
+
+std::uint32_t Parameters::radix() const {
+    return switch_radix.value_or(kSwitchProfiles.at(switch_profile).ports);
 }
 
 }  // namespace hcasim::fabric

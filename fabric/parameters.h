@@ -4,29 +4,58 @@
 #include <optional>
 #include <string>
 
-#include "models/base/units.h"
-
-namespace hcasim {
-class ParameterTable;
-}
+#include "fabric/event_rule.h"
+#include "fabric/management/qos.h"
+#include "fabric/routing/engines.h"
 
 namespace hcasim::fabric {
+
+/// How a switch chooses among equally good ports.
+enum class Routing : std::uint8_t { fixed, adaptive, spray };
+
+struct ManagerParameters {
+    std::uint32_t host = 0;
+    bool bring_up = false;
+    std::uint32_t max_wire_smps = 4;
+    Time timeout = Time::ms(200);
+    Time smp_time = Time::us(2);
+    Time agent_time = Time::us(20);
+    Time route_time = Time::ns(100);
+};
 
 struct Parameters {
     /// Empty leaves the choice to the workload.
     std::string topology;
+    // Paths, which may be empty.
+    std::string tables;
+    std::string partitions;
+
+    Routing routing = Routing::fixed;
+    Bytes adaptive_step = Bytes::kib(32);
+    Engine engine = Engine::automatic;
+    /// Switches' names, with commas.
+    std::string roots;
     std::optional<Rate> uplink_rate;
+
+    std::vector<EventRule> events;
+    Time detection_delay = Time::us(100);
+    Time hop_delay = Time::us(100);
+
+    /// An index into the switch profiles, of which the first is `auto`.
+    std::size_t switch_profile = 0;
     std::optional<Time> switch_latency;
     Bytes switch_buffer = Bytes::kib(256);
-    std::uint32_t radix = 64;
+    std::optional<std::uint32_t> switch_radix;
+
+    QosParameters qos;
+    ManagerParameters sm;
     std::uint64_t seed = 1;
 
     void declare(ParameterTable& table);
 
-    /// Published port-to-port figures: a Quantum HDR switch, and a Spectrum-2.
-    Time latency(bool ethernet) const {
-        return switch_latency.value_or(Time::ns(ethernet ? 300 : 130));
-    }
+    /// Of a switch whose file gives none.
+    Time latency(bool ethernet) const;
+    std::uint32_t radix() const;
 };
 
 }  // namespace hcasim::fabric

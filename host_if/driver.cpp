@@ -177,10 +177,10 @@ hca_qp_context Driver::context_for(hca_qp_state state, const QpAttributes& attri
     const QpPolicy& policy = attributes.policy;
     hca_qp_context context{};
     context.state = state;
-    context.pkey = attributes.pkey;
+    context.pkey = attributes.pkey.value_or(policy.pkey);
     context.qkey = attributes.qkey;
     context.access = attributes.access;
-    context.service_level = saturated(policy.service_level);
+    context.service_level = saturated(m_machine.costs.service_level.value_or(policy.service_level));
     context.mtu = attributes.mtu == 0 ? static_cast<std::uint16_t>(m_device.mtu) : attributes.mtu;
     context.dest_qp = attributes.dest_qp;
     context.dest_address = attributes.dest_address;

@@ -20,6 +20,8 @@ void Parameters::declare(ParameterTable& table) {
               "as in perftest, and else 2 MiB");
     table.add("host.gpu_memory_latency", gpu_memory_latency, range,
               "As host.memory_latency, for a read of a GPU's memory");
+    table.add("host.service_level", service_level, {0, 15},
+              "The SL of all that a host sends, whatever its QPs ask for. It is meant for --on");
     table.add("host.post_send", post_send, range,
               "CPU time to write a send WQE and ring its doorbell");
     table.add("host.post_wqe", post_wqe, range, "CPU time for each further WQE of a list");
@@ -45,10 +47,13 @@ void Parameters::declare(ParameterTable& table) {
 }
 
 void QpPolicy::declare(ParameterTable& table) {
-    table.add_choice("transport.recovery", recovery, {"go-back-n", "selective"},
-                     "How lost packets are resent");
+    table.add_choice(
+        "transport.recovery", recovery, {"go-back-n", "selective"},
+        "How lost packets are resent. With adaptive or spray routing the default is selective");
     table.add("transport.service_level", service_level, {0, 15},
               "The SL, or Ethernet priority, of every connection");
+    table.add("transport.pkey", pkey, {0, 0xFFFF},
+              "The partition of every connection. Without its top bit, as a limited member");
     table.add("transport.timeout", timeout, {0, 31},
               "The ACK timeout is 4.096 us times 2 to this power. 0 turns it off");
     table.add("transport.retry_count", retry_count, {0, 7},

@@ -42,6 +42,7 @@ struct Parameters {
     Bytes blueflame_limit{320};
     bool doorbell_records = true;
     bool relaxed_ordering = false;
+    std::optional<std::uint32_t> service_level;
 
     void declare(ParameterTable& table);
     std::uint64_t page_bytes() const { return page_size.value_or(Bytes::mib(2)).count(); }

@@ -56,6 +56,7 @@ struct QpInit {
 /// The attributes that a user tunes, the same for every connection of a run.
 struct QpPolicy {
     std::uint32_t service_level = 0;
+    std::uint32_t pkey = 0xFFFF;
     std::uint32_t timeout = 14;
     std::uint32_t retry_count = 7;
     std::uint32_t rnr_retry = 7;
@@ -74,7 +75,8 @@ struct QpAttributes {
     QpPolicy policy;
     /// 0 takes the port's.
     std::uint16_t mtu = 0;
-    std::uint16_t pkey = 0xFFFF;
+    /// If empty, the policy's.
+    std::optional<std::uint16_t> pkey;
     std::uint32_t qkey = 0;
     std::uint8_t access = kAllAccess;
     std::uint32_t first_msn = 0;

@@ -10,7 +10,7 @@ build_packages=(
 # shellcheck disable=SC2034
 test_packages=(
     libgtest-dev libgmock-dev clang-format clang-tidy shellcheck python3 flake8 mypy git
-    tshark python3-scapy python3-matplotlib gtkwave iverilog
+    tshark python3-scapy python3-matplotlib gtkwave iverilog opensm ibsim-utils graphviz
 )
 
 # Debian 12's Yosys cannot read SystemVerilog packages. Without this one, its test is skipped.

@@ -1,6 +1,6 @@
 hcasim_library(testbench
   SOURCES cluster.cpp config.cpp config_file.cpp explanation.cpp host_overrides.cpp
-          result.cpp simulation.cpp trace_workload.cpp
+          opensm_conf.cpp result.cpp simulation.cpp trace_workload.cpp
           watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
           perf/perf_test.cpp perf/perf_workload.cpp
   USES hcasim::capture hcasim::fabric hcasim::hca hcasim::host_if hcasim::player hcasim::rtl
@@ -14,6 +14,7 @@ target_sources(hcasim_testbench PRIVATE
 
 hcasim_library(cli
   SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/explain_report.cpp
+          cli/fabric_commands.cpp cli/fabric_description.cpp
           cli/inspect.cpp cli/jobs.cpp cli/output_file.cpp cli/record_table.cpp cli/recordings.cpp
           cli/reference.cpp cli/runs.cpp cli/table.cpp cli/terminal.cpp cli/text_report.cpp
   USES hcasim::testbench

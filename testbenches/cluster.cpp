@@ -13,7 +13,9 @@ constexpr Time kQuantum = Time::us(1);
 }  // namespace
 
 Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring)
-    : m_config(config), m_kernel("kernel", kQuantum) {
+    : m_config(config),
+      m_plan(config.fabric, config.hca.link, config.hca.congestion),
+      m_kernel("kernel", kQuantum) {
     if (config.explain) {
         calendar().profiler().enable();
     }
@@ -22,9 +24,7 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
         add_host(number, wiring);
         ports.push_back(&m_hcas.back()->port());
     }
-    m_fabric =
-        std::make_unique<fabric::Fabric>(calendar(), m_packets, m_config.hca.link, m_config.fabric,
-                                         fabric::parse_topology(m_config.fabric.topology), ports);
+    m_fabric = std::make_unique<fabric::Fabric>(calendar(), m_packets, m_plan, ports);
     if (!m_config.rtl.blocks.empty()) {
         add_rtl();
     }
@@ -95,7 +95,7 @@ hca::Counters Cluster::hca_counters() const {
 }
 
 ClusterCounters Cluster::counters() const {
-    ClusterCounters total{hca_counters(), {}, m_fabric->counters(), {}, m_fabric->unroutable()};
+    ClusterCounters total{hca_counters(), {}, m_fabric->counters()};
     for (const auto& adapter : m_hcas) {
         accumulate(total.faults, adapter->faults().counters());
         accumulate(total.pcie, adapter->pcie().counters());

@@ -18,9 +18,8 @@ namespace hcasim::bench {
 struct ClusterCounters {
     hca::Counters hca;
     pcie::Counters pcie;
-    link::Counters link;
+    fabric::FabricCounters fabric;
     link::FaultCounters faults;
-    std::uint64_t unroutable = 0;
     host::Counters host;
 };
 
@@ -39,6 +38,7 @@ public:
     hca::Hca& hca(std::uint32_t host) { return *m_hcas[host]; }
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
     std::vector<host::Driver*> drivers();
+    const fabric::Plan& plan() const { return m_plan; }
     fabric::Fabric& fabric() { return *m_fabric; }
     /// Null if the run has no RTL.
     rtl::Cosimulation* rtl() { return m_rtl.get(); }
@@ -53,6 +53,7 @@ private:
     void add_rtl();
 
     Config m_config;
+    fabric::Plan m_plan;
     /// By HostOverrides::group_of().
     std::map<std::uint32_t, HostParameters> m_parameters;
     kernel::Kernel m_kernel;

@@ -22,23 +22,6 @@ const Names& net_names() {
     return kNames;
 }
 
-void refuse_if_planned(std::string_view text, const Names& planned, const Names& modelled) {
-    if (std::count(planned.begin(), planned.end(), lower_case(trimmed(text))) > 0) {
-        throw InputError(fmt::format("{} is not modelled; the choices are: {}", quote(text),
-                                     fmt::join(modelled, ", ")));
-    }
-}
-
-/// A setting of the command-line contract of which one value is modelled.
-void add_fixed(ParameterTable& table, const std::string& key, const std::string& value,
-               const Names& planned, const std::string& help) {
-    const auto set = [value, planned](std::string_view text) {
-        refuse_if_planned(text, planned, {value});
-        choose(text, Names{value});
-    };
-    table.add({key, help, value, [value] { return ParameterValue{value}; }, set});
-}
-
 void declare_nets(ParameterTable& table, std::vector<wire::Network>& nets) {
     const auto get = [&nets] {
         Names names;
@@ -120,13 +103,9 @@ void Config::declare(ParameterTable& table) {
               "The protocol analyser watches what every adapter sends. A violation fails the run");
 
     fabric.declare(table);
-    add_fixed(table, "fabric.routing", "static", {"adaptive", "spray"},
-              "Forwarding tables on InfiniBand and RoCE v1, and ECMP on RoCE v2");
     declare_profile(table, profile);
     hca.declare(table);
     policy.declare(table);
-    add_fixed(table, "transport.cc", "none", {"dcqcn", "ibcc", "timely", "hpcc"},
-              "Congestion control");
     host.declare(table);
     pcie_switch.declare(table);
     overrides.declare(table);
@@ -146,9 +125,12 @@ Config Config::for_run(wire::Network net) const {
     rtl.validate();
     overrides.validate({run.hca, host});
     link.check_buffer("switch.buffer", fabric.switch_buffer);
-    if (link.framing.is_ethernet() && policy.service_level >= link::kPriorities) {
-        throw InputError(fmt::format("transport.service_level: Ethernet has no priority {}",
-                                     policy.service_level));
+    const std::uint32_t highest_level = *service_levels().rbegin();
+    if (link.framing.is_ethernet() && highest_level >= link::kPriorities) {
+        throw InputError(fmt::format(
+            "{}: Ethernet has no priority {}",
+            highest_level == policy.service_level ? "transport.service_level" : "a service level",
+            highest_level));
     }
     if (player.trigger_delay && *player.trigger_delay < link.cable_latency()) {
         throw InputError(fmt::format("player.trigger_delay: {} is less than a cable's latency, {}",
@@ -156,6 +138,25 @@ Config Config::for_run(wire::Network net) const {
                                      hcasim::to_string(link.cable_latency())));
     }
     return run;
+}
+
+std::set<std::uint32_t> Config::service_levels() const {
+    std::set<std::uint32_t> levels;
+    for (const std::uint32_t first : overrides.groups()) {
+        if (const auto own = overrides.apply({hca, host}, first).host.service_level) {
+            levels.insert(*own);
+        } else if (perf.service_levels.empty()) {
+            levels.insert(policy.service_level);
+        } else {
+            levels.insert(perf.service_levels.begin(), perf.service_levels.end());
+        }
+    }
+    return levels;
+}
+
+fabric::Usage Config::usage(std::uint32_t hosts) const {
+    return {hosts, service_levels(), static_cast<std::uint16_t>(policy.pkey),
+            hca.core.receive_buffer};
 }
 
 Time Config::effective_stall_timeout() const {

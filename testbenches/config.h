@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fabric/parameters.h"
+#include "fabric/check.h"
 #include "host_if/verbs.h"
 #include "models/hca/parameters.h"
 #include "rtl_bridge/parameters.h"
@@ -57,6 +57,9 @@ struct Config {
     /// numbers. Throws InputError if its values do not work together.
     Config for_run(wire::Network net) const;
 
+    /// All that its QPs ask for, apart from those of a script.
+    std::set<std::uint32_t> service_levels() const;
+    fabric::Usage usage(std::uint32_t hosts) const;
     Time effective_stall_timeout() const;
 };
 

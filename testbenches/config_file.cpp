@@ -5,8 +5,8 @@
 #include <toml++/toml.h>
 
 #include "models/base/parameters.h"
+#include "models/base/text_file.h"
 #include "models/hca/profiles.h"
-#include "traces/readers/text_file.h"
 
 namespace hcasim::bench {
 namespace {
@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kVersionKey = "format_version";
 constexpr std::size_t kLongestConfigBytes = 16 << 20;
 constexpr int kDeepestNesting = 16;
+constexpr std::uint32_t kToleranceOfManyPaths = 512;
 
 std::string join_key(const std::string& section, std::string_view name) {
     return section.empty() ? std::string(name) : fmt::format("{}.{}", section, name);
@@ -128,7 +129,7 @@ std::string toml_literal(const ParameterValue& value) {
 }  // namespace
 
 std::vector<Setting> read_settings(const std::string& path) {
-    traces::TextFile file(path);
+    TextFile file(path);
     std::string text;
     while (file.next_line()) {
         // The TOML parser recurses on each part of a dotted key, without a limit.
@@ -160,6 +161,16 @@ Config make_config(std::span<const Setting> settings) {
                 apply(table, setting);
             }
         }
+    }
+    for (const Setting& setting : settings) {
+        if (equal_ignoring_case(setting.key, "fabric.routing")) {
+            apply(table, setting);
+        }
+    }
+    if (config.fabric.routing != fabric::Routing::fixed) {
+        // Packets overtake each other, by as much as the queues of two paths differ.
+        config.policy.recovery = HCA_SELECTIVE;
+        config.hca.core.reorder_tolerance = kToleranceOfManyPaths;
     }
     for (const Setting& setting : settings) {
         apply(table, setting);

@@ -77,13 +77,15 @@ std::string HostOverrides::text() const {
 }
 
 std::uint32_t HostOverrides::group_of(std::uint32_t host) const {
-    std::uint32_t lowest = 0;
+    return *std::prev(groups().upper_bound(host));
+}
+
+std::set<std::uint32_t> HostOverrides::groups() const {
+    std::set<std::uint32_t> edges{0};
     for (const Rule& rule : m_rules) {
-        for (const std::uint32_t edge : {rule.first, rule.last + 1}) {
-            lowest = edge <= host ? std::max(lowest, edge) : lowest;
-        }
+        edges.insert({rule.first, rule.last + 1});
     }
-    return lowest;
+    return edges;
 }
 
 HostParameters HostOverrides::apply(HostParameters common, std::uint32_t host) const {

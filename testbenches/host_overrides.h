@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ public:
 
     /// Hosts in the same group have the same parameters. It is the lowest number among them.
     std::uint32_t group_of(std::uint32_t host) const;
+    std::set<std::uint32_t> groups() const;
     HostParameters apply(HostParameters common, std::uint32_t host) const;
 
     // These throw InputError.

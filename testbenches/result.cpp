@@ -13,23 +13,66 @@ using Json = nlohmann::ordered_json;
 
 Json packets_of(const Result& result) {
     const ClusterCounters& counters = result.counters;
+    const link::Counters& link = counters.fabric.link;
+    const Json causes{{"buffer_full", link.rx_buffer_discards},
+                      {"injected", counters.faults.injected_drops},
+                      {"corrupt", counters.hca.rx_icrc_errors + link.port_rcv_errors},
+                      {"no_route", counters.fabric.unroutable + counters.hca.tx_dropped_sl},
+                      {"link_down", link.port_xmit_discards}};
+    std::uint64_t dropped = 0;
+    for (const Json& count : causes) {
+        dropped += count.get<std::uint64_t>();
+    }
     // A run that was cut short may have posted protocol messages that had not left.
     const std::uint64_t sent = counters.hca.tx_data_packets;
     return {{"data", sent - std::min(sent, result.protocol_messages)},
             {"protocol", std::min(sent, result.protocol_messages)},
             {"acknowledgements", counters.hca.tx_acknowledgements},
             {"retransmitted", counters.hca.tx_retransmitted_packets},
-            {"dropped", counters.link.rx_buffer_discards + counters.faults.injected_drops +
-                            counters.hca.rx_icrc_errors + counters.unroutable},
-            {"dropped_by_cause",
-             {{"buffer_full", counters.link.rx_buffer_discards},
-              {"injected", counters.faults.injected_drops},
-              {"corrupt", counters.hca.rx_icrc_errors},
-              {"no_route", counters.unroutable}}},
-            // No switch marks packets, so there is nothing to notify.
-            {"ecn_marked", 0},
-            {"cnp", 0},
-            {"pause", counters.link.tx_pause}};
+            {"dropped", dropped},
+            {"dropped_by_cause", causes},
+            {"ecn_marked", counters.fabric.marked},
+            {"cnp", counters.hca.np_cnp_sent},
+            {"pause", link.tx_pause}};
+}
+
+Json flows_of(const Result& result) {
+    Json flows = Json::array();
+    for (const FlowResult& flow : result.flows) {
+        const double bits = 8 * static_cast<double>(flow.bytes);
+        flows.push_back({{"source", flow.source},
+                         {"destination", flow.destination},
+                         {"bytes", flow.bytes},
+                         {"start_ns", flow.start.in_ns()},
+                         {"time_ns", flow.duration.in_ns()},
+                         {"gbps", bits / std::max(flow.duration.in_ns(), 1e-3)}});
+    }
+    return flows;
+}
+
+Json fabric_of(const FabricResult& fabric) {
+    Json json{{"engine", fabric::name_of(fabric.engine)}, {"events", Json::array()}};
+    if (const auto& sweep = fabric.bring_up) {
+        json["bring_up"] = {{"time_ns", (sweep->finished - sweep->started).in_ns()},
+                            {"smps", sweep->smps}};
+    }
+    for (const fabric::Incident& incident : fabric.incidents) {
+        Json event{{"event", incident.text}, {"time_ns", (incident.at - fabric.time_zero).in_ns()}};
+        if (const auto& sweep = incident.sweep) {
+            event["noticed_ns"] = (sweep->started - fabric.time_zero).in_ns();
+            event["rerouted_ns"] = (sweep->finished - fabric.time_zero).in_ns();
+            event["outage_ns"] = (sweep->finished - incident.at).in_ns();
+            event["smps"] = sweep->smps;
+            event["engine"] = fabric::name_of(sweep->engine);
+        } else if (incident.alters_routes) {
+            event["outage_ns"] = nullptr;
+        }
+        json["events"].push_back(event);
+    }
+    if (!fabric.deadlock.empty()) {
+        json["deadlock"] = fabric.deadlock;
+    }
+    return json;
 }
 
 Json rows_of(const Result& result) {
@@ -121,6 +164,10 @@ Json to_json(const Result& result, const Config& config) {
     }
     json["packets"] = packets_of(result);
     json["results"] = rows_of(result);
+    if (!result.flows.empty()) {
+        json["flows"] = flows_of(result);
+    }
+    json["fabric"] = fabric_of(result.fabric);
     if (result.records) {
         json["records"] = script::to_json(*result.records);
     }
@@ -137,7 +184,7 @@ Json to_json(const Result& result, const Config& config) {
     if (result.rtl) {
         json["rtl"] = rtl_of(*result.rtl);
     }
-    add_counters(json["counters"], result.counters.link);
+    add_counters(json["counters"], result.counters.fabric.link);
     add_counters(json["counters"], result.counters.hca);
     add_counters(json["counters"], result.counters.pcie);
     add_counters(json["counters"], result.counters.host);

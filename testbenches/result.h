@@ -36,6 +36,24 @@ struct Breakdown {
     Time exposed_communication;
 };
 
+struct FabricResult {
+    /// Of the routes at the start.
+    fabric::Engine engine = fabric::Engine::ftree;
+    std::optional<fabric::Sweep> bring_up;
+    /// The incidents' times count from power-up.
+    Time time_zero;
+    std::vector<fabric::Incident> incidents;
+    std::vector<std::string> deadlock;
+};
+
+struct FlowResult {
+    std::uint32_t source = 0;
+    std::uint32_t destination = 0;
+    std::uint64_t bytes = 0;
+    Time start;
+    Time duration;
+};
+
 /// What a run measured. If it ended early, what it had measured by then.
 struct Result {
     RunStatus status = RunStatus::ok;
@@ -59,6 +77,9 @@ struct Result {
     host::PayloadTotals payload;
     /// If the protocol analyser watched.
     std::optional<std::uint64_t> violations;
+    /// Those that finished, if there are few enough to list.
+    std::vector<FlowResult> flows;
+    FabricResult fabric;
     std::optional<rtl::Report> rtl;
     ClusterCounters counters;
     std::uint64_t events = 0;

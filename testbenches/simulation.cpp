@@ -5,6 +5,9 @@
 #include <chrono>
 #include <sstream>
 
+#include "fabric/blockages.h"
+#include "fabric/topology/load.h"
+
 namespace hcasim::bench {
 namespace {
 
@@ -28,15 +31,10 @@ void append_some(std::vector<std::string>& list, const std::vector<std::string>&
 void fit_topology(Config& config, std::uint32_t hosts) {
     config.overrides.check_hosts(hosts);
     config.rtl.hosts.among(hosts);
-    std::string& spec = config.fabric.topology;
-    if (spec.empty()) {
-        spec = fabric::smallest_tree(hosts, config.fabric.radix);
+    if (config.fabric.topology.empty()) {
+        config.fabric.topology = fabric::smallest_tree(hosts, config.fabric.radix());
     }
-    const std::uint32_t room = fabric::parse_topology(spec).hosts;
-    if (room < hosts) {
-        throw InputError(fmt::format("--topology: {} has {} hosts, and the workload needs {}", spec,
-                                     room, hosts));
-    }
+    fabric::Plan(config.fabric, config.hca.link).check_hosts(hosts);
 }
 
 Simulation::Simulation(const Config& config, Workload& workload)
@@ -50,9 +48,10 @@ Simulation::Simulation(const Config& config, Workload& workload)
 }
 
 void Simulation::capture_to(PortCapture::Sink sink) {
-    m_capture.emplace(m_cluster, m_config,
-                      PortName::parse(m_config.capture_port, m_config, m_workload.hosts()),
-                      std::move(sink));
+    m_capture.emplace(
+        m_cluster, m_config,
+        find_port(m_config.capture_port, m_cluster.plan().topology, m_workload.hosts()),
+        std::move(sink));
 }
 
 Result Simulation::run(const RunHooks& hooks) {
@@ -89,6 +88,7 @@ Result Simulation::run(const RunHooks& hooks) {
         m_result.problems.push_back(
             fmt::format("{} messages did not arrive intact", m_result.payload.mismatches));
     }
+    report_fabric(zero);
     if (m_protocol_watch) {
         report_violations();
     }
@@ -100,6 +100,10 @@ Result Simulation::run(const RunHooks& hooks) {
 
 void Simulation::execute() {
     rtl::Cosimulation* rtl = m_cluster.rtl();
+    const bool brings_up = m_config.fabric.sm.bring_up && m_cluster.plan().is_managed();
+    if (brings_up) {
+        m_cluster.kernel().run();
+    }
     const std::vector<host::Driver*> drivers = m_cluster.drivers();
     m_workload.set_up(m_config, drivers);
     m_cluster.kernel().run();
@@ -111,12 +115,14 @@ void Simulation::execute() {
     Calendar& calendar = m_cluster.calendar();
     m_time_zero = calendar.now();
     calendar.profiler().restart_totals(calendar.now());
-    if (m_capture) {
+    // A capture of the bring-up counts from its start.
+    if (m_capture && !brings_up) {
         m_capture->set_time_zero(calendar.now());
     }
     if (rtl != nullptr) {
         rtl->end_set_up();
     }
+    m_cluster.fabric().start([this] { return m_workload.finished(); });
     m_workload.start();
     calendar.schedule(calendar.now() + m_config.effective_stall_timeout(), m_watchdog);
     m_cluster.kernel().run();
@@ -174,7 +180,40 @@ void Simulation::watch_progress() {
 void Simulation::report_stall() {
     m_result.status = RunStatus::stalled;
     append_some(m_result.problems, m_workload.waits(), "waits");
-    append_some(m_result.problems, m_cluster.fabric().blockages(), "blocked ports");
+    append_some(m_result.problems, fabric::find_blockages(m_cluster.fabric().network()),
+                "blocked ports");
+}
+
+void Simulation::report_fabric(Time zero) {
+    const fabric::Plan& plan = m_cluster.plan();
+    fabric::Fabric& fabric = m_cluster.fabric();
+    FabricResult& result = m_result.fabric;
+    result.engine = plan.needs_tables() ? plan.routes().engine : fabric::Engine::ftree;
+    result.bring_up = fabric.bring_up();
+    result.time_zero = zero;
+    result.incidents = fabric.incidents();
+    if (m_result.status != RunStatus::ok && !m_result.interrupted) {
+        result.deadlock = fabric::find_deadlock(fabric.network());
+    }
+    if (!result.deadlock.empty()) {
+        m_result.problems.insert(
+            m_result.problems.begin(),
+            fmt::format(
+                "deadlock: each of these ports waits for buffers that the next must free: {} -> {}",
+                fmt::join(result.deadlock, " -> "), result.deadlock.front()));
+    }
+    m_result.notes.insert(m_result.notes.end(), plan.topology.notes.begin(),
+                          plan.topology.notes.end());
+    for (const fabric::Finding& finding :
+         fabric::check(plan, m_config.usage(m_workload.hosts()), false)) {
+        m_result.notes.push_back(finding.message);
+    }
+    if (m_config.fabric.routing != fabric::Routing::fixed &&
+        m_config.policy.recovery != HCA_SELECTIVE) {
+        m_result.notes.emplace_back(
+            "go-back-N resends whenever packets overtake each other: this routing needs --recovery "
+            "selective");
+    }
 }
 
 void Simulation::report_violations() {

@@ -21,8 +21,8 @@ struct RunHooks {
     std::function<void(const Progress&)> on_progress;
 };
 
-/// Fills in the topology if the configuration leaves it open. Throws InputError if the one that it
-/// names is too small.
+/// Fills in the topology if the configuration leaves it open. Throws InputError if the fabric that
+/// it describes cannot be built, or does not hold the hosts.
 void fit_topology(Config& config, std::uint32_t hosts);
 
 /// One run of a workload on a cluster of its own: set-up, the workload, and the checks afterwards.
@@ -41,6 +41,7 @@ private:
     void watch_progress();
     void execute();
     void report_stall();
+    void report_fabric(Time zero);
     void report_violations();
     void report_rtl(const rtl::Report& report);
     void check_conservation() const;

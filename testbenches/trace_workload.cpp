@@ -53,6 +53,16 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
     result.latency = tally.latency;
     result.breakdown = breakdown(result, time_zero);
 
+    constexpr std::size_t kMostFlowsListed = 4096;
+    for (std::size_t index = 0;
+         tally.flows.size() <= kMostFlowsListed && index < tally.flows.size(); ++index) {
+        const traces::Flow& flow = m_graph.flows[index];
+        if (const auto [start, finish] = tally.flows[index]; finish != Time::never()) {
+            result.flows.push_back(
+                {flow.source, flow.destination, flow.bytes, start - time_zero, finish - start});
+        }
+    }
+
     std::uint64_t unreceived = 0;
     for (const auto& rank : m_player->ranks()) {
         const host::PayloadSpace& space = rank->messenger().endpoint().payload();

@@ -8,16 +8,9 @@
 
 namespace hcasim::bench {
 
-/// A port of a cluster: a host's, or one of a switch.
-struct PortName {
-    std::optional<std::size_t> switch_index;
-    /// The host, or the switch's port.
-    std::uint32_t number = 0;
-
-    /// Reads `host3`, `3` or `leaf0:5`. Throws InputError if the run has no such port.
-    static PortName parse(std::string_view text, const Config& config, std::uint32_t hosts);
-    link::Port& in(Cluster& cluster) const;
-};
+/// Reads `host3`, `3` or `leaf0:5`. Throws InputError if the run has no such port.
+fabric::CableEnd find_port(std::string_view text, const fabric::Topology& topology,
+                           std::uint32_t hosts);
 
 /// Writes a port's traffic, both ways, as a pcap file. A packet that leaves has the time of its
 /// first bit, and one that arrives the time at which the port hands it on.
@@ -25,7 +18,7 @@ class PortCapture final : link::Tap, Pinned {
 public:
     using Sink = std::function<void(wire::OctetSpan)>;
 
-    PortCapture(Cluster& cluster, const Config& config, PortName port, Sink sink);
+    PortCapture(Cluster& cluster, const Config& config, fabric::CableEnd port, Sink sink);
 
     void set_time_zero(Time zero) { m_time_zero = zero; }
 
@@ -35,7 +28,7 @@ private:
 
     const Calendar& m_calendar;
     wire::Framing m_framing;
-    PortName m_port;
+    fabric::CableEnd m_port;
     wire::CaptureWriter m_writer;
     Sink m_sink;
     Time m_time_zero;

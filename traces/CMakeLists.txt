@@ -1,9 +1,9 @@
 hcasim_library(traces
   SOURCES collective.cpp graph.cpp options.cpp patterns.cpp training_step.cpp
           readers/connection_matrix.cpp readers/goal.cpp readers/layer_table.cpp
-          readers/text_file.cpp readers/trace.cpp
-  USES hcasim::base
-  PRIVATE fmt::fmt ZLIB::ZLIB)
+          readers/trace.cpp
+  USES hcasim::text_file
+  PRIVATE fmt::fmt)
 
 hcasim_library(player
   SOURCES player/collective_run.cpp player/connections.cpp player/endpoint.cpp player/matcher.cpp player/messenger.cpp

@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "models/base/text_file.h"
 #include "models/base/time.h"
 
 namespace hcasim::traces {
 
 constexpr std::uint32_t kMaxRanks = 1U << 17;
 constexpr std::uint64_t kMaxMessageBytes = 1ULL << 44;
-constexpr Time kMaxTraceTime = Time::seconds(std::int64_t{30} * 24 * 3600);
+constexpr Time kMaxTraceTime = TextFile::kLongestDuration;
 /// A receive's source or tag that matches any.
 constexpr std::uint32_t kAny = 0x7FFFFFFF;
 

@@ -1,51 +1,16 @@
-#include "fabric/fabric.h"
-
 #include <gtest/gtest.h>
 
-#include <deque>
 #include <map>
 
-#include "models/link/tests/end_port.h"
+#include "fabric/tests/bench.h"
 
 namespace hcasim::fabric {
 namespace {
 
-using link::test::EndPort;
-
-struct Network {
-    Network(const char* spec, wire::Network kind, std::optional<Rate> uplink_rate = {})
-        : link{.framing = {kind}, .rate = Rate::gbps(100), .latency = Time::us(1)} {
-        const Topology topology = parse_topology(spec);
-        std::vector<link::Port*> ports;
-        for (std::uint32_t host = 0; host < topology.hosts; ++host) {
-            ports.push_back(&hosts.emplace_back(calendar, pool, link, Bytes::kib(256), host).port);
-        }
-        const Parameters parameters{.uplink_rate = uplink_rate, .switch_latency = Time::ns(100)};
-        fabric.emplace(calendar, pool, link, parameters, topology, ports);
-    }
-
-    /// The time that one packet of 1,250 bytes takes.
-    Time crossing(std::uint32_t from, std::uint32_t to) {
-        const Time start = calendar.now();
-        hosts[to].arrivals.clear();
-        hosts[from].send(1, 1250, 0, to);
-        calendar.run_until();
-        return hosts[to].arrivals.at(0).time - start;
-    }
-
-    std::uint64_t sent(std::size_t node, std::uint32_t port) const {
-        return fabric->switch_at(node).port(port).counters().port_xmit_packets;
-    }
-
-    link::Parameters link;
-    Calendar calendar;
-    wire::PacketPool pool;
-    std::deque<EndPort> hosts;
-    std::optional<Fabric> fabric;
-};
+using test::Bench;
 
 TEST(Fabric, EveryPairOfAFatTreeTakesAShortestPathAndCutsThrough) {
-    Network tree("fat-tree:4", wire::Network::infiniband);
+    Bench tree({"fat-tree:4"});
     std::map<std::int64_t, int> pairs_by_time;
     for (std::uint32_t from = 0; from < 16; ++from) {
         for (std::uint32_t step = 1; step < 16; ++step) {
@@ -61,13 +26,13 @@ TEST(Fabric, EveryPairOfAFatTreeTakesAShortestPathAndCutsThrough) {
 }
 
 TEST(Fabric, CutThroughNeverOutrunsASlowerLink) {
-    Network tree("leaf-spine:2,1,1", wire::Network::infiniband, Rate::gbps(400));
+    Bench tree({.topology = "leaf-spine:2,1,1", .uplink_rate = Rate::gbps(400)});
     // The leaf waits until the last byte is 25 ns away. From there on it cuts through again.
     EXPECT_EQ(tree.crossing(0, 1).in_ps(), 4'000'000 + 300'000 + 75'000 + 2 * 1280 + 100'000);
 }
 
 TEST(Fabric, ForwardingTablesGiveAShiftNoSharedLink) {
-    Network tree("fat-tree:4", wire::Network::infiniband);
+    Bench tree({"fat-tree:4"});
     for (std::uint32_t host = 0; host < 16; ++host) {
         tree.hosts[host].send(1, 100, 0, (host + 5) % 16);
     }
@@ -80,7 +45,7 @@ TEST(Fabric, ForwardingTablesGiveAShiftNoSharedLink) {
 }
 
 TEST(Fabric, EcmpKeepsAFlowOnOnePathAndSpreadsFlows) {
-    Network tree("leaf-spine:2,4,1", wire::Network::roce_v2);
+    Bench tree({"leaf-spine:2,4,1"}, wire::Network::roce_v2);
     for (std::uint16_t flow = 0; flow < 400; ++flow) {
         tree.hosts[0].send(7, 100, 0, 1, flow);
     }
@@ -92,11 +57,85 @@ TEST(Fabric, EcmpKeepsAFlowOnOnePathAndSpreadsFlows) {
 }
 
 TEST(Fabric, APacketForNobodyIsCountedAndItsBufferFreed) {
-    Network star("star:2", wire::Network::infiniband);
+    Bench star({"star:2"});
     star.hosts[0].send(100, 4096, 0, 9);
     star.calendar.run_until();
-    EXPECT_EQ(star.fabric->unroutable(), 100);
+    EXPECT_EQ(star.fabric->counters().unroutable, 100);
     EXPECT_EQ(star.pool.in_use(), 0);
+}
+
+TEST(Fabric, AdaptiveRoutingGivesASlowLinkOnlyWhatItCanCarry) {
+    const auto share_of_slow_link = [](Routing routing) {
+        Bench tree({.topology = "leaf-spine:2,2,2",
+                    .routing = routing,
+                    .events = parse_event_rules("set leaf0 spine0 rate=25G")});
+        tree.hosts[0].send(2000, 4096, 0, 2);
+        tree.hosts[1].send(2000, 4096, 0, 3);
+        tree.calendar.run_until();
+        return static_cast<double>(tree.sent(0, 2)) / 4000;
+    };
+    EXPECT_NEAR(share_of_slow_link(Routing::adaptive), 25.0 / 125, 0.01);
+    EXPECT_NEAR(share_of_slow_link(Routing::spray), 0.5, 0.03);
+}
+
+TEST(Fabric, BitErrorsLosePacketsAndReturnTheirCredits) {
+    Bench star({.topology = "star:2", .events = parse_event_rules("set host1 ber=1e-5")});
+    star.hosts[0].send(10'000, 1250, 0, 1);
+    star.calendar.run_until();
+    // 10,000 bits a packet.
+    const double intact = 10'000 * std::exp(-0.1);
+    EXPECT_NEAR(static_cast<double>(star.hosts[1].arrivals.size()), intact, 100);
+    EXPECT_EQ(star.fabric->counters().link.port_rcv_errors + star.hosts[1].arrivals.size(), 10'000);
+    EXPECT_EQ(star.pool.in_use(), 0);
+}
+
+TEST(Fabric, ADegradedLinkIsSlowUntilItRecovers) {
+    Bench star(
+        {.topology = "star:2", .events = parse_event_rules("set host0 rate=10G at=1us until=1s")});
+    const Time before = star.crossing(0, 1);
+    star.fabric->start();
+    star.calendar.run_until(Time::us(10));
+    const Time start = star.calendar.now();
+    star.hosts[0].send(1, 1250, 0, 1);
+    star.calendar.run_until();
+    // The last byte takes 1,000 ns to leave the host, and the switch need not wait for any headers.
+    EXPECT_EQ(star.hosts[1].arrivals.at(1).time - start, Time::ns(1000 + 2000 + 100));
+    EXPECT_EQ(star.crossing(0, 1), before);
+}
+
+TEST(Fabric, ATorusMovesPacketsToTheUpperVlsWhereItsRingsClose) {
+    struct Watch final : link::Tap {
+        void on_packet(Direction /*direction*/, const wire::Packet& packet) override {
+            lanes.push_back(packet.lane());
+        }
+        void on_pfc_frame(Direction /*direction*/, std::uint8_t /*priority*/,
+                          std::uint16_t /*quanta*/) override {}
+
+        std::vector<int> lanes;
+    };
+
+    Bench torus({"torus:7x7"});
+    Watch watch;
+    for (const CableEnd end : torus.fabric->network().all_ports()) {
+        if (end.is_switch()) {
+            torus.fabric->network().port_at(end)->add_tap(watch);
+        }
+    }
+    // From (5, 0) to (1, 1). Each cable between switches is seen from both of its ends.
+    torus.hosts[5].send(1, 100, 1, 8);
+    torus.calendar.run_until();
+    EXPECT_EQ(watch.lanes, (std::vector{1, 1, 1, 5, 5, 5, 5, 1, 1, 1}));
+}
+
+TEST(Fabric, EthernetHasNewRoutesWhenTheNewsHasSpread) {
+    Bench tree({.topology = "fat-tree:4", .events = parse_event_rules("down leaf0 spine0 at=0us")},
+               wire::Network::roce_v1);
+    tree.fabric->start();
+    EXPECT_LT(tree.pairs_delivered(), 240);
+    EXPECT_EQ(tree.pairs_delivered(), 240);
+    // Noticed after 100 us. No switch is more than three hops from an end of the cable.
+    EXPECT_EQ(tree.fabric->incidents().at(0).sweep.value_or(Sweep{}).finished, Time::us(400));
+    EXPECT_EQ(tree.pool.in_use(), 0);
 }
 
 }  // namespace

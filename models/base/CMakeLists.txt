@@ -3,6 +3,9 @@ hcasim_library(base
           profiler.cpp text.cpp units.cpp
   PRIVATE fmt::fmt)
 
+# Apart, so that the adapter model needs no zlib.
+hcasim_library(text_file SOURCES text_file.cpp USES hcasim::base PRIVATE fmt::fmt ZLIB::ZLIB)
+
 hcasim_test(base
   SOURCES tests/cache_test.cpp tests/calendar_test.cpp tests/containers_test.cpp
           tests/parameters_test.cpp tests/profiler_test.cpp tests/units_test.cpp

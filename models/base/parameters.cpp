@@ -81,6 +81,14 @@ bool parse_switch(std::string_view text) {
 
 }  // namespace
 
+void refuse_if_planned(std::string_view text, const std::vector<std::string>& planned,
+                       const std::vector<std::string>& modelled) {
+    if (std::count(planned.begin(), planned.end(), lower_case(trimmed(text))) > 0) {
+        throw InputError(fmt::format("{} is not modelled; the choices are: {}", quote(text),
+                                     fmt::join(modelled, ", ")));
+    }
+}
+
 std::string to_string(const ParameterValue& value) {
     return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
@@ -121,6 +129,7 @@ template void ParameterTable::add(Key, Time&, Range<Time>, Key);
 template void ParameterTable::add(Key, Bytes&, Range<Bytes>, Key);
 template void ParameterTable::add(Key, Rate&, Range<Rate>, Key);
 template void ParameterTable::add(Key, std::optional<std::uint32_t>&, Range<std::uint32_t>, Key);
+template void ParameterTable::add(Key, std::optional<double>&, Range<double>, Key);
 template void ParameterTable::add(Key, std::optional<Time>&, Range<Time>, Key);
 template void ParameterTable::add(Key, std::optional<Bytes>&, Range<Bytes>, Key);
 template void ParameterTable::add(Key, std::optional<Rate>&, Range<Rate>, Key);

@@ -19,6 +19,10 @@ using ParameterValue = std::variant<bool, std::uint64_t, double, std::string>;
 
 std::string to_string(const ParameterValue& value);
 
+/// Throws InputError if the text names a choice of the command-line contract that is not modelled.
+void refuse_if_planned(std::string_view text, const std::vector<std::string>& planned,
+                       const std::vector<std::string>& modelled);
+
 struct Parameter {
     std::string key;
     std::string help;
@@ -58,14 +62,15 @@ public:
 
     void add(const std::string& key, bool& field, const std::string& help);
 
-    /// `names` are in the order of the enumerators.
+    /// `names` are in the order of the enumerators. Those in `planned` are refused as not modelled.
     template <class Enum>
     void add_choice(const std::string& key, Enum& field, const std::vector<std::string>& names,
-                    const std::string& help) {
+                    const std::string& help, const std::vector<std::string>& planned = {}) {
         const auto get = [&field, names]() -> ParameterValue {
             return names[static_cast<std::size_t>(field)];
         };
-        const auto set_field = [&field, names](std::string_view text) {
+        const auto set_field = [&field, names, planned](std::string_view text) {
+            refuse_if_planned(text, planned, names);
             field = static_cast<Enum>(choose(text, names));
         };
         add({key, help, list_of(names), get, set_field});

@@ -27,6 +27,8 @@ enum class Stream : std::uint64_t {
     iotlb,
     buffers,
     back_pressure,
+    switches,
+    bit_errors,
 };
 
 /// A seeded stream. The standard distributions differ between libraries, so these are ours.

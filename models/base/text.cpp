@@ -72,6 +72,10 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
                       [](char a, char b) { return lower(a) == lower(b); });
 }
 
+bool is_auto(std::string_view text) {
+    return equal_ignoring_case(trimmed(text), "auto");
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> fields;
     while (true) {

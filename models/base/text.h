@@ -11,6 +11,9 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 
+/// Whether it is the word `auto`, in any letter case.
+bool is_auto(std::string_view text);
+
 /// The trimmed fields between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -120,6 +120,18 @@ std::string rounded(std::uint64_t value, std::span<const Unit> units) {
     return value == 0 ? "0" : fmt::format("{} {}", value, units.back().name);
 }
 
+std::optional<std::uint64_t> infiniband_rate(std::string_view name) {
+    for (const std::uint64_t width : {1, 2, 4, 8, 12}) {
+        const std::string prefix = fmt::format("{}x", width);
+        if (equal_ignoring_case(name.substr(0, prefix.size()), prefix)) {
+            const auto four_lanes =
+                factor_of(trimmed(name.substr(prefix.size())), kInfinibandRates);
+            return four_lanes ? std::optional{*four_lanes * width / 4} : std::nullopt;
+        }
+    }
+    return factor_of(name, kInfinibandRates);
+}
+
 [[noreturn]] void refuse(std::string_view text, std::string_view expected) {
     throw InputError(fmt::format("{} is not {}", quote(text), expected));
 }
@@ -173,15 +185,47 @@ Bytes parse_bytes(std::string_view text) {
 }
 
 Rate parse_rate(std::string_view text) {
-    auto value = factor_of(trimmed(text), kInfinibandRates);
+    auto value = infiniband_rate(trimmed(text));
     if (!value) {
         value = parse_quantity(text, kRateUnits, kRateAliases);
     }
     // Letter case is otherwise free, but a capital B means bytes.
     if (!value || text.find("B/s") != std::string_view::npos) {
-        refuse(text, "a rate in bits, such as 100G, or a name from SDR to XDR");
+        refuse(text, "a rate in bits, such as 100G, or a name from SDR to XDR, such as 12xQDR");
     }
     return Rate{*value};
+}
+
+std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_pairs(std::string_view text,
+                                                                 std::uint64_t highest_first,
+                                                                 std::uint64_t highest_second,
+                                                                 std::size_t most,
+                                                                 std::string_view form) {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> pairs;
+    text = trimmed(text);
+    for (const std::string_view part :
+         split(text.substr(0, text.size() - (text.ends_with(',') ? 1 : 0)), ',')) {
+        const std::vector<std::string_view> halves = split(part, ':');
+        if (halves.size() != 2 || parse_count(halves[0]) > highest_first ||
+            parse_count(halves[1]) > highest_second) {
+            refuse(part,
+                   fmt::format("{}, with at most {}:{}", form, highest_first, highest_second));
+        }
+        pairs.emplace_back(parse_count(halves[0]), parse_count(halves[1]));
+    }
+    if (pairs.size() > most) {
+        throw InputError(
+            fmt::format("it has {} entries, and takes at most {}", pairs.size(), most));
+    }
+    return pairs;
+}
+
+std::optional<std::uint64_t> parse_hex(std::string_view text) {
+    text.remove_prefix(text.starts_with("0x") || text.starts_with("0X") ? 2 : 0);
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
+    return error == std::errc{} && end == text.data() + text.size() ? std::optional{value}
+                                                                    : std::nullopt;
 }
 
 std::string to_string(Time time) {

@@ -2,8 +2,10 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/base/time.h"
 
@@ -76,8 +78,18 @@ std::uint64_t parse_count(std::string_view text);
 double parse_real(std::string_view text);
 Time parse_time(std::string_view text);
 Bytes parse_bytes(std::string_view text);
-/// Takes `400G`, `400Gbps`, or an InfiniBand generation, which stands for its 4x data rate.
+/// Takes `400G`, `400Gbps`, or an InfiniBand generation such as `QDR` or `12xQDR`, which stands for
+/// its data rate. Without a width it has four lanes.
 Rate parse_rate(std::string_view text);
+/// Up to `most` of `FIRST:SECOND`, with commas. `form` names them in the message.
+std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_pairs(std::string_view text,
+                                                                 std::uint64_t highest_first,
+                                                                 std::uint64_t highest_second,
+                                                                 std::size_t most,
+                                                                 std::string_view form);
+
+/// With or without `0x`. Empty if it is no such number.
+std::optional<std::uint64_t> parse_hex(std::string_view text);
 
 // Exact spellings, which the parsers read back to the same value.
 std::string to_string(Time time);

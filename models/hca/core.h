@@ -6,6 +6,7 @@
 #include "models/hca/parameters.h"
 #include "models/hca/reorder_buffer.h"
 #include "models/kernel/stage.h"
+#include "models/link/port.h"
 #include "models/wire/packet.h"
 
 namespace hcasim::hca {
@@ -50,6 +51,8 @@ struct Sidebands {
     Callback<std::uint8_t, std::uint32_t> free_transmit_buffer;
     /// The responder may have something to send.
     Callback<QueuePair&> respond;
+    /// This packet for it has met congestion.
+    Callback<QueuePair&, const wire::Packet&> notify_sender;
     /// The QP may have completions, or may have failed.
     Callback<QueuePair&> settle;
     /// Its lane, weight, priority or rate limit may have changed.
@@ -121,6 +124,8 @@ struct Core : Pinned {
     ContextMemory contexts;
     Pool<Completion> completions;
     ReorderBuffer reorder;
+    /// For its rate, and the tables that a subnet manager has set.
+    const link::Port* port = nullptr;
 };
 
 }  // namespace hcasim::hca

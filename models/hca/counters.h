@@ -39,6 +39,9 @@ struct Counters {
     std::uint64_t translation_cache_misses = 0;
     std::uint64_t completion_events = 0;
     std::uint64_t interrupts = 0;
+    std::uint64_t np_cnp_sent = 0;
+    std::uint64_t rp_cnp_handled = 0;
+    std::uint64_t tx_dropped_sl = 0;
 
     static constexpr auto fields() {
         using C = Counters;
@@ -84,6 +87,10 @@ struct Counters {
             {"completion_events", &C::completion_events,
              "Notifications of armed CQs, put on event queues"},
             {"interrupts", &C::interrupts, "MSI-X messages sent"},
+            {"np_cnp_sent", &C::np_cnp_sent,
+             "Congestion notifications sent, for packets with FECN"},
+            {"rp_cnp_handled", &C::rp_cnp_handled, "Such notifications that slowed a QP"},
+            {"tx_dropped_sl", &C::tx_dropped_sl, "Packets dropped because their SL maps to VL15"},
         });
     }
 };

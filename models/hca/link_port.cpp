@@ -63,9 +63,10 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
 }
 
 void LinkPort::transmit(wire::Packet* packet, bool urgent) {
-    if (m_port.connected()) {
+    if (!packet->unsendable) [[likely]] {
         m_port.send(packet, urgent);
     } else {
+        ++m_core.counters.tx_dropped_sl;
         on_sent(packet->receipt);
         m_core.packets.release(packet);
     }

@@ -78,12 +78,14 @@ void Parameters::declare(ParameterTable& table) {
     pcie.declare(table);
     core.declare(table);
     faults.declare(table);
+    congestion.declare(table);
 }
 
 void Parameters::validate() const {
     link.validate();
     pcie.validate();
     faults.validate();
+    congestion.validate(link.framing.is_ethernet());
     link.check_buffer("nic.receive_buffer", core.receive_buffer);
     if (core.transmit_buffer.count() < grant_bytes()) {
         throw InputError(fmt::format(

@@ -5,6 +5,7 @@
 #include "models/abi/cqe.h"
 #include "models/base/cache.h"
 #include "models/base/units.h"
+#include "models/congestion/parameters.h"
 #include "models/hca/arbiter.h"
 #include "models/link/faults.h"
 #include "models/link/parameters.h"
@@ -68,6 +69,7 @@ struct Parameters {
     pcie::Parameters pcie;
     link::Parameters link;
     link::FaultParameters faults;
+    congestion::Parameters congestion;
     std::uint64_t seed = 1;
 
     void declare(ParameterTable& table);

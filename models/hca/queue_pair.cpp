@@ -72,6 +72,7 @@ void QueuePair::reset() {
     responder.open({}, {});
     timer.cancel();
     context.rate_limit_mbps = 0;
+    congested_rate.reset();
     holds_receive = false;
     heard_from_peer = false;
     reports_drained = false;

@@ -79,6 +79,8 @@ struct QueuePair : Contender, Pinned {
     bool responders_turn = false;
     bool heard_from_peer = false;
     bool reports_drained = false;
+    /// Its SL maps to VL15.
+    bool drops_all = false;
     std::uint16_t entropy = 0;
     /// Between the transport and the cable. An ACK must not pass them.
     std::uint32_t responses_in_flight = 0;
@@ -96,6 +98,8 @@ struct QueuePair : Contender, Pinned {
     transport::ResponderSeat responder;
     ReceiveWqe claimed_receive;
     ReceiveQueue own_receives;
+    /// What congestion control allows.
+    std::optional<Rate> congested_rate;
 
 private:
     void expire() { m_on_timeout(*this); }

@@ -18,7 +18,8 @@ ReceiveTransport::ReceiveTransport(const sc_core::sc_module_name& name, Core& co
                  Callback<std::uint32_t>::to<&ReceiveTransport::finish_atomic>(this)),
       m_core(core),
       m_atomic_probe(core.calendar.profiler().add("atomic unit", ProbeKind::server)),
-      m_supervisor(core, writes) {}
+      m_supervisor(core, writes),
+      m_throttles(core) {}
 
 void ReceiveTransport::on_packet(wire::Packet*& arrived) {
     wire::Packet* packet = arrived;
@@ -39,9 +40,18 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
         return;
     }
     QueuePair* qp = receiver_of(*packet);
+    if (qp != nullptr && packet->congestion == wire::kFecn) [[unlikely]] {
+        // Once, though the packet may be offered again.
+        packet->congestion = 0;
+        m_core.signal.notify_sender(*qp, *packet);
+    }
     if (qp == nullptr) {
         packets.pop();
         ++m_core.counters.rx_undeliverable;
+        m_core.signal.release_packet(packet);
+    } else if (info.kind == PacketKind::notification) {
+        packets.pop();
+        m_throttles.on_notification(*qp);
         m_core.signal.release_packet(packet);
     } else if (info.is_response()) {
         on_response(*qp, packet);

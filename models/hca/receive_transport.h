@@ -2,6 +2,7 @@
 
 #include "models/hca/core.h"
 #include "models/hca/supervisor.h"
+#include "models/hca/throttles.h"
 #include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
@@ -56,6 +57,7 @@ private:
     Atomic m_atomic;
     Probe m_atomic_probe;
     Supervisor m_supervisor;
+    Throttles m_throttles;
 };
 
 }  // namespace hcasim::hca

@@ -27,9 +27,10 @@ void Scheduler::configure(QueuePair& qp) {
     const hca_qp_context& context = qp.context;
     qp.weight = std::max<std::uint8_t>(context.weight, 1);
     qp.priority = context.priority;
-    qp.rate_limit.reset();
+    qp.rate_limit = qp.congested_rate;
     if (context.rate_limit_mbps != 0) {
-        qp.rate_limit = Rate::mbps(context.rate_limit_mbps);
+        const Rate wanted = Rate::mbps(context.rate_limit_mbps);
+        qp.rate_limit = std::min(wanted, qp.congested_rate.value_or(wanted));
     }
     m_order->configure(qp);
 }

@@ -21,7 +21,9 @@ std::uint16_t entropy_of(std::uint32_t qp, std::uint32_t dest_qp) {
 
 void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     const hca_qp_context& context = qp.context;
-    const transport::Attributes attributes = qp.attributes(m_core.parameters.core);
+    const link::PortTables& tables = m_core.port->tables();
+    transport::Attributes attributes = qp.attributes(m_core.parameters.core);
+    attributes.pkey = tables.grant(context.pkey);
     switch (context.state) {
     case HCA_QP_RESET:
         qp.reset();
@@ -32,7 +34,8 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
         return;
     case HCA_QP_RTR:
         qp.responder.open(attributes, wire::Psn{context.receive_psn}, context.first_msn);
-        qp.lane = m_core.parameters.link.lane_of(context.service_level);
+        qp.drops_all = tables.sl_to_vl.at(context.service_level) == link::kManagementLane;
+        qp.lane = qp.drops_all ? 0 : tables.sl_to_vl.at(context.service_level);
         qp.entropy = entropy_of(qp.number, context.dest_qp);
         m_core.signal.configure_turns(qp);
         return;

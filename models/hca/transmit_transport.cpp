@@ -95,10 +95,31 @@ std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
     return bytes;
 }
 
+bool TransmitTransport::has_ack_slot(const QueuePair& qp) const {
+    return !acknowledgements.blocked() &&
+           m_acks_at_port[qp.lane] < m_core.parameters.core.ack_slots;
+}
+
+/// A notification goes the way of ACKs, and is left out if that is full.
+void TransmitTransport::notify_sender(QueuePair& qp, const wire::Packet& marked) {
+    if (!has_ack_slot(qp)) {
+        return;
+    }
+    const std::uint32_t sender =
+        qp.context.service == HCA_UD ? marked.header.source_qp : qp.context.dest_qp;
+    wire::TransportHeader header = wire::cnp_header(sender, wire::Opcode::ib_cnp);
+    header.pkey = m_core.port->tables().grant(qp.context.pkey);
+    wire::Packet* packet = make_packet(qp, header, kBypassed);
+    packet->destination = marked.source;
+    packet->congestion = wire::kBecn;
+    ++m_core.counters.np_cnp_sent;
+    ++m_acks_at_port[qp.lane];
+    acknowledgements.send(packet);
+}
+
 void TransmitTransport::respond(QueuePair& qp) {
-    const bool bypasses = qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 &&
-                          !acknowledgements.blocked() &&
-                          m_acks_at_port[qp.lane] < m_core.parameters.core.ack_slots;
+    const bool bypasses =
+        qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 && has_ack_slot(qp);
     if (!bypasses) {
         // While it waits for a turn, later ACKs coalesce with it.
         m_core.signal.wake(qp);
@@ -128,6 +149,8 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
     packet->service_level = qp.context.service_level;
     packet->corrupt = false;
     packet->unbuffered = false;
+    packet->congestion = 0;
+    packet->unsendable = qp.drops_all;
     packet->header = header;
     packet->payload.clear();
     return packet;

@@ -20,10 +20,12 @@ public:
 
     void warm() const { prefetch(&m_packets_sent); }
     void respond(QueuePair& qp);
+    void notify_sender(QueuePair& qp, const wire::Packet& marked);
     void on_sent(wire::Receipt receipt);
 
 private:
     void on_grant(Grant& grant);
+    bool has_ack_slot(const QueuePair& qp) const;
     std::uint32_t send_request(QueuePair& qp);
     std::uint32_t send_response(QueuePair& qp);
     wire::Packet* make_packet(const QueuePair& qp, const wire::TransportHeader& header,

@@ -15,6 +15,10 @@ struct Counters {
     std::uint64_t flow_control_packets = 0;
     std::uint64_t tx_pause = 0;
     std::uint64_t rx_buffer_discards = 0;
+    std::uint64_t port_xmit_discards = 0;
+    std::uint64_t port_rcv_errors = 0;
+    std::uint64_t link_downed = 0;
+    std::uint64_t vl15_packets = 0;
 
     static constexpr auto fields() {
         using C = Counters;
@@ -30,6 +34,11 @@ struct Counters {
             {"tx_pause", &C::tx_pause, "PFC frames sent that pause, rather than resume"},
             {"rx_buffer_discards", &C::rx_buffer_discards,
              "Packets dropped because the receive buffer and its headroom were full"},
+            {"port_xmit_discards", &C::port_xmit_discards,
+             "Packets lost because their link was not active, at either of its ends"},
+            {"port_rcv_errors", &C::port_rcv_errors, "Packets lost to bit errors on a cable"},
+            {"link_downed", &C::link_downed, "Times that a port's link failed"},
+            {"vl15_packets", &C::vl15_packets, "Subnet management packets, counted at each hop"},
         });
     }
 };

@@ -6,6 +6,7 @@
 #include "models/link/credits.h"
 #include "models/link/lanes.h"
 #include "models/link/pfc.h"
+#include "models/link/vl_arbiter.h"
 
 namespace hcasim::link {
 
@@ -26,11 +27,11 @@ struct ControlFrame {
 
 /// One lane's flow control, in both directions.
 struct LaneFlow {
+    /// Zero once the pause is over.
+    Time paused_until;
     CreditSender credits;
     CreditReceiver credit_buffer;
     PriorityBuffer priority_buffer;
-    /// Zero once the pause is over.
-    Time paused_until;
 };
 
 /// What FlowControl works on. A `Lane` is a LaneFlow with head_bytes(), the size of its first
@@ -84,6 +85,25 @@ public:
             }
         }
         return std::nullopt;
+    }
+
+    /// The same, by InfiniBand's tables.
+    template <class Lane>
+    static std::optional<std::uint8_t> arbitrate(FlowLanes<Lane>& lanes, LaneMask backlogged,
+                                                 VlArbiter& arbiter) {
+        LaneMask ready = 0;
+        for (backlogged &= arbiter.served(); backlogged != 0; backlogged &= backlogged - 1) {
+            const int number = std::countr_zero(backlogged);
+            Lane& lane = lanes[number];
+            ready |= lane.credits.can_send(lane.head_bytes()) ? lane_bit(number) : LaneMask{};
+        }
+        if (ready == 0) {
+            return std::nullopt;
+        }
+        const std::uint8_t number = arbiter.choose(ready);
+        arbiter.charge(lanes[number].head_bytes());
+        lanes[number].credits.on_send(lanes[number].head_bytes());
+        return number;
     }
 
     /// Returns false if the packet finds no room.
@@ -181,6 +201,7 @@ using HeadBytes = std::array<std::uint32_t, kMostVirtualLanes>;
 class FlowStandIn {
 public:
     virtual void start(const FlowSettings& settings) = 0;
+    virtual void set_arbitration(const VlTables& tables, bool exact) = 0;
     virtual std::optional<std::uint8_t> arbitrate(const HeadBytes& heads) = 0;
     virtual bool receive(std::uint8_t lane, std::uint32_t bytes) = 0;
     virtual void release(std::uint8_t lane, std::uint32_t bytes) = 0;

@@ -6,6 +6,8 @@
 namespace hcasim::link {
 
 constexpr std::uint32_t kMostVirtualLanes = 15;
+/// VL15, which has no credits.
+constexpr std::uint8_t kManagementLane = 15;
 constexpr std::uint32_t kPriorities = 8;
 
 /// A bit for each VL or priority.

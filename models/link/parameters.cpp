@@ -11,11 +11,12 @@
 namespace hcasim::link {
 
 void Parameters::declare(ParameterTable& table) {
-    table.add("link.rate", rate, {Rate::mbps(100), Rate::gbps(6400)},
+    table.add("link.rate", rate, {Rate::mbps(100), Rate::gbps(9600)},
               "Data rate of each cable, after line coding");
     table.add("link.mtu", mtu, {256, 4096, true}, "Payload bytes in a full packet");
     table.add("link.lanes", lanes, {1, kMostVirtualLanes},
-              "Data VLs, or Ethernet priorities (at most 8). A packet's is its SL modulo this");
+              "Data VLs, or Ethernet priorities (at most 8). Without a table, a packet's is its SL "
+              "modulo this");
     table.add("link.ipv6", framing.ipv6, "RoCE v2 runs over IPv6, not IPv4");
     table.add("link.vlan", framing.vlan, {0, 4094},
               "The VLAN ID in each Ethernet frame's tag. auto is untagged");
@@ -29,7 +30,17 @@ void Parameters::declare(ParameterTable& table) {
               "One-way latency of each cable. auto is 5 ns a metre plus link.phy_latency");
     table.add("link.cable_metres", cable_metres, {0, 100'000}, "Length of each cable");
     table.add("link.phy_latency", phy_latency, {Time{}, Time::us(100)},
-              "SerDes, coding and FEC at both ends of a cable together");
+              "SerDes and coding at both ends of a cable together. auto is 20 ns, or with lumped "
+              "FEC 100 ns");
+    table.add("link.width", width, {1, 12}, "Physical lanes of a cable whose file gives none");
+    table.add_choice(
+        "link.fec", fec, {"lumped", "auto", "none", "rs528", "rs271", "rs544"},
+        "Error correction. lumped leaves it within link.phy_latency and link.ber. auto "
+        "is rs544 from 50G a lane, rs528 from 25G, and else none");
+    table.add("link.fec_step", fec_step, {Time{}, Time::us(1)},
+              "A decoder's time for each symbol that its code can correct");
+    table.add("link.ber", bit_error_rate, {0, 0.5},
+              "Bit error rate of each cable, before correction");
 }
 
 void Parameters::validate() const {
@@ -48,9 +59,14 @@ void Parameters::check_buffer(const char* key, Bytes buffer) const {
 }
 
 Time Parameters::cable_latency() const {
+    return latency.value_or(latency_of(cable_metres, rate, fec_for(fec, rate, width)));
+}
+
+Time Parameters::latency_of(double metres, Rate cable_rate, Fec cable_fec) const {
     constexpr double kPicosecondsPerMetre = 5000;
-    return latency.value_or(Time::ps(std::llround(cable_metres * kPicosecondsPerMetre)) +
-                            phy_latency);
+    return Time::ps(std::llround(metres * kPicosecondsPerMetre)) +
+           phy_latency.value_or(Time::ns(cable_fec == Fec::lumped ? 100 : 20)) +
+           fec_latency(cable_fec, cable_rate, fec_step);
 }
 
 }  // namespace hcasim::link

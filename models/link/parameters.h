@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "models/base/units.h"
+#include "models/link/fec.h"
 #include "models/link/lanes.h"
 #include "models/wire/framing.h"
 
@@ -24,7 +25,12 @@ struct Parameters {
     std::optional<Bytes> headroom;
     std::optional<Time> latency;
     double cable_metres = 5;
-    Time phy_latency = Time::ns(100);
+    std::optional<Time> phy_latency;
+    std::uint32_t width = 4;
+    Fec fec = Fec::lumped;
+    /// Fitted so that rs544 takes 111 ns at 100G. Transceivers are reported to take 100 to 120.
+    Time fec_step = Time::ns(4);
+    double bit_error_rate = 0;
 
     void declare(ParameterTable& table);
     // These throw InputError.
@@ -33,10 +39,8 @@ struct Parameters {
 
     /// From the first bit leaving one port until it reaches the other.
     Time cable_latency() const;
+    Time latency_of(double metres, Rate cable_rate, Fec cable_fec) const;
     std::uint32_t largest_frame() const { return framing.largest_frame(mtu); }
-    std::uint8_t lane_of(std::uint8_t service_level) const {
-        return static_cast<std::uint8_t>(service_level % lanes);
-    }
 };
 
 }  // namespace hcasim::link

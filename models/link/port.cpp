@@ -30,6 +30,7 @@ Port::Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& paramet
       m_parameters(parameters),
       m_receiver(receiver),
       m_pause_timer(calendar, Callback<>::to<&Port::on_pause_deadline>(this)),
+      m_tables{sl_modulo(parameters.lanes)},
       m_wire_probe(calendar.profiler().add("wire", ProbeKind::server)),
       m_cable_probe(calendar.profiler().add("cable and PHY", ProbeKind::delay)),
       m_blocked_probe(calendar.profiler().add("link credits or pause", ProbeKind::link_shortage)),
@@ -46,9 +47,8 @@ void Port::connect(Port& first, Port& second, Rate rate, Time latency) {
 
 void Port::attach(Port& peer, Rate rate, Time latency) {
     const FlowKind kind = kind_of(m_parameters);
-    const double lost = kind == FlowKind::credits ? m_parameters.credit_overhead : 0;
-    const auto bits = static_cast<double>(rate.bits_per_second());
-    m_rate = Rate{rate.bits_per_second() - static_cast<std::uint64_t>(bits * lost)};
+    set_rate(rate);
+    set_state(PortState::active);
     m_peer_probe = peer.m_receiver_probe;
     m_latency = latency;
     m_delivery_delay = latency + peer.m_receiver.latency;
@@ -71,6 +71,9 @@ void Port::use(FlowStandIn& stand_in) {
     m_stand_in = &stand_in;
     m_stood_in = true;
     stand_in.start({m_flow.kind(), m_flow.thresholds(), m_rate});
+    if (m_arbiter) {
+        stand_in.set_arbitration(m_arbiter->tables(), m_arbiter->exact());
+    }
     for (unsigned lane = 0; has_credits() && lane < m_parameters.lanes; ++lane) {
         stand_in.on_control_frame({lane, m_lanes[lane].credits.available()});
     }
@@ -102,8 +105,12 @@ void Port::show(Tap::Direction direction, ControlFrame frame) const {
 // Sending
 
 void Port::send(wire::Packet* packet, bool urgent) {
-    invariant(connected(), "packets go only to ports that have a cable");
+    if (!m_active) [[unlikely]] {
+        discard(packet);
+        return;
+    }
     Lane& lane = m_lanes[packet->lane()];
+    lane.queued_bytes += packet->frame_bytes();
     (urgent ? lane.urgent : lane.normal).push(packet);
     m_backlogged |= lane_bit(packet->lane());
     transmit();
@@ -119,6 +126,8 @@ void Port::transmit() {
     }
     if (m_free_at > now) {
         wake_when_free();
+    } else if (m_has_management) [[unlikely]] {
+        transmit_management();
     } else if (const auto lane = arbitrate()) {
         transmit_packet(*lane);
     } else if (m_backlogged != 0) {
@@ -129,7 +138,7 @@ void Port::transmit() {
 
 /// Control frames have no event for their end unless something waits for it.
 void Port::wake_when_free() {
-    if (news() != 0 || m_backlogged != 0) {
+    if (news() != 0 || m_backlogged != 0 || m_has_management) {
         m_wake_planned = true;
         m_calendar.profiler().leg(m_wire_probe, m_free_at);
         m_calendar.schedule(m_free_at, m_transmitted, wire::Receipt{});
@@ -138,7 +147,8 @@ void Port::wake_when_free() {
 
 std::optional<std::uint8_t> Port::arbitrate() {
     if (!m_stood_in || m_backlogged == 0) [[likely]] {
-        return m_flow.arbitrate(m_lanes, m_backlogged, m_calendar.now());
+        return m_has_arbiter ? FlowControl::arbitrate(m_lanes, m_backlogged, *m_arbiter)
+                             : m_flow.arbitrate(m_lanes, m_backlogged, m_calendar.now());
     }
     HeadBytes heads{};
     for (unsigned lane = 0; lane < heads.size(); ++lane) {
@@ -172,22 +182,32 @@ void Port::explain_arrival(Time head_left) {
     profiler.leg(m_peer_probe, head_left + m_delivery_delay);
 }
 
-void Port::transmit_packet(unsigned lane_number) {
+wire::Packet* Port::dequeue(unsigned lane_number) {
     Lane& lane = m_lanes[lane_number];
     wire::Packet* packet = lane.queue().take();
+    lane.queued_bytes -= packet->frame_bytes();
     if (lane.queue().empty()) {
         m_backlogged ^= lane_bit(lane_number);
     }
-    const std::uint32_t bytes = packet->frame_bytes();
-
-    const Time now = m_calendar.now();
     if (m_blocked_since != Time::never()) {
+        const Time now = m_calendar.now();
         m_counters.port_xmit_wait += (now - m_blocked_since).in_ps() / 1000;
         m_blocked_since = Time::never();
         m_calendar.profiler().set_short(m_blocked_probe, false, now);
     }
+    return packet;
+}
+
+void Port::transmit_packet(unsigned lane_number) {
+    wire::Packet* packet = dequeue(lane_number);
     ++m_counters.port_xmit_packets;
-    m_counters.port_xmit_bytes += bytes;
+    m_counters.port_xmit_bytes += packet->frame_bytes();
+    launch(packet, packet->receipt);
+}
+
+void Port::launch(wire::Packet* packet, wire::Receipt receipt) {
+    const std::uint32_t bytes = packet->frame_bytes();
+    const Time now = m_calendar.now();
     if (m_tapped) {
         show(Tap::Direction::out, *packet);
     }
@@ -195,7 +215,7 @@ void Port::transmit_packet(unsigned lane_number) {
     const Time end = occupy_cable(bytes);
     const Time lag = m_stood_in ? await_stand_in() : Time{};
     m_wake_planned = true;
-    m_calendar.schedule(m_free_at, m_transmitted, packet->receipt);
+    m_calendar.schedule(m_free_at, m_transmitted, receipt);
 
     packet->tail_time = end + lag + m_delivery_delay;
     const std::uint32_t needed = m_peer_cuts_through ? std::min(bytes, kRoutingHeaderBytes) : bytes;
@@ -245,6 +265,10 @@ void Port::on_transmitted(wire::Receipt receipt) {
 // Receiving
 
 void Port::on_arrival(wire::Packet* packet) {
+    if (packet->lane() == kManagementLane) [[unlikely]] {
+        on_management_arrival(packet);
+        return;
+    }
     const std::uint32_t bytes = packet->frame_bytes();
     ++m_counters.port_rcv_packets;
     m_counters.port_rcv_bytes += bytes;
@@ -253,6 +277,11 @@ void Port::on_arrival(wire::Packet* packet) {
     if (!(m_stood_in ? m_stand_in->receive(lane, bytes) : m_flow.receive(m_lanes, lane, bytes))) {
         ++m_counters.rx_buffer_discards;
         m_pool.release(packet);
+        return;
+    }
+    if ((!m_active || m_has_errors) && is_lost(*packet)) [[unlikely]] {
+        m_pool.release(packet);
+        release(lane, bytes);
         return;
     }
     if (news() != 0) {
@@ -289,14 +318,6 @@ void Port::on_pause_deadline() {
     m_stood_in ? m_stand_in->expire() : m_flow.expire(m_lanes, m_calendar.now());
     watch_pauses();
     transmit();
-}
-
-std::optional<std::string> Port::blockage() const {
-    if (m_blocked_since == Time::never()) {
-        return std::nullopt;
-    }
-    const std::string lane = std::to_string(std::countr_zero(m_backlogged));
-    return has_credits() ? "has no credits on VL " + lane : "is paused on priority " + lane;
 }
 
 }  // namespace hcasim::link

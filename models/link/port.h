@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "models/base/calendar.h"
+#include "models/base/random.h"
 #include "models/base/timer.h"
 #include "models/link/counters.h"
 #include "models/link/flow_control.h"
 #include "models/link/parameters.h"
+#include "models/link/port_tables.h"
 #include "models/wire/packet.h"
 
 namespace hcasim::link {
@@ -25,6 +28,18 @@ public:
 protected:
     ~PortOwner() = default;
 };
+
+/// Takes a node's packets of VL15, which hold no buffer.
+class ManagementAgent {
+public:
+    virtual void on_smp(std::uint32_t port, wire::Packet* packet) = 0;
+
+protected:
+    ~ManagementAgent() = default;
+};
+
+/// With InfiniBand's values. Management packets pass unless it is down, and others only if active.
+enum class PortState : std::uint8_t { down = 1, initialize = 2, active = 4 };
 
 /// Watches a port, both ways, and changes nothing.
 class Tap {
@@ -65,6 +80,19 @@ public:
     /// Frees what a received packet took of the buffer.
     void release(std::uint8_t lane, std::uint32_t frame_bytes);
 
+    // What the cable and a subnet manager decide. Credits and pauses go on whatever the state, so a
+    // link that returns finds them in order.
+    void set_state(PortState state);
+    void set_rate(Rate rate);
+    void set_errors(ErrorRate errors, Random random);
+    void set_arbitration(const VlTables& tables, bool exact);
+    void set_agent(ManagementAgent& agent) { m_agent = &agent; }
+    PortTables& tables() { return m_tables; }
+    const PortTables& tables() const { return m_tables; }
+
+    /// Ahead of any other packet.
+    void send_management(wire::Packet* packet);
+
     /// Called shortly before each of the port's events, to prefetch what its owner will touch.
     void on_warm(Callback<> warm_owner);
     void add_tap(Tap& tap);
@@ -76,19 +104,30 @@ public:
     }
 
     bool connected() const { return m_peer_arrival.owner != nullptr; }
+    PortState state() const { return m_state; }
+    bool active() const { return m_active; }
+    /// Null for plain round robin.
+    const VlArbiter* arbiter() const { return m_arbiter.get(); }
     Rate rate() const { return m_rate; }
+    std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes.lanes[lane].queued_bytes; }
+    bool has_credits_for(const wire::Packet& packet) const;
     const Counters& counters() const { return m_counters; }
     /// Why the port cannot send what it holds, if that is so.
     std::optional<std::string> blockage() const;
+    /// If that is so, those in this lane.
+    std::vector<wire::Receipt> stuck_packets(std::uint8_t lane) const;
 
 private:
     struct alignas(64) Lane : LaneFlow {
+        std::uint32_t queued_bytes = 0;
         wire::PacketQueue urgent;
         wire::PacketQueue normal;
 
         wire::PacketQueue& queue() { return urgent.empty() ? normal : urgent; }
         std::uint32_t head_bytes() { return queue().front().frame_bytes(); }
     };
+
+    static_assert(sizeof(Lane) == 64, "a lane is one cache line");
 
     void attach(Port& peer, Rate rate, Time latency);
     void show(Tap::Direction direction, const wire::Packet& packet) const;
@@ -97,7 +136,11 @@ private:
     std::optional<std::uint8_t> arbitrate();
     LaneMask news() const { return m_stood_in ? m_stand_in->news() : m_flow.news(); }
     bool has_credits() const { return m_flow.kind() == FlowKind::credits; }
+    wire::Packet* dequeue(unsigned lane_number);
+    void discard(wire::Packet* packet);
     void transmit_packet(unsigned lane_number);
+    void transmit_management();
+    void launch(wire::Packet* packet, wire::Receipt receipt);
     void transmit_control_frame();
     void explain_arrival(Time head_left);
     Time occupy_cable(std::uint32_t frame_bytes);
@@ -108,6 +151,8 @@ private:
     void warm() const;
     void on_transmitted(wire::Receipt receipt);
     void on_arrival(wire::Packet* packet);
+    void on_management_arrival(wire::Packet* packet);
+    bool is_lost(const wire::Packet& packet);
     void on_control_frame(ControlFrame frame);
     void on_pause_deadline();
 
@@ -119,7 +164,11 @@ private:
     Time m_blocked_since = Time::never();
     FlowControl m_flow;
     LaneMask m_backlogged = 0;
-    std::uint8_t m_gap_bytes;
+    std::uint8_t m_gap_bytes : 5;
+    bool m_active : 1 = false;
+    bool m_has_errors : 1 = false;
+    bool m_has_arbiter : 1 = false;
+    bool m_has_management : 1 = false;
     bool m_wake_planned : 1 = false;
     bool m_stood_in : 1 = false;
     bool m_warms_owner : 1 = false;
@@ -143,6 +192,13 @@ private:
     Receiver m_receiver;
     std::vector<Tap*> m_taps;
     Timer m_pause_timer;
+    PortState m_state = PortState::down;
+    PortTables m_tables;
+    std::unique_ptr<VlArbiter> m_arbiter;
+    ManagementAgent* m_agent = nullptr;
+    wire::PacketQueue m_management;
+    ErrorRate m_errors;
+    Random m_error_draws{0};
     FlowStandIn* m_stand_in = nullptr;
     /// With a stand-in, frames leave later than they are chosen. This is when the last has left.
     Time m_late_free_at;

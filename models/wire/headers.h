@@ -58,9 +58,13 @@ struct TransportHeader {
     bool operator==(const TransportHeader&) const = default;
 };
 
-/// RoCE v2's congestion notification, which has 16 reserved bytes in place of a payload.
-constexpr TransportHeader cnp_header(std::uint32_t dest_qp) {
-    return {.opcode = Opcode::cnp, .dest_qp = dest_qp, .payload_length = 16};
+/// Bits of the BTH's fifth byte.
+constexpr std::uint8_t kFecn = 0x80;
+constexpr std::uint8_t kBecn = 0x40;
+
+/// A congestion notification, which has 16 reserved bytes in place of a payload.
+constexpr TransportHeader cnp_header(std::uint32_t dest_qp, Opcode opcode = Opcode::cnp) {
+    return {.opcode = opcode, .dest_qp = dest_qp, .payload_length = 16};
 }
 
 /// The packets, and so the PSNs, that a message takes. An empty message takes one.

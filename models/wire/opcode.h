@@ -34,7 +34,8 @@ enum class Opcode : std::uint8_t {
     send_last_invalidate = 0x16,
     send_only_invalidate = 0x17,
 
-    /// RoCE v2's congestion notification.
+    /// InfiniBand's congestion notification, and RoCE v2's.
+    ib_cnp = 0x80,
     cnp = 0x81,
 
     // Ours, for selective recovery, in the range that is left to manufacturers.
@@ -139,6 +140,7 @@ constexpr auto opcode_rows() {
         {fetch_add, "FETCH_ADD", Kind::atomic, kOnly | kAtomicEth},
         {send_last_invalidate, "SEND_LAST_INV", Kind::send, kLast | kIeth},
         {send_only_invalidate, "SEND_ONLY_INV", Kind::send, kOnly | kIeth},
+        {ib_cnp, "IB_CNP", Kind::notification, kOnly},
         {cnp, "CNP", Kind::notification, kOnly},
         {selective_acknowledge, "SACK", Kind::acknowledge, kOnly | kAeth | kSaeth},
         {write_middle_reth, "WRITE_MIDDLE_RETH", Kind::write, kReth},

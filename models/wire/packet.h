@@ -20,6 +20,7 @@ struct Receipt {
     std::uint32_t note = 0;
     std::uint16_t frame_bytes = 0;
     std::uint8_t lane = 0;
+    /// Another such note.
     std::uint8_t flags = 0;
 };
 
@@ -39,6 +40,10 @@ struct alignas(64) Packet {
     bool corrupt = false;
     /// A copy that no port's buffer has counted.
     bool unbuffered = false;
+    /// Its SL maps to VL15, so its sender's port drops it.
+    bool unsendable = false;
+    /// kFecn or kBecn.
+    std::uint8_t congestion = 0;
 
     TransportHeader header;
     /// Empty unless the bytes are carried. Timing never depends on it.

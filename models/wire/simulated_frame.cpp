@@ -24,7 +24,9 @@ void add_network_headers(Frame& frame, const Packet& packet, const Framing& fram
     const auto traffic_class =
         static_cast<std::uint8_t>(framing.is_ethernet() ? packet.service_level << 5 : 0);
     const bool is_ip = framing.network == Network::roce_v2;
-    if (is_ip ? framing.ipv6 : framing.is_ethernet() || framing.grh) {
+    // Management packets, on VL15, never leave the subnet.
+    const bool is_global = framing.grh && packet.lane() != 15;
+    if (is_ip ? framing.ipv6 : framing.is_ethernet() || is_global) {
         const std::uint16_t prefix = is_ip ? 0xFD00 : 0xFE80;
         frame.grh = {traffic_class, 0, kHopLimit, numbered<16>(prefix, packet.source),
                      numbered<16>(prefix, packet.destination)};
@@ -59,8 +61,8 @@ Octets bytes_of(const Packet& packet, const Framing& framing) {
     add_network_headers(frame, packet, framing);
     // There is no alternate path, which counts as having migrated.
     frame.unused.migrated = true;
-    constexpr std::uint8_t kBecn = 0x40;
-    frame.unused.congestion = packet.header.opcode == Opcode::cnp ? kBecn : 0;
+    const bool notifies = info(packet.header.opcode).kind == PacketKind::notification;
+    frame.unused.congestion = notifies ? kBecn : packet.congestion;
     for (const std::byte byte : packet.payload) {
         frame.payload.push_back(static_cast<std::uint8_t>(byte));
     }

@@ -13,6 +13,10 @@ void LinkBlock::start(const link::FlowSettings& settings) {
     call({.op = LinkCommand::Op::start, .settings = settings});
 }
 
+void LinkBlock::set_arbitration(const link::VlTables& /*tables*/, bool /*exact*/) {
+    m_channel.refuse("VL arbitration tables");
+}
+
 std::optional<std::uint8_t> LinkBlock::arbitrate(const link::HeadBytes& heads) {
     const auto grant = call({.op = LinkCommand::Op::arbitrate, .heads = heads}).grant;
     m_channel.expect(!grant || (*grant < heads.size() && heads[*grant] != 0),

@@ -13,6 +13,7 @@ public:
     Channel& channel() { return m_channel; }
 
     void start(const link::FlowSettings& settings) override;
+    void set_arbitration(const link::VlTables& tables, bool exact) override;
     std::optional<std::uint8_t> arbitrate(const link::HeadBytes& heads) override;
     bool receive(std::uint8_t lane, std::uint32_t bytes) override;
     void release(std::uint8_t lane, std::uint32_t bytes) override;

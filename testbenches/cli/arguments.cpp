@@ -9,6 +9,8 @@
 #include <map>
 
 #include "models/base/parameters.h"
+#include "models/base/text_file.h"
+#include "testbenches/opensm_conf.h"
 
 namespace hcasim::cli {
 namespace {
@@ -58,11 +60,12 @@ void add_aliases(po::options_description& group, std::span<const Alias> aliases)
 po::options_description describe_options(const Command& command) {
     po::options_description own("Options", kHelpWidth);
     add_aliases(own, command.own_options);
-    if (command.name != "config" && command.name != "reference") {
+    if (command.name != "config" && command.name != "reference" && command.name != "export") {
         add_option(own, "json", "FILE",
                    "Also write the result as JSON. With -, write only that, to standard output");
     }
-    if (command.describes_cluster && command.name != "config") {
+    if (command.describes_cluster && command.name != "config" && command.name != "check" &&
+        command.name != "export") {
         add_option(own, "pcap", "FILE",
                    "Record a port's traffic for Wireshark. A list of fabrics gives FILE.ib.pcap "
                    "and so on");
@@ -83,6 +86,8 @@ po::options_description describe_options(const Command& command) {
             "Device profile: cx3, cx4, cx5, cx6, cx7 (default), ideal, or a TOML file. It sets the "
             "defaults of --rate, --mtu and --pcie");
         add_aliases(cluster, cluster_options());
+        add_option(cluster, "opensm", "FILE",
+                   "Settings from an opensm.conf: its engine, QoS tables and congestion control");
         add_option(cluster, "config", "FILE", "Settings from a TOML file, or from a run's JSON");
         add_option(cluster, "set", "KEY=VALUE", "Any setting; 'hcasim config' lists them all");
         all.add(cluster);
@@ -126,13 +131,15 @@ public:
             m_arguments.json_path = value;
         } else if (name == "pcap" || name == "waves" || name == "vectors") {
             m_arguments.recordings[name] = value;
-        } else if (name == "fault" || name == "on") {
+        } else if (name == "fault" || name == "on" || name == "event") {
             // Each adds a rule to those before it.
             std::string& rules = m_rules[name];
             rules += (rules.empty() ? "" : "; ") + value;
             m_from_flags.push_back({std::string(key_of(name)), rules, "--" + name});
         } else if (name == "config") {
             read_into(m_from_files, value);
+        } else if (name == "opensm") {
+            read_into(m_from_files, value, bench::read_opensm_settings);
         } else if (name == "nic") {
             take_profile(value);
         } else if (name == "set") {
@@ -151,6 +158,11 @@ public:
         all.insert(all.end(), m_from_files.begin(), m_from_files.end());
         all.insert(all.end(), m_from_flags.begin(), m_from_flags.end());
         m_arguments.config = bench::make_config(all);
+        const fabric::Parameters& fabric = m_arguments.config.fabric;
+        for (const std::string& path : {fabric.topology, fabric.tables, fabric.partitions}) {
+            const std::vector<std::string> files = files_at(path);
+            m_arguments.inputs.insert(m_arguments.inputs.end(), files.begin(), files.end());
+        }
         rtl::Parameters& rtl = m_arguments.config.rtl;
         if (m_arguments.recordings.contains("vectors") && !rtl.blocks.empty()) {
             rtl.lockstep = true;
@@ -167,8 +179,10 @@ private:
         m_arguments.subject = value;
     }
 
-    void read_into(std::vector<bench::Setting>& settings, const std::string& path) {
-        const std::vector<bench::Setting> read = bench::read_settings(path);
+    void read_into(
+        std::vector<bench::Setting>& settings, const std::string& path,
+        std::vector<bench::Setting> (*reader)(const std::string&) = bench::read_settings) {
+        const std::vector<bench::Setting> read = reader(path);
         settings.insert(settings.end(), read.begin(), read.end());
         m_arguments.inputs.push_back(path);
     }
@@ -229,8 +243,14 @@ std::span<const Alias> cluster_options() {
         {"page-size", "host.page_size", "SIZE"},
         {"use-gpu", "workload.gpu", ""},
         {"scheduler", "nic.arbiter", "KIND"},
-        {"topology", "fabric.topology", "SPEC"},
+        {"topology", "fabric.topology", "SPEC|FILE"},
         {"routing", "fabric.routing", "KIND"},
+        {"engine", "fabric.engine", "NAME"},
+        {"tables", "fabric.tables", "PATH"},
+        {"partitions", "fabric.partitions", "FILE"},
+        {"event", "fabric.events", "RULE"},
+        {"bring-up", "sm.bring_up", ""},
+        {"switch", "switch.profile", "NAME"},
         {"cc", "transport.cc", "KIND"},
         {"pfc", "link.pfc", "on|off"},
         {"recovery", "transport.recovery", "KIND"},

@@ -4,6 +4,7 @@ namespace hcasim::cli {
 namespace {
 
 constexpr Alias kRanks{"ranks", "workload.ranks", "N"};
+constexpr Alias kHosts{"hosts", "workload.ranks", "N"};
 constexpr Alias kSize{"size", "workload.size", "SIZE"};
 constexpr Alias kIterations{"iters", "workload.iterations", "N"};
 
@@ -48,8 +49,26 @@ on any error that the script does not expect.
 )";
 
 constexpr std::string_view kInspectDetails =
-    R"(FILE is any trace that replay reads, or a pcap or pcapng capture of InfiniBand or RoCE. For a capture
-it checks the CRCs, and gives each QP's messages, retransmissions, NAKs, gaps and rule violations.
+    R"(FILE is any trace that replay reads, a topology, or a pcap or pcapng capture of InfiniBand or RoCE.
+For a capture it checks the CRCs, and gives each QP's messages, retransmissions, NAKs, gaps and rule
+violations. For a topology with forwarding tables, it gives the lengths of the paths.
+)";
+
+constexpr std::string_view kCheckDetails =
+    R"(It looks for credit loops, pairs of hosts without a route, SLs that are dropped or never served,
+hosts outside the partition, and cables too long for their credits, at the start and after each
+scheduled failure. It also describes the routes. The exit status is 1 if it finds an error.
+
+  hcasim check --topology torus:4x4 --engine minhop
+  hcasim check --topology ibnetdiscover.txt --tables opensm-lfts.dump --opensm opensm.conf
+)";
+
+constexpr std::string_view kExportDetails =
+    R"(FORMAT is ibnetdiscover, which ibsim loads too; graphviz; or tables, the forwarding tables as OpenSM
+dumps them.
+
+  hcasim export ibnetdiscover --topology dragonfly:5,4,2 > fabric.net
+  hcasim export graphviz --topology fat-tree:4 | dot -Tsvg > fabric.svg
 )";
 
 constexpr std::string_view kConfigDetails =
@@ -80,6 +99,7 @@ std::vector<Alias> perf_options() {
             {"rate-limit", "perf.rate_limit", "R"},
             {"weights", "perf.weights", "A,B,..."},
             {"priorities", "perf.priorities", "A,B,..."},
+            {"sl", "perf.service_levels", "A,B,...", 'S'},
             // As perftest spells them.
             {"connection", "perf.transport", "rc|uc|ud"},
             {"atomic_type", "perf.atomic_type", "OP"},
@@ -112,10 +132,7 @@ std::span<const Command> commands() {
          "PATTERN",
          "Run a synthetic pattern of flows",
          kTrafficDetails,
-         {{"hosts", "workload.ranks", "N"},
-          kSize,
-          {"load", "traffic.load", "L"},
-          {"flows", "traffic.flows", "N"}},
+         {kHosts, kSize, {"load", "traffic.load", "L"}, {"flows", "traffic.flows", "N"}},
          true,
          traffic},
         {"verbs", "SCRIPT", "Run a script of verbs calls", kVerbsDetails, {}, true, verbs},
@@ -123,9 +140,23 @@ std::span<const Command> commands() {
          "FILE",
          "Say what a file holds, without simulating",
          kInspectDetails,
-         {},
+         {{"tables", "fabric.tables", "PATH"}},
          false,
          inspect},
+        {"check",
+         "",
+         "Find misconfiguration, without simulating",
+         kCheckDetails,
+         {kRanks, kHosts},
+         true,
+         check},
+        {"export",
+         "FORMAT",
+         "Print the topology or its routes",
+         kExportDetails,
+         {kRanks, kHosts},
+         true,
+         export_fabric},
         {"config",
          "",
          "Print the effective configuration, as TOML that --config reads",

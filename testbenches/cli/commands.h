@@ -23,6 +23,8 @@ int collective(const Arguments& arguments);
 int traffic(const Arguments& arguments);
 int verbs(const Arguments& arguments);
 int inspect(const Arguments& arguments);
+int check(const Arguments& arguments);
+int export_fabric(const Arguments& arguments);
 int print_config(const Arguments& arguments);
 int print_reference(const Arguments& arguments);
 

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "fabric/topology/load.h"
 #include "models/base/text.h"
 #include "models/wire/capture_reader.h"
 #include "models/wire/capture_summary.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/fabric_description.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cli/table.h"
 #include "testbenches/counters_json.h"
@@ -77,6 +79,18 @@ Json describe_capture(const std::string& path, const std::string& format) {
     return json;
 }
 
+Json describe(const Arguments& arguments) {
+    if (const auto capture = wire::CaptureReader::format_of(arguments.subject)) {
+        return describe_capture(arguments.subject, *capture);
+    }
+    // Looking at the start of a pipe would use it up.
+    std::error_code ignored;
+    const bool is_topology = !std::filesystem::is_other(arguments.subject, ignored) &&
+                             fabric::is_topology_file(arguments.subject);
+    return is_topology ? describe_topology_file(arguments.subject, arguments.config.fabric.tables)
+                       : describe_trace(arguments);
+}
+
 std::string as_label(std::string key) {
     std::replace(key.begin(), key.end(), '_', ' ');
     return key;
@@ -110,11 +124,14 @@ std::string description_table(const Json& description) {
             rows.push_back({as_label(item.key()), with_commas(item.value().get<std::uint64_t>())});
         }
     }
-    const Json opcodes = description.value("opcodes", Json::object());
+    const Json opcodes = description.value("opcodes", description.value("rates", Json::object()));
     for (const auto& item : opcodes.items()) {
         rows.push_back({"  " + item.key(), with_commas(item.value().get<std::uint64_t>())});
     }
     std::string text = format_table(rows, true);
+    if (description.contains("routes")) {
+        text += "\n" + route_table(description["routes"]);
+    }
     if (description.contains("qps") && !description["qps"].empty()) {
         text += "\n" + qp_table(description["qps"]);
     }
@@ -128,11 +145,11 @@ std::string description_table(const Json& description) {
 
 int inspect(const Arguments& arguments) {
     if (arguments.json_path) {
-        OutputFile::check(*arguments.json_path, {&arguments.subject, 1});
+        std::vector<std::string> inputs = files_at(arguments.subject);
+        inputs.insert(inputs.end(), arguments.inputs.begin(), arguments.inputs.end());
+        OutputFile::check(*arguments.json_path, inputs);
     }
-    const std::optional<std::string> capture = wire::CaptureReader::format_of(arguments.subject);
-    const Json description =
-        capture ? describe_capture(arguments.subject, *capture) : describe_trace(arguments);
+    const Json description = describe(arguments);
     if (arguments.json_path != "-") {
         write_whole("-", fmt::format("{}\n\n{}", printable(arguments.subject),
                                      description_table(description)));

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "fabric/topology/load.h"
+
 namespace hcasim::cli {
 namespace {
 
@@ -27,7 +29,8 @@ void check_source(const std::string& option, const bench::Config& config, std::u
     }
     try {
         if (option == "pcap") {
-            bench::PortName::parse(config.capture_port, config, hosts);
+            bench::find_port(config.capture_port, fabric::load_topology(config.fabric.topology),
+                             hosts);
         }
     } catch (const InputError& error) {
         throw error.at("--pcap-port");

@@ -54,6 +54,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Retransmitted packets", "/packets/retransmitted", as_count},
     {"Drops", "/packets/dropped", as_count},
     {"PFC pauses", "/packets/pause", as_count},
+    {"Congestion marks", "/packets/ecn_marked", as_count},
     {"Ports blocked, summed", "/counters/port_xmit_wait", as_time},
     {"Bytes verified", "/payload/verified_bytes", as_count},
     {"Payload mismatches", "/payload/mismatches", as_count},
@@ -111,6 +112,42 @@ std::string results_table(const Json& results) {
     return format_table(rows, false);
 }
 
+std::string flow_table(const Json& run) {
+    constexpr std::size_t kMostShown = 16;
+    if (run["command"] != "replay" || !run.contains("flows") || run["flows"].size() > kMostShown) {
+        return "";
+    }
+    std::vector<Row> rows{{"Flow", "Bytes", "Start", "Time", "Gb/s"}};
+    for (const Json& flow : run["flows"]) {
+        rows.push_back({fmt::format("{} -> {}", flow["source"].dump(), flow["destination"].dump()),
+                        as_count(flow["bytes"]), as_time(flow["start_ns"]),
+                        as_time(flow["time_ns"]), as_fixed<1>(flow["gbps"])});
+    }
+    return fmt::format("\n{}\n{}", fabric_name(run), format_table(rows, true));
+}
+
+std::string event_list(const Json& run) {
+    const Json& fabric = run["fabric"];
+    std::string text;
+    if (fabric.contains("bring_up")) {
+        text += fmt::format("The subnet manager brought the subnet up in {}, with {} requests.\n",
+                            as_time(fabric["bring_up"]["time_ns"]),
+                            as_count(fabric["bring_up"]["smps"]));
+    }
+    for (const Json& event : fabric["events"]) {
+        text += fmt::format("At {}: {}.", as_time(event["time_ns"]), as_text(event["event"]));
+        if (event.contains("rerouted_ns")) {
+            text += fmt::format(" Noticed at {}, and rerouted by {} at {}: an outage of {}.",
+                                as_time(event["noticed_ns"]), as_text(event["engine"]),
+                                as_time(event["rerouted_ns"]), as_time(event["outage_ns"]));
+        } else if (event.contains("outage_ns")) {
+            text += " The routes were never made again.";
+        }
+        text += "\n";
+    }
+    return text.empty() ? "" : fmt::format("\n{}\n{}", fabric_name(run), text);
+}
+
 std::string summary_table(const std::vector<Json>& runs) {
     std::vector<Row> rows{{""}};
     for (const Json& run : runs) {
@@ -143,6 +180,7 @@ std::string text_report(const std::vector<Json>& runs) {
         if (run.contains("records") && !run["records"].empty()) {
             text += fmt::format("\n{}\n{}", fabric_name(run), record_table(run["records"]));
         }
+        text += flow_table(run) + event_list(run);
         text += explain_report(run, fabric_name(run));
     }
     text += "\n" + summary_table(runs);

@@ -34,6 +34,8 @@ struct PerfOptions {
     std::optional<Rate> rate_limit;
     /// The QPs take these in turn.
     std::vector<std::uint8_t> weights{1};
+    /// If empty, the policy's.
+    std::vector<std::uint8_t> service_levels;
     std::vector<std::uint8_t> priorities{0};
     std::uint32_t server = 1;
 

@@ -72,10 +72,14 @@ host::Task<PerfPeer::Completions> PerfPeer::create_cq(std::uint32_t depth, bool 
 
 host::QpAttributes PerfPeer::attributes_of(std::uint32_t qp) const {
     const PerfOptions& options = m_test.options;
+    host::QpPolicy policy = m_policy;
+    if (!options.service_levels.empty()) {
+        policy.service_level = options.service_levels[qp % options.service_levels.size()];
+    }
     // Both sides create their QPs in the same order, so their numbers agree.
     return {.dest_address = m_other->m_address,
             .dest_qp = m_queues[qp].qp->number(),
-            .policy = m_policy,
+            .policy = policy,
             .qkey = kPerfQkey,
             .rate_limit = options.rate_limit,
             .weight = options.weights[qp % options.weights.size()],

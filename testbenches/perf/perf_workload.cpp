@@ -119,7 +119,8 @@ std::optional<ResultRow> PerfWorkload::bandwidth_row() const {
         mpps += loop.completed() == 0 ? 0 : loop.rate();
     }
     row.figures = {{"gbps", mpps * gbps_per_mpps}, {"mpps", mpps}};
-    if (m_test.options.weights.size() > 1 || m_test.options.priorities.size() > 1) {
+    if (m_test.options.weights.size() > 1 || m_test.options.priorities.size() > 1 ||
+        m_test.options.service_levels.size() > 1) {
         for (const double rate : m_loops.front().contended_rates()) {
             row.qp_gbps.push_back(rate * gbps_per_mpps);
         }

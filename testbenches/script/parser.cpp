@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "models/base/text.h"
+#include "models/base/text_file.h"
 #include "models/base/units.h"
 #include "models/link/parameters.h"
 #include "testbenches/script/expectations.h"
 #include "testbenches/script/line.h"
 #include "testbenches/script/requests.h"
 #include "testbenches/script/scope.h"
-#include "traces/readers/text_file.h"
 
 namespace hcasim::bench::script {
 namespace {
@@ -61,7 +61,7 @@ private:
     void add_modify(ObjectId qp, std::vector<hca_qp_state> states);
     void add(Statement statement);
 
-    traces::TextFile m_file;
+    TextFile m_file;
     const Config& m_config;
     Scope m_scope;
     Script m_script;
@@ -307,7 +307,7 @@ void Parser::read_attributes(const Line& line, host::QpAttributes& attributes) c
 
     host::QpPolicy& policy = attributes.policy;
     attributes.access = line.bits("access", kRights).value_or(attributes.access);
-    line.read("pkey", attributes.pkey, {0, 0xFFFF});
+    line.read("pkey", policy.pkey, {0, 0xFFFF});
     line.read("qkey", attributes.qkey, {0, 0xFFFFFFFF});
     line.read("mtu", attributes.mtu, {256, 4096, true});
     line.read("sl", policy.service_level, {0, uses_ethernet ? link::kPriorities - 1U : 15U});

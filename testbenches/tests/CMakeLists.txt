@@ -8,9 +8,9 @@ hcasim_test(host_sockets SYSTEMC SOURCES host_sockets_test.cpp rig.cpp
 
 hcasim_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp
-          random_hardware_test.cpp replay_test.cpp rtl_test.cpp run_hcasim.cpp script_input_test.cpp
-          script_test.cpp
-  USES hcasim::base nlohmann_json::nlohmann_json)
+          infiniband_test.cpp random_hardware_test.cpp replay_test.cpp rtl_test.cpp run_hcasim.cpp
+          script_input_test.cpp script_test.cpp
+  USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
   hcasim_configure(every_opcode)
@@ -26,6 +26,12 @@ if(HCASIM_TESTS)
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate" --check
             --hcasim $<TARGET_FILE:hcasim> --data "${HCASIM_DATA_DIR}/silicon/perftest.csv")
   set_tests_properties(Silicon.EachTestbedIsWithinItsLimits PROPERTIES SKIP_RETURN_CODE 77)
+
+  add_test(NAME Routing.OpenSmAgreesOnPathLengthsAndBalancesNoBetter
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/compare-opensm"
+            --hcasim $<TARGET_FILE:hcasim>)
+  set_tests_properties(Routing.OpenSmAgreesOnPathLengthsAndBalancesNoBetter
+    PROPERTIES SKIP_RETURN_CODE 77)
 
   add_dependencies(command_test hcasim)
   target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"

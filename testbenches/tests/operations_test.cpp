@@ -165,7 +165,7 @@ TEST(Operations, LoopbackNeverTouchesTheCable) {
                     {rig.client.at(1'000'000, 500'000)});
     rig.run_for();
     EXPECT_EQ(rig.client.read(1'000'000, 500'000), pattern(1, 500'000));
-    EXPECT_EQ(rig.cluster.counters().link.port_xmit_packets, 0);
+    EXPECT_EQ(rig.cluster.counters().fabric.link.port_xmit_packets, 0);
 }
 
 TEST(Operations, AMessageMayBe2GibAndNoMore) {

@@ -82,8 +82,8 @@ TEST(Pipeline, ASlowReceiveStagePausesTheSenderAndDropsNothing) {
     rig.server.post_receive(0, {});
     rig.await(rig.server.cq->next());
     EXPECT_NEAR((rig.cluster.calendar().now() - start).in_us(), 1000, 5);
-    EXPECT_GT(rig.cluster.counters().link.tx_pause, 0);
-    EXPECT_EQ(rig.cluster.counters().link.rx_buffer_discards, 0);
+    EXPECT_GT(rig.cluster.counters().fabric.link.tx_pause, 0);
+    EXPECT_EQ(rig.cluster.counters().fabric.link.rx_buffer_discards, 0);
 }
 
 TEST(Pipeline, AShortMessageDoesNotWaitForAnotherQpsLongOne) {

@@ -54,6 +54,7 @@ void Player::limit_wildcards() {
 
 void Player::place_flows() {
     std::vector<std::uint32_t> flows_from(m_ranks.size());
+    m_playback.tally.flows.resize(m_playback.graph.flows.size());
     for (const Flow& flow : m_playback.graph.flows) {
         host::PayloadSpace& space = m_ranks[flow.destination]->messenger().endpoint().payload();
         const std::uint64_t address = space.allocate(flow.bytes);

@@ -74,6 +74,7 @@ void Rank::start(std::uint32_t index) {
         start_collective(index);
         break;
     case Kind::flow: {
+        m_playback.tally.flows[next.index].start = m_cpu.now();
         const bool announces = m_playback.graph.flows[next.index].fires_when_received.has_value();
         m_messenger.write({index}, next.peer, m_playback.flow_addresses[next.index], next.bytes,
                           announces ? std::optional{next.index} : std::nullopt);
@@ -146,6 +147,7 @@ void Rank::on_message_finished(Ticket ticket) {
         return;
     }
     if (owner.kind == Kind::flow) {
+        m_playback.tally.flows[owner.index].finish = m_cpu.now();
         if (const auto trigger = m_playback.graph.flows[owner.index].fires_when_sent) {
             m_playback.fire_trigger(*trigger);
         }

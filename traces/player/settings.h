@@ -13,6 +13,12 @@ struct PlayerSettings {
     Time trigger_delay;
 };
 
+/// From a flow's start until its sender has polled its last completion.
+struct FlowTimes {
+    Time start;
+    Time finish = Time::never();
+};
+
 /// What the ranks add to as they run.
 struct Tally {
     std::uint64_t messages = 0;
@@ -22,6 +28,8 @@ struct Tally {
     std::uint64_t operations_finished = 0;
     /// From handing a message's data to the driver until its completion is polled.
     Histogram latency;
+    /// By flow.
+    std::vector<FlowTimes> flows;
 };
 
 }  // namespace hcasim::traces

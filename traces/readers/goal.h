@@ -1,7 +1,7 @@
 #pragma once
 
+#include "models/base/text_file.h"
 #include "traces/graph.h"
-#include "traces/readers/text_file.h"
 
 namespace hcasim::traces {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "models/base/text_file.h"
 #include "traces/graph.h"
-#include "traces/readers/text_file.h"
 
 namespace hcasim::traces {
 

@@ -1,4 +1,4 @@
-#include "traces/readers/text_file.h"
+#include "models/base/text_file.h"
 
 #include <zlib.h>
 

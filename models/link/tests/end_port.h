@@ -26,6 +26,7 @@ struct EndPort final : PortOwner {
         for (int sent = 0; sent < count; ++sent) {
             wire::Packet* packet = pool.acquire();
             packet->receipt = {0, bytes, lane};
+            packet->service_level = lane;
             packet->source = address;
             packet->destination = to;
             packet->entropy = entropy;

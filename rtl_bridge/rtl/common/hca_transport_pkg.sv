@@ -27,6 +27,7 @@ package hca_transport_pkg;
         FETCH_ADD = 8'h14,
         SEND_LAST_INV = 8'h16,
         SEND_ONLY_INV = 8'h17,
+        IB_CNP = 8'h80,
         CNP = 8'h81,
         // From a peer that was set up for selective recovery. It counts as a plain ACK.
         SELECTIVE_ACKNOWLEDGE = 8'hC0

@@ -42,7 +42,7 @@ module hca_responder_checks
         endcase
     end
 
-    assign foreign = 8'(packet.opcode) inside {[8'h20 : 8'h2B], 8'h64, 8'h65, 8'(CNP)};
+    assign foreign = 8'(packet.opcode) inside {[8'h20 : 8'h2B], 8'h64, 8'h65, 8'(IB_CNP), 8'(CNP)};
     assign first = !(packet.opcode inside {
         [SEND_MIDDLE : SEND_LAST_IMM], SEND_LAST_INV, [WRITE_MIDDLE : WRITE_LAST_IMM]
     });

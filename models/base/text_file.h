@@ -11,13 +11,14 @@
 
 struct gzFile_s;
 
-namespace hcasim::traces {
+namespace hcasim {
 
 /// A text file, read a line at a time. It may be gzipped, start with a byte-order mark, and end its
 /// lines in any of the three ways. Every text reader goes through here.
 class TextFile {
 public:
     static constexpr std::size_t kLongestLine = 1 << 20;
+    static constexpr Time kLongestDuration = Time::seconds(std::int64_t{30} * 24 * 3600);
 
     /// Throws InputError.
     explicit TextFile(const std::string& path);
@@ -55,7 +56,10 @@ private:
     std::uint32_t m_line_number = 0;
 };
 
+/// A folder's files, in order of their names. Any other path gives itself.
+std::vector<std::string> files_at(const std::string& path);
+
 /// Splits at spaces, tabs and no-break spaces.
 std::vector<std::string_view> split_words(std::string_view text);
 
-}  // namespace hcasim::traces
+}  // namespace hcasim

@@ -1,4 +1,4 @@
-#include "traces/readers/text_file.h"
+#include "models/base/text_file.h"
 
 #include <fmt/format.h>
 #include <zlib.h>
@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 
 #include "models/base/text.h"
 #include "models/base/units.h"
-#include "traces/graph.h"
 
-namespace hcasim::traces {
+namespace hcasim {
 namespace {
 
 constexpr unsigned kBlockBytes = 1 << 16;
@@ -126,10 +126,25 @@ Time TextFile::duration(std::string_view word, std::string_view what, Time unit)
     } catch (const InputError& error) {
         fail(fmt::format("{}: {}", what, error.what()));
     }
-    if (picoseconds < 0 || picoseconds > kMaxTraceTime.in_ps()) {
+    if (picoseconds < 0 || picoseconds > kLongestDuration.in_ps()) {
         fail(fmt::format("{} is {}, which is not between 0 and 30 days", what, quote(word)));
     }
     return Time::ps(std::llround(picoseconds));
+}
+
+std::vector<std::string> files_at(const std::string& path) {
+    std::error_code error;
+    if (!std::filesystem::is_directory(path, error)) {
+        return {path};
+    }
+    std::vector<std::string> files;
+    for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+        if (entry.is_regular_file(error) && !entry.path().filename().string().starts_with('.')) {
+            files.push_back(entry.path());
+        }
+    }
+    std::sort(files.begin(), files.end());
+    return files;
 }
 
 std::vector<std::string_view> split_words(std::string_view text) {
@@ -147,4 +162,4 @@ std::vector<std::string_view> split_words(std::string_view text) {
     return words;
 }
 
-}  // namespace hcasim::traces
+}  // namespace hcasim

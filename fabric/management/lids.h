@@ -1,0 +1,23 @@
+#pragma once
+
+#include "fabric/topology/topology.h"
+
+namespace hcasim::fabric {
+
+constexpr std::uint32_t kLastUnicastLid = 0xBFFF;
+
+// The hosts have the first LIDs, in their order, and the switches follow.
+
+constexpr std::uint32_t lid_of_host(std::uint32_t host) {
+    return host + 1;
+}
+
+inline std::uint32_t lid_of_switch(const Topology& topology, std::uint32_t node) {
+    return topology.host_count() + node + 1;
+}
+
+inline std::uint32_t lids_needed(const Topology& topology) {
+    return topology.host_count() + topology.switch_count();
+}
+
+}  // namespace hcasim::fabric

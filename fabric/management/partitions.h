@@ -1,0 +1,13 @@
+#pragma once
+
+#include "fabric/topology/topology.h"
+
+namespace hcasim::fabric {
+
+/// Each host's P_Keys, from OpenSM's partitions.conf. `SELF` is the manager's host. Throws
+/// InputError.
+std::vector<std::vector<std::uint16_t>> read_partitions(const std::string& path,
+                                                        const Topology& topology,
+                                                        std::uint32_t manager);
+
+}  // namespace hcasim::fabric

@@ -1,0 +1,201 @@
+#include "fabric/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "fabric/management/lids.h"
+#include "fabric/management/partitions.h"
+#include "fabric/management/smp.h"
+#include "fabric/routing/table_file.h"
+#include "fabric/topology/load.h"
+#include "models/base/error.h"
+#include "models/base/text.h"
+
+namespace hcasim::fabric {
+namespace {
+
+std::vector<bool> cables_up_at_first(const Topology& topology, std::span<const Change> changes) {
+    Damage damage(topology);
+    for (const Change& change : changes) {
+        damage.apply(change);
+    }
+    return damage.cables_up();
+}
+
+std::vector<std::uint32_t> find_roots(const std::string& names, const Topology& topology) {
+    std::vector<std::uint32_t> roots;
+    for (const std::string_view name : split(names, ',')) {
+        try {
+            const CableEnd root = topology.find_node(name);
+            if (!root.is_switch()) {
+                throw InputError(quote(name) + " is not a switch");
+            }
+            roots.push_back(root.node);
+        } catch (const InputError& error) {
+            throw error.at("fabric.roots");
+        }
+    }
+    return roots;
+}
+
+std::string tables_path_for(const Parameters& parameters, const Topology& topology) {
+    std::error_code ignored;
+    const bool looks_in_folder = parameters.tables.empty() && topology.format != "generated" &&
+                                 parameters.engine == Engine::automatic &&
+                                 parameters.routing == Routing::fixed &&
+                                 std::filesystem::is_directory(topology.spec, ignored);
+    return looks_in_folder && !table_files_at(topology.spec).empty() ? topology.spec
+                                                                     : parameters.tables;
+}
+
+}  // namespace
+
+Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_parameters,
+           const congestion::Parameters& congestion_parameters)
+    : parameters(fabric_parameters),
+      link(link_parameters),
+      congestion(congestion_parameters),
+      topology(load_topology(parameters.topology)),
+      changes(resolve_changes(parameters.events, topology)),
+      initial_changes(std::ranges::count(changes, std::optional<Time>{}, &Change::time)),
+      up(cables_up_at_first(topology, std::span(changes).first(initial_changes))),
+      m_route_options{.engine = parameters.engine,
+                      .with_groups = parameters.routing != Routing::fixed ||
+                                     link.framing.network == wire::Network::roce_v2,
+                      .lanes = link.lanes},
+      m_tables_path(tables_path_for(parameters, topology)) {
+    if (!parameters.roots.empty()) {
+        m_route_options.roots = find_roots(parameters.roots, topology);
+    }
+    if (!m_tables_path.empty() && parameters.routing != Routing::fixed) {
+        throw InputError(
+            "--tables: a forwarding table has one port for each host, so it needs --routing "
+            "static");
+    }
+    if (!is_ethernet()) {
+        check_lids();
+        check_manager();
+    }
+    if (needs_tables()) {
+        check_table_size(topology);
+    }
+    if (!m_tables_path.empty()) {
+        m_routes = read_tables(m_tables_path, topology);
+    }
+    if (!parameters.partitions.empty()) {
+        m_pkeys = read_partitions(parameters.partitions, topology, parameters.sm.host);
+    }
+}
+
+void Plan::check_lids() const {
+    if (lids_needed(topology) > kLastUnicastLid) {
+        throw InputError(
+            fmt::format("--topology: {} has {} hosts and {} switches, and an InfiniBand subnet has "
+                        "only {} unicast LIDs",
+                        printable(topology.spec), topology.host_count(), topology.switch_count(),
+                        kLastUnicastLid));
+    }
+}
+
+void Plan::check_manager() const {
+    if (parameters.sm.host >= topology.host_count()) {
+        throw InputError(fmt::format("sm.host: there is no host {}", parameters.sm.host));
+    }
+    if (!is_managed()) {
+        return;
+    }
+    for (const SwitchPlan& plan : topology.switches) {
+        if (plan.ports > Smp::kMostPorts) {
+            throw InputError(
+                fmt::format("{} has {} ports, and a subnet manager can address only {}", plan.name,
+                            plan.ports, Smp::kMostPorts));
+        }
+    }
+    const Graph graph(topology, up);
+    const CableEnd leaf = graph.peer_of(parameters.sm.host);
+    if (!leaf.is_switch()) {
+        return;
+    }
+    for (const std::uint32_t distance : graph.distances_from({leaf.node})) {
+        if (distance != kNone && distance + 2 > Smp::kMostHops) {
+            throw InputError(fmt::format("a directed route has at most {} hops, and {} is wider",
+                                         Smp::kMostHops, printable(topology.spec)));
+        }
+    }
+}
+
+void Plan::check_hosts(std::uint32_t hosts) const {
+    if (topology.host_count() < hosts) {
+        throw InputError(fmt::format("--topology: {} has {} hosts, and the workload needs {}",
+                                     printable(topology.spec), topology.host_count(), hosts));
+    }
+    // Cables that are down from the start may be due to come up.
+    const Graph graph(topology, is_dynamic() ? std::vector(up.size(), true) : up);
+    if (const std::optional<std::uint32_t> host = graph.first_cut_off(hosts)) {
+        throw InputError(fmt::format("--topology: in {}, no cables lead from {} to {}",
+                                     printable(topology.spec), topology.host_name(0),
+                                     topology.host_name(*host)));
+    }
+}
+
+bool Plan::is_dynamic() const {
+    return std::ranges::any_of(std::span(changes).subspan(initial_changes), &Change::alters_routes);
+}
+
+bool Plan::needs_tables() const {
+    const bool by_rule =
+        parameters.engine == Engine::automatic || parameters.engine == Engine::ftree;
+    return topology.shape != Shape::regular_tree || !by_rule || !m_tables_path.empty() ||
+           is_managed() || std::ranges::any_of(changes, &Change::alters_routes);
+}
+
+const Routes& Plan::routes() const {
+    if (!m_routes) {
+        m_routes = reroute(up);
+    }
+    return *m_routes;
+}
+
+Routes Plan::reroute(const std::vector<bool>& working) const {
+    return make_routes(Graph(topology, working), m_route_options);
+}
+
+CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
+    const Cable& given = topology.cables[cable];
+    // A link trains to the slower of its ends.
+    const Rate rate = given.joins_switches()
+                          ? parameters.uplink_rate.value_or(given.rate.value_or(link.rate))
+                          : std::min(link.rate, given.rate.value_or(link.rate));
+    const std::uint32_t width = given.width != 0 ? given.width : link.width;
+    CablePlan plan{rate, {}, link.bit_error_rate, link::fec_for(link.fec, rate, width)};
+    plan.latency = link.latency.value_or(
+        given.latency.value_or(link.latency_of(link.cable_metres, rate, plan.fec)));
+
+    const std::span<const Change> past = std::span(changes).first(applied);
+    for (const Change& change : past) {
+        const EventRule& rule = change.rule;
+        const bool is_over = std::ranges::any_of(past, [&rule](const Change& other) {
+            return other.undoes && other.rule.text == rule.text;
+        });
+        if (is_over || !std::ranges::binary_search(change.cables, cable)) {
+            continue;
+        }
+        plan.rate = rule.rate.value_or(plan.rate);
+        plan.bit_error_rate = rule.bit_error_rate.value_or(plan.bit_error_rate);
+        plan.latency = rule.latency.value_or(
+            rule.metres ? link.latency_of(*rule.metres, rate, plan.fec) : plan.latency);
+    }
+    return plan;
+}
+
+link::PortTables Plan::tables_of_host(std::uint32_t host) const {
+    if (is_ethernet()) {
+        return {link::sl_modulo(link.lanes)};
+    }
+    return {parameters.qos.sl_to_vl(false, link.lanes),
+            m_pkeys.empty() ? std::vector<std::uint16_t>{} : m_pkeys[host]};
+}
+
+}  // namespace hcasim::fabric

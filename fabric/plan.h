@@ -1,0 +1,67 @@
+#pragma once
+
+#include "fabric/changes.h"
+#include "fabric/parameters.h"
+#include "fabric/routing/routes.h"
+#include "models/base/pinned.h"
+#include "models/congestion/parameters.h"
+#include "models/link/parameters.h"
+
+namespace hcasim::fabric {
+
+/// What a cable does to a packet.
+struct CablePlan {
+    Rate rate{0};
+    Time latency;
+    double bit_error_rate = 0;
+    link::Fec fec = link::Fec::lumped;
+};
+
+/// All that follows from a fabric's configuration, before anything is simulated.
+class Plan : Pinned {
+public:
+    /// The parameters must name a topology. Throws InputError.
+    Plan(const Parameters& fabric_parameters, const link::Parameters& link_parameters,
+         const congestion::Parameters& congestion_parameters = {});
+
+    bool is_ethernet() const { return link.framing.is_ethernet(); }
+    /// Whether routes must be made again during the run.
+    bool is_dynamic() const;
+    /// Whether the subnet manager is simulated, and not only its result.
+    bool is_managed() const { return !is_ethernet() && (is_dynamic() || parameters.sm.bring_up); }
+
+    /// Made when they are first asked for. A regular tree that stays whole needs none to run.
+    const Routes& routes() const;
+    bool needs_tables() const;
+    /// For the cables that are `working`.
+    Routes reroute(const std::vector<bool>& working) const;
+
+    /// As it is once the `applied` first changes have been made.
+    CablePlan cable_plan(std::uint32_t cable, std::size_t applied) const;
+    link::PortTables tables_of_host(std::uint32_t host) const;
+
+    /// Throws InputError unless the first so many hosts exist and are connected.
+    void check_hosts(std::uint32_t hosts) const;
+
+    const Parameters parameters;
+    const link::Parameters link;
+    const congestion::Parameters congestion;
+    const Topology topology;
+    const std::vector<Change> changes;
+    /// So many of them have no time, and are made from the start.
+    const std::size_t initial_changes;
+    /// By cable, after those.
+    const std::vector<bool> up;
+
+private:
+    void check_lids() const;
+    void check_manager() const;
+
+    RouteOptions m_route_options;
+    std::string m_tables_path;
+    /// By host. Empty if there are no partitions.
+    std::vector<std::vector<std::uint16_t>> m_pkeys;
+    mutable std::optional<Routes> m_routes;
+};
+
+}  // namespace hcasim::fabric

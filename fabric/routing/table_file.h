@@ -1,0 +1,16 @@
+#pragma once
+
+#include "fabric/routing/routes.h"
+
+namespace hcasim::fabric {
+
+/// The files at this path that hold forwarding tables, from ibroute, dump_fts or OpenSM.
+std::vector<std::string> table_files_at(const std::string& path);
+
+/// Switches and hosts are matched by GUID, or else by name or LID. Throws InputError.
+Routes read_tables(const std::string& path, const Topology& topology);
+
+/// As OpenSM dumps them, and as its `file` engine reads them.
+std::string tables_as_text(const Topology& topology, const Routes& routes);
+
+}  // namespace hcasim::fabric

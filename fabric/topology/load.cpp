@@ -1,0 +1,220 @@
+#include "fabric/topology/load.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "fabric/topology/generators.h"
+#include "fabric/topology/readers.h"
+#include "models/base/text.h"
+
+namespace hcasim::fabric {
+namespace {
+
+using Sizes = std::vector<std::uint32_t>;
+
+struct Form {
+    std::string_view kind;
+    std::string_view numbers;
+    std::size_t least;
+    std::size_t most;
+    /// Numbers that are left out are 1. A torus has its sides after its hosts a switch.
+    Topology (*make)(const Sizes&);
+};
+
+Topology make_pair(const Sizes& /*sizes*/) {
+    return {.shape = Shape::regular_tree,
+            .hosts = std::vector<HostPlan>(2),
+            .cables = {{CableEnd::host(0), CableEnd::host(1)}}};
+}
+
+Topology make_fat_tree(const Sizes& sizes) {
+    const std::uint32_t half = sizes[0] / 2;
+    if (sizes[0] % 2 != 0) {
+        throw InputError(fmt::format("a fat tree's K must be even, and {} is not", sizes[0]));
+    }
+    return make_tree({half, half, half, sizes[0], half});
+}
+
+Topology make_hypercube(const Sizes& sizes) {
+    constexpr std::uint32_t kMostDimensions = 20;
+    if (sizes[0] > kMostDimensions) {
+        throw InputError(fmt::format("a hypercube has at most {} dimensions", kMostDimensions));
+    }
+    return make_torus(Sizes(sizes[0], 2), sizes[1]);
+}
+
+constexpr auto kForms = std::to_array<Form>({
+    {"pair", "", 0, 0, make_pair},
+    {"star", "HOSTS", 1, 1,
+     [](const Sizes& n) {
+         return make_tree({n[0]});
+     }},
+    {"leaf-spine", "LEAVES,SPINES,HOSTS_PER_LEAF", 3, 3,
+     [](const Sizes& n) {
+         return make_tree({n[2], n[0], n[1]});
+     }},
+    {"fat-tree", "K", 1, 1, make_fat_tree},
+    {"three-tier", "PODS,LEAVES,SPINES,CORES,HOSTS_PER_LEAF", 5, 5,
+     [](const Sizes& n) {
+         return make_tree({n[4], n[1], n[2], n[0], n[3]});
+     }},
+    {"rail", "SERVERS,RAILS,SERVERS_PER_LEAF,SPINES", 4, 4,
+     [](const Sizes& n) {
+         return make_rails(n[0], n[1], n[2], n[3]);
+     }},
+    {"hypercube", "DIMENSIONS[,HOSTS_PER_SWITCH]", 1, 2, make_hypercube},
+    {"torus", "AxBx...[,HOSTS_PER_SWITCH]", 1, 2,
+     [](const Sizes& n) {
+         return make_torus(std::span(n).subspan(1), n[0]);
+     }},
+    {"dragonfly", "GROUPS,SWITCHES,HOSTS_PER_SWITCH[,CABLES_PER_PAIR]", 3, 4,
+     [](const Sizes& n) {
+         return make_dragonfly(n[0], n[1], n[2], n[3]);
+     }},
+});
+
+std::string spelling(const Form& form) {
+    return fmt::format("{}{}{}", form.kind, form.numbers.empty() ? "" : ":", form.numbers);
+}
+
+const Form* form_of(std::string_view spec) {
+    const std::string_view kind = trimmed(spec.substr(0, spec.find(':')));
+    const auto* const form = std::ranges::find_if(
+        kForms, [kind](const Form& known) { return equal_ignoring_case(known.kind, kind); });
+    return form == kForms.end() ? nullptr : form;
+}
+
+Sizes parse_sizes(const std::vector<std::string_view>& fields, const Form& form) {
+    Sizes sizes;
+    for (const std::string_view field : fields) {
+        const std::uint64_t size = parse_count(field);
+        if (size == 0 || size > kMaxHosts) {
+            throw InputError(
+                fmt::format("each number of {} is from 1 to {}", spelling(form), kMaxHosts));
+        }
+        sizes.push_back(static_cast<std::uint32_t>(size));
+    }
+    return sizes;
+}
+
+Topology generate(const Form& form, std::string_view spec) {
+    constexpr std::size_t kMostSides = 20;
+    const std::string numbers =
+        lower_case(trimmed(spec.substr(std::min(spec.find(':'), spec.size() - 1) + 1)));
+    std::vector<std::string_view> fields = split(numbers, ',');
+    fields.resize(numbers.empty() ? 0 : fields.size());
+    const bool is_torus = form.kind == "torus";
+    if (fields.size() < form.least || fields.size() > form.most ||
+        (is_torus && split(fields[0], 'x').size() > kMostSides)) {
+        throw InputError("this topology is written " + spelling(form));
+    }
+    const Sizes sides = is_torus ? parse_sizes(split(fields[0], 'x'), form) : Sizes{};
+    Sizes sizes = parse_sizes({fields.begin() + (is_torus ? 1 : 0), fields.end()}, form);
+    const std::string text =
+        fmt::format("{}{}{}", fmt::join(sides, "x"), sides.empty() || sizes.empty() ? "" : ",",
+                    fmt::join(sizes, ","));
+    sizes.resize(form.most - (is_torus ? 1 : 0), 1);
+    sizes.insert(sizes.end(), sides.begin(), sides.end());
+
+    Topology topology = form.make(sizes);
+    topology.spec = fmt::format("{}{}{}", form.kind, text.empty() ? "" : ":", text);
+    return topology;
+}
+
+void expect_path(std::string_view spec) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(spec, ignored)) {
+        std::vector<std::string> kinds;
+        kinds.reserve(kForms.size());
+        for (const Form& form : kForms) {
+            kinds.emplace_back(form.kind);
+        }
+        throw InputError(fmt::format("{} is no file, and none of {}{}", quote(spec),
+                                     fmt::join(kinds, ", "),
+                                     suggestion(spec.substr(0, spec.find(':')), kinds)));
+    }
+}
+
+std::vector<std::string> topologies_in(const std::string& path) {
+    std::vector<std::string> found = files_at(path);
+    std::erase_if(found,
+                  [](const std::string& file) { return reader_for(TextFile(file)) == nullptr; });
+    return found;
+}
+
+}  // namespace
+
+Topology read_topology(const std::string& path) {
+    std::error_code ignored;
+    std::string chosen = path;
+    if (std::filesystem::is_directory(path, ignored)) {
+        const std::vector<std::string> found = topologies_in(path);
+        if (found.size() != 1) {
+            throw InputError(fmt::format("{}: the folder has {} topologies, and must have one",
+                                         printable(path), found.size()));
+        }
+        chosen = found.front();
+    }
+    TextFile file(chosen);
+    const Reader reader = reader_for(file);
+    if (reader == nullptr) {
+        throw InputError(
+            file.name() +
+            ": this is no topology of ibnetdiscover, ibsim, HPCC, SimAI, htsim or Slurm");
+    }
+    Topology topology = reader(file);
+    topology.spec = path;
+    topology.assign_guids();
+    return topology;
+}
+
+std::string topology_forms() {
+    std::vector<std::string> forms;
+    forms.reserve(kForms.size());
+    for (const Form& form : kForms) {
+        forms.push_back(spelling(form));
+    }
+    return fmt::format("{}", fmt::join(forms, ", "));
+}
+
+Topology load_topology(std::string_view spec) {
+    const Form* form = form_of(spec);
+    if (form == nullptr) {
+        expect_path(spec);
+        return read_topology(std::string(spec));
+    }
+    Topology topology = generate(*form, spec);
+    topology.assign_guids();
+    return topology;
+}
+
+std::string canonical_spec(std::string_view spec) {
+    if (const Form* form = form_of(spec)) {
+        return generate(*form, spec).spec;
+    }
+    expect_path(spec);
+    return std::string(spec);
+}
+
+bool is_topology_file(const std::string& path) {
+    return !topologies_in(path).empty();
+}
+
+std::string smallest_tree(std::uint32_t hosts, std::uint32_t radix) {
+    const std::uint32_t half = radix / 2;
+    if (hosts <= radix) {
+        return fmt::format("star:{}", hosts);
+    }
+    if (hosts <= radix * half) {
+        return fmt::format("leaf-spine:{},{},{}", divide_up(hosts, half), half, half);
+    }
+    std::uint64_t k = 2;
+    while (k * k * k / 4 < hosts) {
+        k += 2;
+    }
+    return fmt::format("fat-tree:{}", k);
+}
+
+}  // namespace hcasim::fabric

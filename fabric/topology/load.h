@@ -1,0 +1,25 @@
+#pragma once
+
+#include "fabric/topology/topology.h"
+
+namespace hcasim::fabric {
+
+/// The forms that load_topology() generates, for help texts.
+std::string topology_forms();
+
+/// Takes one of those forms, or the path of a file, or of a folder that has one. Throws InputError.
+Topology load_topology(std::string_view spec);
+
+/// Whatever its name. Throws InputError.
+Topology read_topology(const std::string& path);
+
+/// A form's usual spelling, or the path as it is. Throws InputError if it is neither.
+std::string canonical_spec(std::string_view spec);
+
+/// Whether the file starts as a topology does, or the folder has such a file.
+bool is_topology_file(const std::string& path);
+
+/// The form of the smallest non-blocking tree for so many hosts, of switches with `radix` ports.
+std::string smallest_tree(std::uint32_t hosts, std::uint32_t radix);
+
+}  // namespace hcasim::fabric

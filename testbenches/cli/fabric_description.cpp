@@ -1,0 +1,89 @@
+#include "testbenches/cli/fabric_description.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+#include "fabric/routing/analysis.h"
+#include "fabric/routing/table_file.h"
+#include "fabric/topology/load.h"
+#include "testbenches/cli/table.h"
+
+namespace hcasim::cli {
+
+nlohmann::ordered_json describe_topology(const fabric::Topology& topology) {
+    std::map<Rate, std::uint64_t> cables_by_rate;
+    for (const fabric::Cable& cable : topology.cables) {
+        if (cable.rate) {
+            ++cables_by_rate[*cable.rate];
+        }
+    }
+    nlohmann::ordered_json json{
+        {"kind", "topology"},
+        {"format", topology.format},
+        {"hosts", topology.hosts.size()},
+        {"switches", topology.switches.size()},
+        {"switch_links", std::ranges::count_if(topology.cables, &fabric::Cable::joins_switches)},
+        {"links", topology.cables.size()},
+        {"rates", nlohmann::ordered_json::object()},
+        {"notes", topology.notes}};
+    for (const auto& [rate, count] : cables_by_rate) {
+        json["rates"][to_string(rate)] = count;
+    }
+    const fabric::Graph graph(topology, std::vector(topology.cables.size(), true));
+    const std::optional<std::uint32_t> cut_off = graph.first_cut_off(topology.host_count());
+    json["connected"] = !cut_off;
+    if (cut_off) {
+        json["notes"].push_back(fmt::format("no cables lead from {} to {}", topology.host_name(0),
+                                            topology.host_name(*cut_off)));
+    }
+    return json;
+}
+
+nlohmann::ordered_json describe_routes(const fabric::Graph& graph, const fabric::Routes& routes) {
+    const fabric::PathSummary paths = fabric::summarise_paths(graph, routes);
+    nlohmann::ordered_json lengths = nlohmann::ordered_json::object();
+    for (const auto& [switches, pairs] : paths.pairs_by_switches_crossed) {
+        lengths[std::to_string(switches)] = pairs;
+    }
+    return {{"engine", fabric::name_of(routes.engine)},
+            {"pairs_by_switches_crossed", lengths},
+            {"undelivered_pairs", paths.undelivered_pairs},
+            {"paths_per_link",
+             {{"max", paths.most_load},
+              {"mean", paths.mean_load},
+              {"deviation", paths.load_deviation}}}};
+}
+
+nlohmann::ordered_json describe_topology_file(const std::string& path, const std::string& tables) {
+    const fabric::Topology topology = fabric::read_topology(path);
+    nlohmann::ordered_json json = describe_topology(topology);
+    if (!tables.empty() ||
+        (std::filesystem::is_directory(path) && !fabric::table_files_at(path).empty())) {
+        json["routes"] =
+            describe_routes(fabric::Graph(topology, std::vector(topology.cables.size(), true)),
+                            fabric::read_tables(tables.empty() ? path : tables, topology));
+    }
+    return json;
+}
+
+std::string route_table(const nlohmann::ordered_json& routes) {
+    std::vector<Row> rows{{"routes", routes["engine"].get<std::string>()}};
+    for (const auto& item : routes["pairs_by_switches_crossed"].items()) {
+        rows.push_back(
+            {fmt::format("pairs that cross {} switch{}", item.key(), item.key() == "1" ? "" : "es"),
+             with_commas(item.value().get<std::uint64_t>())});
+    }
+    const nlohmann::ordered_json& load = routes["paths_per_link"];
+    rows.push_back(
+        {"pairs without a route", with_commas(routes["undelivered_pairs"].get<std::uint64_t>())});
+    rows.push_back(
+        {"paths on a link between switches, most", with_commas(load["max"].get<std::uint64_t>())});
+    rows.push_back({"  mean", fmt::format("{:.1f}", load["mean"].get<double>())});
+    rows.push_back(
+        {"  standard deviation", fmt::format("{:.1f}", load["deviation"].get<double>())});
+    return format_table(rows, true);
+}
+
+}  // namespace hcasim::cli

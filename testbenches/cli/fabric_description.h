@@ -1,0 +1,17 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "fabric/routing/routes.h"
+
+namespace hcasim::cli {
+
+nlohmann::ordered_json describe_topology(const fabric::Topology& topology);
+nlohmann::ordered_json describe_routes(const fabric::Graph& graph, const fabric::Routes& routes);
+/// With the routes in `tables`, or if that is empty, any that its folder has. Throws InputError.
+nlohmann::ordered_json describe_topology_file(const std::string& path, const std::string& tables);
+
+/// Of what describe_routes() gives.
+std::string route_table(const nlohmann::ordered_json& routes);
+
+}  // namespace hcasim::cli
