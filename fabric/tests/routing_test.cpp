@@ -23,9 +23,8 @@ struct Routed {
 };
 
 TEST(Routing, TheFatTreeEngineGivesARegularTreeThePathsOfItsRule) {
-    for (const char* spec :
-         {"fat-tree:6", "leaf-spine:5,4,6", "leaf-spine:3,5,2", "three-tier:3,4,2,2,6",
-          "three-tier:3,3,2,4,5", "three-tier:2,5,3,2,1"}) {
+    for (const char* spec : {"fat-tree:6", "leaf-spine:5,4,6", "leaf-spine:3,5,2",
+                             "three-tier:3,4,2,2,6", "three-tier:3,4,2,3,3"}) {
         const Routed tree(spec, {});
         for (std::uint32_t host = 0; host < tree.topology.host_count(); ++host) {
             for (std::uint32_t node : tree.graph.leaves()) {

@@ -68,7 +68,9 @@ Topology make_tree(const TreeShape& shape) {
                    product({cores, shape.pods, shape.core_bundle}));
 
     Topology tree;
-    const bool is_regular = shape.spine_bundle == 1 && shape.core_bundle == 1;
+    // Else the digits of the destination do not share a pod's hosts evenly among the cores.
+    const bool divides = cores == 0 || hosts / shape.pods % cores == 0;
+    const bool is_regular = divides && shape.spine_bundle == 1 && shape.core_bundle == 1;
     tree.shape = is_regular ? Shape::regular_tree : Shape::irregular;
     const std::uint32_t leaves = shape.pods * shape.leaves_per_pod;
     for (std::uint32_t leaf = 0; leaf < leaves; ++leaf) {

@@ -42,7 +42,7 @@ TEST(Capture, ABadPortOrPathIsRefusedAndLeavesNothing) {
     const ScratchFolder folder;
     const std::string command = "perf write_bw --topology star:2 --pcap " + folder.path("run.pcap");
     for (const std::string& more :
-         {std::string(" --pcap-port host2"), std::string(" --pcap-port switch:2"),
+         {std::string(" --pcap-port host2"), std::string(" --pcap-port switch:3"),
           std::string(" --pcap-port leaf0:1"), std::string(" --pcap-port what"),
           " --json " + folder.path("run.pcap")}) {
         EXPECT_EQ(hcasim(command + more).status, 2) << more;
