@@ -8,14 +8,18 @@ hcasim_library(topology
   PRIVATE fmt::fmt)
 
 hcasim_library(fabric
-  SOURCES blockages.cpp changes.cpp check.cpp event_rule.cpp export.cpp fabric.cpp link_state.cpp
-          network.cpp parameters.cpp plan.cpp switch.cpp
+  SOURCES blockages.cpp changes.cpp devices.cpp event_rule.cpp export.cpp fabric.cpp link_state.cpp
+          network.cpp parameters.cpp plan.cpp round_trip.cpp switch.cpp switch_paths.cpp
+          switch_settings.cpp
+          checks/check.cpp checks/ethernet.cpp checks/infiniband.cpp checks/routing.cpp
+          ethernet/buffer_plan.cpp ethernet/headroom_table.cpp ethernet/pause_watch.cpp
+          ethernet/shared_buffer.cpp ethernet/symptoms.cpp
           management/agent.cpp management/discovery.cpp management/partitions.cpp management/qos.cpp
           management/requests.cpp management/smp.cpp management/subnet_manager.cpp
   USES hcasim::congestion hcasim::link hcasim::topology
   PRIVATE fmt::fmt)
 
 hcasim_test(fabric
-  SOURCES tests/fabric_test.cpp tests/manager_test.cpp tests/readers_test.cpp tests/routing_test.cpp
-          tests/topology_test.cpp
+  SOURCES tests/buffer_test.cpp tests/fabric_test.cpp tests/manager_test.cpp tests/readers_test.cpp
+          tests/routing_test.cpp tests/topology_test.cpp
   USES hcasim::fabric)

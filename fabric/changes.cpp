@@ -20,6 +20,12 @@ Change resolve(const EventRule& rule, const Topology& topology) {
     const bool is_pair = rule.names.size() == 2;
     const CableEnd second = topology.find(rule.names.back());
     Change change{rule};
+    if (rule.action == EventRule::Action::stall) {
+        if (is_pair || !first.is_host()) {
+            throw InputError("only a host can stall");
+        }
+        change.stalled = first.node;
+    }
     change.node = !is_pair && first.is_switch() && first.port == kNone ? first.node : kNone;
     for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
         const Cable& cable = topology.cables[index];

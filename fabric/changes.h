@@ -14,8 +14,13 @@ struct Change {
     /// If the rule names a whole switch.
     std::uint32_t node = kNone;
 
+    /// The host of a stall.
+    std::uint32_t stalled = kNone;
+
     std::optional<Time> time() const { return undoes ? rule.until : rule.at; }
-    bool alters_routes() const { return rule.action != EventRule::Action::set; }
+    bool alters_routes() const {
+        return rule.action == EventRule::Action::down || rule.action == EventRule::Action::up;
+    }
     bool takes_down() const { return rule.action == EventRule::Action::down && !undoes; }
     std::string text() const { return (undoes ? "the end of " : "") + rule.text; }
 };

@@ -33,8 +33,8 @@ void check_rule(const EventRule& rule) {
 EventRule parse_rule(std::string_view text) {
     const std::vector<std::string_view> words = split_words(text);
     EventRule rule{printable(fmt::format("{}", fmt::join(words, " ")))};
-    rule.action =
-        static_cast<Action>(choose(words.front(), std::vector<std::string>{"down", "up", "set"}));
+    rule.action = static_cast<Action>(
+        choose(words.front(), std::vector<std::string>{"down", "up", "set", "stall"}));
 
     ParameterTable fields;
     const Range<Time> times{Time{}, Time::seconds(86400)};

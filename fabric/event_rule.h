@@ -8,9 +8,10 @@
 
 namespace hcasim::fabric {
 
-/// A failure, repair or change of some cables, as the user wrote it.
+/// A failure, repair or change of some cables, or a host that stops taking packets in, as the user
+/// wrote it.
 struct EventRule {
-    enum class Action : std::uint8_t { down, up, set };
+    enum class Action : std::uint8_t { down, up, set, stall };
 
     std::string text;
     Action action = Action::down;

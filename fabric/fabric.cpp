@@ -10,6 +10,9 @@ Fabric::Fabric(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
     : m_plan(plan), m_network(calendar, pool, plan, hosts), m_damage(plan.topology), m_up(plan.up) {
     for (const Change& change : std::span(plan.changes).first(plan.initial_changes)) {
         m_damage.apply(change);
+        if (change.stalled != kNone) {
+            stall(change);
+        }
     }
     if (plan.is_ethernet() || !plan.parameters.sm.bring_up) {
         m_network.configure();
@@ -40,7 +43,9 @@ void Fabric::apply(std::size_t index) {
     m_damage.apply(change);
     const std::vector<bool> up = m_damage.cables_up();
     m_incidents.push_back({change.text(), m_network.calendar().now(), up != m_up});
-    if (!change.alters_routes()) {
+    if (change.stalled != kNone) {
+        stall(change);
+    } else if (!change.alters_routes()) {
         for (const std::uint32_t cable : change.cables) {
             m_network.tune(cable, index + 1);
         }
@@ -49,6 +54,12 @@ void Fabric::apply(std::size_t index) {
         if (change.node != kNone && change.takes_down()) {
             m_rerouter->on_switch_failed(change.node);
         }
+    }
+}
+
+void Fabric::stall(const Change& change) const {
+    if (link::Port* port = m_network.port_at(CableEnd::host(change.stalled))) {
+        port->set_stalled(!change.undoes);
     }
 }
 
@@ -94,8 +105,7 @@ FabricCounters Fabric::counters() const {
         accumulate(total.link, m_network.port_at(end)->counters());
     }
     for (std::uint32_t node = 0; node < m_plan.topology.switch_count(); ++node) {
-        total.unroutable += m_network.switch_at(node).unroutable();
-        total.marked += m_network.switch_at(node).marked();
+        accumulate(total.switches, m_network.switch_at(node).counters());
     }
     return total;
 }

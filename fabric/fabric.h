@@ -17,8 +17,7 @@ struct Incident {
 
 struct FabricCounters {
     link::Counters link;
-    std::uint64_t unroutable = 0;
-    std::uint64_t marked = 0;
+    SwitchCounters switches;
 };
 
 /// A network, with what manages it and what happens to it.
@@ -41,6 +40,7 @@ public:
 
 private:
     void apply(std::size_t index);
+    void stall(const Change& change) const;
     void set_cables(const std::vector<bool>& up);
     void on_sweep(const Sweep& sweep);
 

@@ -3,7 +3,8 @@
 namespace hcasim::fabric {
 
 Network::IdleHost::IdleHost(Calendar& calendar, wire::PacketPool& pool, const Plan& plan)
-    : port(calendar, pool, plan.link, {plan.parameters.switch_buffer}, *this), m_pool(pool) {}
+    : port(calendar, pool, plan.link, {plan.parameters.switches.buffer.for_credits()}, *this),
+      m_pool(pool) {}
 
 void Network::IdleHost::on_received(std::uint32_t /*number*/, wire::Packet* packet) {
     port.release(packet->lane(), packet->frame_bytes());
@@ -16,11 +17,13 @@ Network::Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
       m_pool(pool),
       m_plan(plan),
       m_hosts(hosts.begin(), hosts.end()),
-      m_leaf_of(plan.topology.host_count(), kNone) {
+      m_leaf_of(plan.topology.host_count(), kNone),
+      m_pause_watch(*this) {
+    const Surroundings surroundings{calendar, pool, plan, m_leaf_of, m_pause_watch};
     const Topology& topology = plan.topology;
     for (std::uint32_t node = 0; node < topology.switch_count(); ++node) {
         calendar.profiler().set_place(topology.switches[node].name);
-        m_switches.push_back(std::make_unique<Switch>(calendar, pool, plan, node, m_leaf_of));
+        m_switches.push_back(std::make_unique<Switch>(surroundings, node));
     }
     while (plan.is_managed() && m_hosts.size() < topology.host_count()) {
         calendar.profiler().set_place("idle hosts");

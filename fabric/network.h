@@ -15,6 +15,8 @@ public:
             std::span<link::Port* const> hosts);
 
     Calendar& calendar() { return m_calendar; }
+    Time now() const { return m_calendar.now(); }
+    const PauseWatch& pause_watch() const { return m_pause_watch; }
     wire::PacketPool& pool() { return m_pool; }
     const Plan& plan() const { return m_plan; }
 
@@ -53,6 +55,7 @@ private:
     std::vector<link::Port*> m_hosts;
     std::deque<IdleHost> m_idle_hosts;
     std::vector<std::uint32_t> m_leaf_of;
+    PauseWatch m_pause_watch;
     std::vector<std::unique_ptr<Switch>> m_switches;
 };
 

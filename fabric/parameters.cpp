@@ -9,39 +9,6 @@
 namespace hcasim::fabric {
 namespace {
 
-struct SwitchProfile {
-    std::string_view name;
-    std::uint32_t ports;
-    Time latency;
-};
-
-/// docs/fabric.md gives the source of each figure.
-constexpr auto kSwitchProfiles = std::to_array<SwitchProfile>({
-    {"auto", 64, {}},
-    {"infiniscale-4", 36, Time::ns(100)},
-    {"switch-ib", 36, Time::ns(90)},
-    {"quantum", 40, Time::ns(130)},
-    {"quantum-2", 64, Time::ns(150)},
-    {"spectrum-2", 64, Time::ns(300)},
-    {"tomahawk-5", 64, Time::ns(600)},
-});
-constexpr std::size_t kInfinibandDefault = 3;
-constexpr std::size_t kEthernetDefault = 5;
-
-/// Text for which `absent` stands for none.
-void add_text(ParameterTable& table, const std::string& key, std::string& field,
-              const std::string& absent, const std::string& range, const std::string& help) {
-    const auto set = [&field, absent](std::string_view text) {
-        if (trimmed(text).empty() || printable(text) != text) {
-            throw InputError(quote(text) +
-                             " is empty, or has a control character or invalid UTF-8");
-        }
-        field = equal_ignoring_case(trimmed(text), absent) ? "" : text;
-    };
-    table.add({key, help, absent + ", or " + range,
-               [&field, absent] { return ParameterValue{field.empty() ? absent : field}; }, set});
-}
-
 void declare_manager(ParameterTable& table, ManagerParameters& sm) {
     table.add("sm.host", sm.host, {0, kMaxHosts - 1}, "The host on which the subnet manager runs");
     table.add("sm.bring_up", sm.bring_up,
@@ -74,23 +41,29 @@ void Parameters::declare(ParameterTable& table) {
          "auto, a file, or " + topology_forms(), get, set});
     table.add("fabric.uplink_rate", uplink_rate, {Rate::mbps(100), Rate::gbps(9600)},
               "Data rate of the cables between switches. auto is the file's, or link.rate");
-    table.add_choice("fabric.routing", routing, {"static", "adaptive", "spray"},
+    table.add_choice("fabric.routing", routing, {"static", "adaptive", "spray", "flowlet"},
                      "static is forwarding tables, or ECMP on RoCE v2. For each packet, adaptive "
-                     "takes the shortest queue and spray any at random");
+                     "takes the shortest queue and spray any at random. flowlet takes the shortest "
+                     "after each gap in a flow");
+    table.add("fabric.flowlet_gap", flowlet_gap, {Time{}, Time::seconds(1)}, "That gap");
+    table.add_choice("fabric.layer2", layer2, {"auto", "leaf", "fabric"},
+                     "How far an Ethernet frame goes without a router, and so RoCE v1. auto is a "
+                     "leaf, unless the topology is auto too");
     table.add("fabric.adaptive_step", adaptive_step, {Bytes{1}, Bytes::mib(256)},
               "Adaptive routing compares queues in steps of this size");
     table.add_choice(
         "fabric.engine", engine, {kEngineNames.begin(), kEngineNames.end() - 1},
         "What makes the routes. auto is the deadlock-free one that suits the topology");
-    add_text(table, "fabric.roots", roots, "auto", "switches, with commas", "The roots of updn");
-    add_text(table, "fabric.tables", tables, "auto", "a file or folder",
-             "Forwarding tables from ibroute or OpenSM. auto takes those in the topology's folder, "
-             "if it is one and no engine is named");
-    add_text(table, "fabric.partitions", partitions, "none", "a file", "OpenSM's partitions.conf");
+    table.add_text("fabric.roots", roots, "auto", "switches, with commas", "The roots of updn");
+    table.add_text(
+        "fabric.tables", tables, "auto", "a file or folder",
+        "Forwarding tables from ibroute or OpenSM. auto takes those in the topology's folder, "
+        "if it is one and no engine is named");
+    table.add_text("fabric.partitions", partitions, "none", "a file", "OpenSM's partitions.conf");
     table.add(
         {"fabric.events",
          "Failures and degraded links, such as 'down leaf0 spine1 at=20us', with ; between them",
-         "down, up or set; a host, switch, port or two neighbours; then any of at, until, "
+         "down, up, set or stall; a host, switch, port or two neighbours; then any of at, until, "
          "rate, ber, metres and latency",
          [this] { return ParameterValue{text_of(events)}; },
          [this](std::string_view text) {
@@ -107,26 +80,38 @@ void Parameters::declare(ParameterTable& table) {
     for (const SwitchProfile& profile : kSwitchProfiles) {
         profiles.emplace_back(profile.name);
     }
-    table.add_choice(
-        "switch.profile", switch_profile, profiles,
-        "Gives the latency and radix. auto has 64 ports, and the latency of quantum on "
-        "InfiniBand and of spectrum-2 on Ethernet");
+    table.add_choice("switch.profile", switch_profile, profiles,
+                     "Gives the latency, the radix and an Ethernet buffer. auto has 64 ports, and "
+                     "is otherwise quantum on "
+                     "InfiniBand and spectrum-2 on Ethernet");
     table.add("switch.latency", switch_latency, {Time{}, Time::ms(10)},
               "From a packet's headers arriving until it can leave. auto is the file's, or the "
               "profile's");
-    table.add("switch.buffer", switch_buffer, {Bytes{256}, Bytes::mib(256)},
-              "For each input port and lane. With PFC, the pause threshold");
     table.add(
         "switch.radix", switch_radix, {4, 1024},
         "Ports of a switch, when the topology is chosen automatically. auto is the profile's");
+    table.add({"switch.overrides",
+               "Gives some switches their own value of a dcb, buffer, ecn or watchdog key, "
+               "switch.buffer or link.headroom",
+               "SWITCH:KEY=VALUE, with ; between them. A name may end in *",
+               [this] { return ParameterValue{text_of(switch_rules)}; },
+               [this](std::string_view text) {
+                   switch_rules = parse_switch_rules(text);
+               }});
+    switches.declare(table);
     qos.declare(table);
     declare_manager(table, sm);
 }
 
 Time Parameters::latency(bool ethernet) const {
-    const std::size_t usual = ethernet ? kEthernetDefault : kInfinibandDefault;
+    const SwitchProfile& usual = ethernet ? kEthernetDefault : kInfinibandDefault;
     return switch_latency.value_or(
-        kSwitchProfiles.at(switch_profile == 0 ? usual : switch_profile).latency);
+        (switch_profile == 0 ? usual : kSwitchProfiles.at(switch_profile)).latency);
+}
+
+const SwitchProfile& Parameters::buffer_profile() const {
+    const SwitchProfile& profile = kSwitchProfiles.at(switch_profile);
+    return profile.cell_bytes == 0 ? kEthernetDefault : profile;
 }
 
 std::uint32_t Parameters::radix() const {

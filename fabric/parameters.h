@@ -7,11 +7,15 @@
 #include "fabric/event_rule.h"
 #include "fabric/management/qos.h"
 #include "fabric/routing/engines.h"
+#include "fabric/switch_profiles.h"
+#include "fabric/switch_settings.h"
 
 namespace hcasim::fabric {
 
 /// How a switch chooses among equally good ports.
-enum class Routing : std::uint8_t { fixed, adaptive, spray };
+enum class Routing : std::uint8_t { fixed, adaptive, spray, flowlet };
+
+enum class Layer2 : std::uint8_t { automatic, leaf, fabric };
 
 struct ManagerParameters {
     std::uint32_t host = 0;
@@ -32,6 +36,8 @@ struct Parameters {
 
     Routing routing = Routing::fixed;
     Bytes adaptive_step = Bytes::kib(32);
+    Time flowlet_gap = Time::us(50);
+    Layer2 layer2 = Layer2::automatic;
     Engine engine = Engine::automatic;
     /// Switches' names, with commas.
     std::string roots;
@@ -44,8 +50,9 @@ struct Parameters {
     /// An index into the switch profiles, of which the first is `auto`.
     std::size_t switch_profile = 0;
     std::optional<Time> switch_latency;
-    Bytes switch_buffer = Bytes::kib(256);
     std::optional<std::uint32_t> switch_radix;
+    SwitchParameters switches;
+    std::vector<SwitchRule> switch_rules;
 
     QosParameters qos;
     ManagerParameters sm;
@@ -55,6 +62,7 @@ struct Parameters {
 
     /// Of a switch whose file gives none.
     Time latency(bool ethernet) const;
+    const SwitchProfile& buffer_profile() const;
     std::uint32_t radix() const;
 };
 

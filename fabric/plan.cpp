@@ -24,6 +24,50 @@ std::vector<bool> cables_up_at_first(const Topology& topology, std::span<const C
     return damage.cables_up();
 }
 
+/// Switches that move RDMA between two priorities need PFC on both.
+link::Parameters with_both_layers(link::Parameters link, const Topology& topology) {
+    const unsigned half = link.lanes / 2;
+    const unsigned given = link.rdma_priorities;
+    for (unsigned priority = 0; half > 0 && priority < link::kPriorities; ++priority) {
+        if ((given & link::lane_bit(priority)) != 0 &&
+            std::ranges::any_of(topology.cables, &Cable::raises)) {
+            link.rdma_priorities |= link::lane_bit(priority % half);
+            link.rdma_priorities |= link::lane_bit(priority % half + half);
+        }
+    }
+    return link;
+}
+
+std::vector<std::vector<std::uint32_t>> cables_by_port(const Topology& topology) {
+    std::vector<std::vector<std::uint32_t>> cables;
+    cables.reserve(topology.switches.size());
+    for (const SwitchPlan& plan : topology.switches) {
+        cables.emplace_back(plan.ports, kNone);
+    }
+    for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
+        const Cable& cable = topology.cables[index];
+        for (const CableEnd end : {cable.first, cable.second}) {
+            if (end.is_switch() && cable.is_used()) {
+                cables[end.node][end.port] = index;
+            }
+        }
+    }
+    return cables;
+}
+
+std::vector<std::uint32_t> cables_by_host(const Topology& topology) {
+    std::vector<std::uint32_t> cables(topology.host_count(), kNone);
+    for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
+        const Cable& cable = topology.cables[index];
+        for (const CableEnd end : {cable.first, cable.second}) {
+            if (end.is_host() && cable.is_used()) {
+                cables[end.node] = index;
+            }
+        }
+    }
+    return cables;
+}
+
 std::vector<std::uint32_t> find_roots(const std::string& names, const Topology& topology) {
     std::vector<std::uint32_t> roots;
     for (const std::string_view name : split(names, ',')) {
@@ -53,7 +97,7 @@ std::string tables_path_for(const Parameters& parameters, const Topology& topolo
 }  // namespace
 
 Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_parameters,
-           const congestion::Parameters& congestion_parameters)
+           const congestion::Parameters& congestion_parameters, HostDevices hosts)
     : parameters(fabric_parameters),
       link(link_parameters),
       congestion(congestion_parameters),
@@ -61,6 +105,10 @@ Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_par
       changes(resolve_changes(parameters.events, topology)),
       initial_changes(std::ranges::count(changes, std::optional<Time>{}, &Change::time)),
       up(cables_up_at_first(topology, std::span(changes).first(initial_changes))),
+      m_devices(topology, {parameters.switches, with_both_layers(link, topology)},
+                parameters.switch_rules, std::move(hosts)),
+      m_cables(cables_by_port(topology)),
+      m_host_cables(cables_by_host(topology)),
       m_route_options{.engine = parameters.engine,
                       .with_groups = parameters.routing != Routing::fixed ||
                                      link.framing.network == wire::Network::roce_v2,
@@ -172,6 +220,7 @@ CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
     CablePlan plan{rate, {}, link.bit_error_rate, link::fec_for(link.fec, rate, width)};
     plan.latency = link.latency.value_or(
         given.latency.value_or(link.latency_of(link.cable_metres, rate, plan.fec)));
+    plan.metres = link.latency || given.latency ? link::metres_in(plan.latency) : link.cable_metres;
 
     const std::span<const Change> past = std::span(changes).first(applied);
     for (const Change& change : past) {
@@ -186,8 +235,48 @@ CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
         plan.bit_error_rate = rule.bit_error_rate.value_or(plan.bit_error_rate);
         plan.latency = rule.latency.value_or(
             rule.metres ? link.latency_of(*rule.metres, rate, plan.fec) : plan.latency);
+        plan.metres =
+            rule.latency ? link::metres_in(*rule.latency) : rule.metres.value_or(plan.metres);
     }
     return plan;
+}
+
+CableEnd Plan::peer_of_host(std::uint32_t host) const {
+    const Cable cable =
+        m_host_cables[host] == kNone ? Cable{} : topology.cables[m_host_cables[host]];
+    return cable.first == CableEnd::host(host) ? cable.second : cable.first;
+}
+
+void Plan::check_layer2(std::uint32_t source, std::uint32_t destination) const {
+    const CableEnd first = peer_of_host(source);
+    const CableEnd second = peer_of_host(destination);
+    if (first.is_switch() && second.is_switch() && first.node != second.node) {
+        throw InputError(
+            fmt::format("--net: RoCE v1 has no IP header, so it cannot leave its layer-2 domain, "
+                        "and {} on {} must "
+                        "reach {} on {}. Use --net roce, or bridge the switches with --set "
+                        "fabric.layer2=fabric",
+                        topology.host_name(source), topology.switches[first.node].name,
+                        topology.host_name(destination), topology.switches[second.node].name));
+    }
+}
+
+Time Plan::latency_of(std::uint32_t node) const {
+    return parameters.switch_latency.value_or(
+        topology.switches[node].latency.value_or(parameters.latency(is_ethernet())));
+}
+
+std::uint32_t Plan::paused_priorities(std::uint32_t node, std::uint32_t port) const {
+    const link::LaneMask lossless = settings_of(node).link.lossless();
+    // This switch's own map may put RDMA on another priority, which it then pauses.
+    const int count =
+        std::max(std::popcount<unsigned>(lossless & link.rdma_priorities), lossless == 0 ? 0 : 1);
+    const bool has_layers = topology.cables[m_cables[node][port]].dimension != 0;
+    return count * (has_layers ? 2 : 1);
+}
+
+const HeadroomTable& Plan::headroom_table(const std::string& path) const {
+    return m_headroom_tables.try_emplace(path, path).first->second;
 }
 
 link::PortTables Plan::tables_of_host(std::uint32_t host) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "fabric/changes.h"
+#include "fabric/devices.h"
+#include "fabric/ethernet/headroom_table.h"
 #include "fabric/parameters.h"
 #include "fabric/routing/routes.h"
 #include "models/base/pinned.h"
@@ -15,6 +17,8 @@ struct CablePlan {
     Time latency;
     double bit_error_rate = 0;
     link::Fec fec = link::Fec::lumped;
+    /// If only the latency is given, as if it were all fibre.
+    double metres = 0;
 };
 
 /// All that follows from a fabric's configuration, before anything is simulated.
@@ -22,7 +26,7 @@ class Plan : Pinned {
 public:
     /// The parameters must name a topology. Throws InputError.
     Plan(const Parameters& fabric_parameters, const link::Parameters& link_parameters,
-         const congestion::Parameters& congestion_parameters = {});
+         const congestion::Parameters& congestion_parameters = {}, HostDevices hosts = {});
 
     bool is_ethernet() const { return link.framing.is_ethernet(); }
     /// Whether routes must be made again during the run.
@@ -40,8 +44,28 @@ public:
     CablePlan cable_plan(std::uint32_t cable, std::size_t applied) const;
     link::PortTables tables_of_host(std::uint32_t host) const;
 
+    const SwitchSettings& settings_of(std::uint32_t node) const {
+        return m_devices.at(CableEnd::at(node, 0)).settings;
+    }
+    const link::Parameters& link_of(CableEnd end) const { return m_devices.at(end).settings.link; }
+    bool has_own_value(CableEnd end, const std::string& key) const {
+        return m_devices.at(end).own_keys.contains(key);
+    }
+    Time latency_of(std::uint32_t node) const;
+    /// By port: the cable that is in use there, or kNone.
+    const std::vector<std::uint32_t>& cables_of(std::uint32_t node) const { return m_cables[node]; }
+    /// kNone if it has none.
+    std::uint32_t cable_of_host(std::uint32_t host) const { return m_host_cables[host]; }
+    CableEnd peer_of_host(std::uint32_t host) const;
+    /// How many priorities the workload's RDMA can make this port of a switch pause.
+    std::uint32_t paused_priorities(std::uint32_t node, std::uint32_t port) const;
+    /// Read when it is first asked for.
+    const HeadroomTable& headroom_table(const std::string& path) const;
+
     /// Throws InputError unless the first so many hosts exist and are connected.
     void check_hosts(std::uint32_t hosts) const;
+    /// Throws InputError unless these two are on the same switch.
+    void check_layer2(std::uint32_t source, std::uint32_t destination) const;
 
     const Parameters parameters;
     const link::Parameters link;
@@ -57,6 +81,10 @@ private:
     void check_lids() const;
     void check_manager() const;
 
+    Devices m_devices;
+    std::vector<std::vector<std::uint32_t>> m_cables;
+    std::vector<std::uint32_t> m_host_cables;
+    mutable std::map<std::string, HeadroomTable> m_headroom_tables;
     RouteOptions m_route_options;
     std::string m_tables_path;
     /// By host. Empty if there are no partitions.

@@ -2,122 +2,41 @@
 
 namespace hcasim::fabric {
 
-Switch::Switch(Calendar& calendar, wire::PacketPool& pool, const Plan& plan, std::uint32_t number,
-               const std::vector<std::uint32_t>& leaf_of)
-    : m_calendar(calendar),
-      m_rule(plan.topology.switches[number].rule),
-      m_sl_to_vl(link::sl_modulo(plan.link.lanes)),
-      m_by_rule(!plan.needs_tables()),
-      m_marks(plan.congestion.algorithm == congestion::Algorithm::ibcc),
-      m_gap_bytes(plan.link.framing.gap_bytes()),
-      m_adaptive_step(plan.parameters.adaptive_step.count32()),
-      m_hash_seed(Random(plan.parameters.seed, Stream::ecmp, number).next()),
-      m_random(plan.parameters.seed, Stream::switches, number),
-      m_leaf_of(leaf_of),
-      m_cables(plan.topology.switches[number].ports),
-      m_plan(plan),
-      m_pool(pool),
-      m_forward(calendar.event<&Switch::forward>(this)) {
-    const Parameters& parameters = plan.parameters;
-    if (parameters.routing != Routing::fixed) {
-        m_choice = parameters.routing == Routing::adaptive ? Choice::by_queue : Choice::at_random;
-    } else if (plan.link.framing.network == wire::Network::roce_v2) {
-        // It is routed, and so has ECMP.
-        m_choice = Choice::by_hash;
-    }
+Switch::Switch(const Surroundings& surroundings, std::uint32_t number)
+    : m_calendar(surroundings.calendar),
+      m_rule(surroundings.plan.topology.switches[number].rule),
+      m_sl_to_vl(link::sl_modulo(surroundings.plan.link.lanes)),
+      m_choice(choice_for(surroundings.plan)),
+      m_by_rule(!surroundings.plan.needs_tables()),
+      m_sets_fecn(!surroundings.plan.is_ethernet() &&
+                  surroundings.plan.congestion.signals().notifications),
+      m_marks_at_enqueue(surroundings.plan.settings_of(number).ecn.at_enqueue),
+      m_most_hops(static_cast<std::uint8_t>(surroundings.plan.congestion.reported_hops())),
+      m_gap_bytes(static_cast<std::uint8_t>(surroundings.plan.link.framing.gap_bytes())),
+      m_adaptive_step(surroundings.plan.parameters.adaptive_step.count32()),
+      m_hash_seed(Random(surroundings.plan.parameters.seed, Stream::ecmp, number).next()),
+      m_random(surroundings.plan.parameters.seed, Stream::switches, number),
+      m_cables(surroundings.plan.topology.switches[number].ports),
+      m_around(surroundings),
+      m_settings(surroundings.plan.settings_of(number)),
+      m_number(number),
+      m_forward(m_calendar.event<&Switch::forward>(this)) {
+    const Plan& plan = surroundings.plan;
     for (std::uint32_t up = 0; m_by_rule && up < m_rule.up_ports; ++up) {
         m_up_ports.push_back(static_cast<PortIndex>(m_rule.down_ports + up));
     }
-    const Time latency = parameters.switch_latency.value_or(
-        plan.topology.switches[number].latency.value_or(parameters.latency(plan.is_ethernet())));
+    if (plan.is_ethernet()) {
+        m_buffer.emplace(plan_buffer(plan, number), m_settings.link.lossless());
+    }
+    const link::Receiver receiver{m_settings.buffer.for_credits(), true, plan.latency_of(number),
+                                  m_buffer.has_value()};
     link::PortOwner& owner = *this;
     for (std::uint32_t port = 0; port < m_cables.size(); ++port) {
-        m_ports.push_back(std::make_unique<link::Port>(
-            calendar, pool, plan.link, link::Receiver{parameters.switch_buffer, true, latency},
-            owner, port));
-    }
-}
-
-/// Gives kNone if there is no port.
-std::uint32_t Switch::route(const wire::Packet& packet) {
-    const std::uint32_t host = packet.destination;
-    if (m_by_rule) {
-        if (const auto down = m_rule.port_down_to(host); down || m_rule.up_ports == 0) {
-            return down.value_or(kNone);
+        m_ports.push_back(std::make_unique<link::Port>(m_calendar, surroundings.pool,
+                                                       m_settings.link, receiver, owner, port));
+        if (m_buffer || m_most_hops != 0) {
+            m_ports.back()->show_departures();
         }
-        return m_choice == Choice::by_table ? m_rule.port_up_to(host) : choose(m_up_ports, packet);
-    }
-    if (host >= m_forwarding.ports.size() || m_forwarding.ports[host] == kNoPort) {
-        return kNone;
-    }
-    const std::span<const PortIndex> group = m_forwarding.group_towards(m_leaf_of[host]);
-    return m_choice == Choice::by_table || group.empty() ? m_forwarding.ports[host]
-                                                         : choose(group, packet);
-}
-
-/// A switch knows of its own dead ports at once, and avoids them if it has a choice.
-std::uint32_t Switch::choose(std::span<const PortIndex> ports, const wire::Packet& packet) {
-    if (m_choice == Choice::by_queue) {
-        return least_loaded(ports, packet);
-    }
-    // The protocol and the destination port, which complete the five-tuple, never vary.
-    const std::uint64_t addresses = std::uint64_t{packet.source} << 32 | packet.destination;
-    const std::uint64_t hash = m_choice == Choice::by_hash
-                                   ? mix(m_hash_seed + packet.entropy, addresses)
-                                   : m_random.next();
-    const auto count = static_cast<std::uint32_t>(ports.size());
-    const std::uint32_t first = ports[static_cast<std::uint32_t>(hash) % count];
-    if (m_ports[first]->active()) [[likely]] {
-        return first;
-    }
-    std::vector<PortIndex> working;
-    std::ranges::copy_if(ports, std::back_inserter(working),
-                         [this](PortIndex port) { return m_ports[port]->active(); });
-    return working.empty() ? first : working[(hash >> 32) % working.size()];
-}
-
-/// Queues are compared in coarse steps, and equals are drawn at random. With exact depths, a flow
-/// would keep to the port that its last packet has just left, and meet the same rivals further on.
-std::uint32_t Switch::least_loaded(std::span<const PortIndex> ports, const wire::Packet& packet) {
-    const std::size_t start = m_random.below(static_cast<std::uint32_t>(ports.size()));
-    std::uint32_t best = ports[start];
-    std::uint64_t least = ~std::uint64_t{0};
-    for (std::size_t step = 0; step < ports.size() && least > 0; ++step) {
-        const std::uint32_t port = ports[(start + step) % ports.size()];
-        const std::uint8_t lane = lane_for(packet, port);
-        if (lane == link::kManagementLane || !m_ports[port]->active()) {
-            continue;
-        }
-        const std::uint64_t depth = m_ports[port]->queued_bytes(lane) / m_adaptive_step;
-        best = depth < least ? port : best;
-        least = std::min(least, depth);
-    }
-    return best;
-}
-
-std::uint8_t Switch::lane_for(const wire::Packet& packet, std::uint32_t output) const {
-    const std::uint8_t lane = m_sl_to_vl[packet.service_level];
-    const Cable* out = m_layered ? m_cables[output] : nullptr;
-    if (out == nullptr || !out->joins_switches() || lane == link::kManagementLane) {
-        return lane;
-    }
-    const std::uint32_t half = m_plan.link.lanes / 2;
-    const auto [input, input_lane] = input_of(packet.receipt);
-    const bool upper = is_in_upper_layer(*out, m_cables[input], input_lane >= half);
-    return static_cast<std::uint8_t>(lane % half + (upper ? half : 0));
-}
-
-/// A port that is short of credits is only a victim of congestion further on, unless it is a host
-/// that withholds them.
-void Switch::mark(wire::Packet& packet, std::uint32_t output) {
-    const congestion::IbccParameters& ibcc = m_plan.congestion.ibcc;
-    const link::Port& port = *m_ports[output];
-    const bool is_congested = port.queued_bytes(packet.lane()) > ibcc.threshold.count() &&
-                              (port.has_credits_for(packet) || !m_cables[output]->joins_switches());
-    if (is_congested && packet.frame_bytes() >= ibcc.packet_size.count() &&
-        packet.congestion == 0 && m_random.below(ibcc.marking_rate + 1) == 0) {
-        packet.congestion = wire::kFecn;
-        ++m_marked;
     }
 }
 
@@ -125,7 +44,22 @@ void Switch::on_received(std::uint32_t input, wire::Packet* packet) {
     m_ports[input]->show_received(*packet);
     packet->receipt.note = input;
     packet->receipt.flags = packet->lane();
-    forward(packet);
+    if (!m_buffer || admit(input, *packet)) [[likely]] {
+        forward(packet);
+    } else {
+        m_ports[input]->count_no_room(packet->lane());
+        m_around.pool.release(packet);
+    }
+}
+
+bool Switch::admit(std::uint32_t input, const wire::Packet& packet) {
+    const SharedBuffer::Group& group = m_buffer->group(input, packet.lane());
+    const bool was_pausing = group.pausing;
+    const bool admitted = m_buffer->admit(input, packet.lane(), packet.frame_bytes());
+    if (group.pausing != was_pausing) {
+        m_ports[input]->set_pausing(packet.lane(), group.pausing);
+    }
+    return admitted;
 }
 
 void Switch::forward(wire::Packet* packet) {
@@ -133,9 +67,8 @@ void Switch::forward(wire::Packet* packet) {
     link::Port* output = number == kNone ? nullptr : m_ports[number].get();
     const std::uint8_t lane = output == nullptr ? link::kManagementLane : lane_for(*packet, number);
     if (lane == link::kManagementLane || !output->connected()) {
-        ++m_unroutable;
-        on_sent(packet->receipt);
-        m_pool.release(packet);
+        ++m_counters.unroutable;
+        drop(packet);
         return;
     }
     // A faster output must start late enough not to run out of bytes.
@@ -146,15 +79,97 @@ void Switch::forward(wire::Packet* packet) {
         return;
     }
     packet->receipt.lane = lane;
-    if (m_marks) {
-        mark(*packet, number);
+    if (m_buffer && !joins_ethernet_queue(*packet, number)) {
+        output->count_no_room(lane);
+        drop(packet);
+        return;
+    }
+    if (m_sets_fecn) {
+        set_fecn(*packet, number);
     }
     output->send(packet);
 }
 
+bool Switch::joins_ethernet_queue(wire::Packet& packet, std::uint32_t output) {
+    const auto [input, input_lane] = input_of(packet.receipt);
+    const std::uint32_t queued = m_ports[output]->queued_bytes(packet.lane());
+    if (queued == 0 && m_buffer->group(input, input_lane).throttles) {
+        ++m_counters.head_of_line_blocked;
+        m_victim = {input, packet.source, packet.destination};
+    }
+    if (!m_buffer->may_queue(packet.lane(), queued)) {
+        return false;
+    }
+    if (m_marks_at_enqueue) {
+        set_ecn(packet, output);
+    }
+    return true;
+}
+
+void Switch::drop(wire::Packet* packet) {
+    on_sent(packet->receipt);
+    m_around.pool.release(packet);
+}
+
+/// A port that is short of credits is only a victim of congestion further on, unless it is a host
+/// that withholds them.
+void Switch::set_fecn(wire::Packet& packet, std::uint32_t output) {
+    const congestion::IbccParameters& ibcc = m_around.plan.congestion.ibcc;
+    const link::Port& port = *m_ports[output];
+    const bool is_congested = port.queued_bytes(packet.lane()) > ibcc.threshold.count() &&
+                              (port.has_credits_for(packet) || !m_cables[output]->joins_switches());
+    if (is_congested && packet.frame_bytes() >= ibcc.packet_size.count() &&
+        packet.congestion == 0 && m_random.below(ibcc.marking_rate + 1) == 0) {
+        packet.congestion = wire::kFecn;
+        ++m_counters.marked;
+    }
+}
+
+void Switch::set_ecn(wire::Packet& packet, std::uint32_t output) {
+    if (packet.ecn() != wire::kEcnCapable) {
+        return;
+    }
+    const PortBuffer& levels = m_buffer->plan().ports[output];
+    const std::uint32_t queued = m_ports[output]->queued_bytes(packet.lane());
+    if (queued > levels.kmax ||
+        (queued > levels.kmin && m_random.chance(m_settings.ecn.pmax * (queued - levels.kmin) /
+                                                 (levels.kmax - levels.kmin)))) {
+        packet.traffic_class |= wire::kCongestionExperienced;
+        ++m_counters.marked;
+    }
+}
+
+void Switch::on_departure(std::uint32_t output, wire::Packet& packet) {
+    if (!m_marks_at_enqueue) {
+        set_ecn(packet, output);
+    }
+    if (m_most_hops != 0 && packet.hops.size() < m_most_hops &&
+        !wire::info(packet.header.opcode).is_response()) {
+        const link::Port& port = *m_ports[output];
+        // The counters include this packet, which has yet to take its time.
+        const std::uint64_t sent = port.counters().port_xmit_bytes - packet.frame_bytes() +
+                                   port.counters().port_xmit_packets * m_gap_bytes;
+        packet.hops.push_back(
+            {m_calendar.now(), port.rate(), sent, port.queued_bytes(packet.lane())});
+    }
+}
+
 void Switch::on_sent(wire::Receipt receipt) {
     const auto [input, lane] = input_of(receipt);
-    m_ports[input]->release(lane, receipt.frame_bytes);
+    if (!m_buffer) {
+        m_ports[input]->release(lane, receipt.frame_bytes);
+        return;
+    }
+    const SharedBuffer::Group& group = m_buffer->group(input, lane);
+    const bool was_pausing = group.pausing;
+    m_buffer->release(input, lane, receipt.frame_bytes);
+    if (group.pausing != was_pausing) {
+        m_ports[input]->set_pausing(lane, group.pausing);
+    }
+}
+
+void Switch::on_pause(std::uint32_t port, std::uint8_t priority, bool paused) {
+    m_around.pause_watch.on_pause({CableEnd::at(m_number, port), priority}, paused);
 }
 
 }  // namespace hcasim::fabric

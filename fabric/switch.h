@@ -3,19 +3,37 @@
 #include <memory>
 #include <vector>
 
+#include "fabric/counters.h"
+#include "fabric/ethernet/pause_watch.h"
+#include "fabric/ethernet/shared_buffer.h"
 #include "fabric/plan.h"
 #include "models/base/random.h"
 #include "models/link/port.h"
 
 namespace hcasim::fabric {
 
-/// A cut-through switch. Packets queue at their output, and count against the buffer of their
-/// input until their last byte has left; that buffer is what credits and PFC guard.
+/// What a switch shares with the others of its network, all of which must outlive it.
+struct Surroundings {
+    Calendar& calendar;
+    wire::PacketPool& pool;
+    const Plan& plan;
+    /// By host: its switch.
+    const std::vector<std::uint32_t>& leaf_of;
+    PauseWatch& pause_watch;
+};
+
+/// A cut-through switch. Packets queue at their output, and count against their input until their
+/// last byte has left; that is what credits and PFC guard.
 class Switch final : link::PortOwner, Pinned {
 public:
-    /// `leaf_of` gives each host's switch. It and the plan must outlive this.
-    Switch(Calendar& calendar, wire::PacketPool& pool, const Plan& plan, std::uint32_t number,
-           const std::vector<std::uint32_t>& leaf_of);
+    /// The latest packet that counted as head_of_line_blocked.
+    struct Victim {
+        std::uint32_t input = 0;
+        wire::Address source = 0;
+        wire::Address destination = 0;
+    };
+
+    Switch(const Surroundings& surroundings, std::uint32_t number);
 
     link::Port& port(std::uint32_t number) { return *m_ports[number]; }
     const link::Port& port(std::uint32_t number) const { return *m_ports[number]; }
@@ -35,45 +53,66 @@ public:
         return {receipt.note, receipt.flags};
     }
 
-    /// Packets that it had no port for, or whose SL it drops.
-    std::uint64_t unroutable() const { return m_unroutable; }
-    std::uint64_t marked() const { return m_marked; }
+    const SwitchCounters& counters() const { return m_counters; }
+    const Victim& victim() const { return m_victim; }
 
 private:
-    enum class Choice : std::uint8_t { by_table, by_hash, by_queue, at_random };
+    enum class Choice : std::uint8_t { by_table, by_hash, by_queue, at_random, by_flowlet };
+
+    struct Flowlet {
+        Time last_packet;
+        std::uint32_t port = kNone;
+    };
 
     void on_received(std::uint32_t input, wire::Packet* packet) override;
+    void on_departure(std::uint32_t output, wire::Packet& packet) override;
     void on_sent(wire::Receipt receipt) override;
+    void on_pause(std::uint32_t port, std::uint8_t priority, bool paused) override;
+    bool admit(std::uint32_t input, const wire::Packet& packet);
     void forward(wire::Packet* packet);
+    bool joins_ethernet_queue(wire::Packet& packet, std::uint32_t output);
+    void drop(wire::Packet* packet);
+    void set_fecn(wire::Packet& packet, std::uint32_t output);
+    void set_ecn(wire::Packet& packet, std::uint32_t output);
+
+    // In switch_paths.cpp.
+    static Choice choice_for(const Plan& plan);
     std::uint32_t route(const wire::Packet& packet);
     std::uint32_t choose(std::span<const PortIndex> ports, const wire::Packet& packet);
+    std::uint64_t hash_of(const wire::Packet& packet) const;
     std::uint32_t least_loaded(std::span<const PortIndex> ports, const wire::Packet& packet);
+    std::uint32_t follow_flowlet(std::span<const PortIndex> ports, const wire::Packet& packet);
     std::uint8_t lane_for(const wire::Packet& packet, std::uint32_t output) const;
-    void mark(wire::Packet& packet, std::uint32_t output);
 
     std::vector<std::unique_ptr<link::Port>> m_ports;
     Calendar& m_calendar;
     TreeRule m_rule;
     link::SlToVl m_sl_to_vl;
-    Choice m_choice = Choice::by_table;
+    Choice m_choice;
     bool m_by_rule;
     bool m_layered = false;
-    bool m_marks;
-    std::uint32_t m_gap_bytes;
+    bool m_sets_fecn;
+    bool m_marks_at_enqueue;
+    /// Of a packet's telemetry, or 0.
+    std::uint8_t m_most_hops;
+    std::uint8_t m_gap_bytes;
     std::uint32_t m_adaptive_step;
     std::uint64_t m_hash_seed;
     /// For the rule.
     std::vector<PortIndex> m_up_ports;
+    /// On Ethernet.
+    std::optional<SharedBuffer> m_buffer;
     Random m_random;
 
     Forwarding m_forwarding;
-    const std::vector<std::uint32_t>& m_leaf_of;
+    std::vector<Flowlet> m_flowlets;
     std::vector<const Cable*> m_cables;
-    const Plan& m_plan;
-    wire::PacketPool& m_pool;
+    Surroundings m_around;
+    const SwitchSettings& m_settings;
+    std::uint32_t m_number;
     Event m_forward;
-    std::uint64_t m_unroutable = 0;
-    std::uint64_t m_marked = 0;
+    SwitchCounters m_counters;
+    Victim m_victim;
 };
 
 }  // namespace hcasim::fabric

@@ -9,7 +9,7 @@
 
 namespace hcasim::host {
 
-enum class Work : std::uint8_t { post, post_receive, poll, interrupt };
+enum class Work : std::uint8_t { post, post_receive, poll, interrupt, network_stack };
 
 /// The core that runs the driver. Work is charged with spend(), which puts the core ahead of the
 /// calendar; software waits for the calendar with catch_up() before it looks at memory again.
@@ -31,10 +31,12 @@ public:
           m_work_probes{calendar.profiler().add("CPU: post", ProbeKind::delay),
                         calendar.profiler().add("CPU: post receive", ProbeKind::delay),
                         calendar.profiler().add("CPU: poll", ProbeKind::delay),
-                        calendar.profiler().add("CPU: interrupt", ProbeKind::delay)} {}
+                        calendar.profiler().add("CPU: interrupt", ProbeKind::delay),
+                        calendar.profiler().add("CPU: network stack", ProbeKind::delay)} {}
 
     Calendar& calendar() { return m_calendar; }
     Time now() const { return std::max(m_calendar.now(), m_busy_until); }
+    Time busy_time() const { return m_busy_time; }
 
     void spend(Time cost, Work work) {
         Profiler& profiler = m_calendar.profiler();
@@ -44,6 +46,7 @@ public:
         }
         profiler.busy(m_probe, cost);
         m_busy_until = now() + cost;
+        m_busy_time += cost;
     }
 
     /// Why now() is what it is.
@@ -63,10 +66,11 @@ private:
 
     Calendar& m_calendar;
     Time m_busy_until;
+    Time m_busy_time;
     Event m_resume;
     Cause m_cause{};
     Probe m_probe;
-    std::array<Probe, 4> m_work_probes;
+    std::array<Probe, 5> m_work_probes;
 };
 
 /// Something to `co_await`. It has no memory: check the condition, then wait.

@@ -91,16 +91,22 @@ Task<CompletionQueue*> Driver::create_cq(CqInit init) {
         .event_queue = init.channel == nullptr ? 0 : init.channel->event_queue(),
         .moderation_period_ns = static_cast<std::uint32_t>(init.moderation_period.in_ps() / 1000),
         .moderation_count = init.moderation_count};
-    return create_any_cq(init.depth, context);
+    return create_any_cq(init.depth, context, init.core);
 }
 
-Task<CompletionChannel*> Driver::create_channel() {
+const Machine& Driver::add_core() {
+    Cpu& added = m_other_cpus.emplace_back(cpu().calendar());
+    return m_other_cores.emplace_back(Machine{added, memory(), m_machine.registers, costs()});
+}
+
+Task<CompletionChannel*> Driver::create_channel(const Machine* core) {
     const hca_cq_context context{.vector = m_next_vector++};
-    CompletionQueue* events = co_await create_any_cq(kEventQueueDepth, context);
-    co_return &m_channels.emplace_back(m_machine, *events);
+    CompletionQueue* events = co_await create_any_cq(kEventQueueDepth, context, core);
+    co_return &m_channels.emplace_back(machine_of(core), *events);
 }
 
-Task<CompletionQueue*> Driver::create_any_cq(std::uint32_t depth, hca_cq_context context) {
+Task<CompletionQueue*> Driver::create_any_cq(std::uint32_t depth, hca_cq_context context,
+                                             const Machine* core) {
     context.log_size = log_size_for(depth);
     context.ring = memory().allocate(sizeof(hca_cqe) << context.log_size);
     context.consumer_record = memory().allocate(sizeof(std::uint32_t));
@@ -108,7 +114,8 @@ Task<CompletionQueue*> Driver::create_any_cq(std::uint32_t depth, hca_cq_context
     hca_command command = make_command(HCA_CMD_CREATE, HCA_CQ);
     command.object.as.cq = context;
     command = co_await m_commands.execute(command);
-    co_return &m_cqs.try_emplace(command.number, m_machine, m_owners, context, command.number)
+    co_return &m_cqs
+        .try_emplace(command.number, machine_of(core), m_owners, context, command.number)
         .first->second;
 }
 
@@ -169,18 +176,24 @@ Task<QueuePair*> Driver::create_qp(QpInit init) {
     hca_command command = make_command(HCA_CMD_CREATE, HCA_QP, init.number);
     command.object.as.qp = context;
     command = co_await m_commands.execute(command);
-    co_return &m_qps.try_emplace(command.number, m_machine, context, command.number, init)
+    co_return &m_qps
+        .try_emplace(command.number, machine_of(init.core), context, command.number, init)
         .first->second;
 }
 
-hca_qp_context Driver::context_for(hca_qp_state state, const QpAttributes& attributes) const {
+hca_qp_context Driver::context_for(hca_qp_state state, const QpAttributes& attributes,
+                                   bool raw) const {
     const QpPolicy& policy = attributes.policy;
     hca_qp_context context{};
     context.state = state;
     context.pkey = attributes.pkey.value_or(policy.pkey);
     context.qkey = attributes.qkey;
     context.access = attributes.access;
-    context.service_level = saturated(m_machine.costs.service_level.value_or(policy.service_level));
+    const std::uint32_t usual = policy.level_on(m_device.link_layer == HCA_LINK_ETHERNET);
+    const std::uint32_t level = raw ? usual : costs().service_level.value_or(usual);
+    context.service_level = saturated(level);
+    context.traffic_class =
+        static_cast<std::uint8_t>(policy.dscp_for(level) << 2 | (attributes.ecn_capable ? 2 : 0));
     context.mtu = attributes.mtu == 0 ? static_cast<std::uint16_t>(m_device.mtu) : attributes.mtu;
     context.dest_qp = attributes.dest_qp;
     context.dest_address = attributes.dest_address;
@@ -209,7 +222,7 @@ Task<> Driver::modify_qp(QueuePair* qp, hca_qp_state state, QpAttributes attribu
             {&qp->m_sends, qp->m_srq == nullptr ? &qp->m_receives : qp->m_srq, true});
     }
     hca_command command = make_command(HCA_CMD_MODIFY_QP, HCA_QP, qp->number());
-    command.object.as.qp = context_for(state, attributes);
+    command.object.as.qp = context_for(state, attributes, qp->m_is_raw);
     command.object.as.qp.user_index = qp->m_user_index;
     co_await m_commands.execute(command);
     qp->m_state = state;

@@ -17,6 +17,10 @@ public:
 
     /// Must come first.
     Task<> open();
+    bool is_open() const { return m_events != nullptr; }
+
+    /// Another core of the host, for software that runs beside the workload.
+    const Machine& add_core();
 
     Task<ProtectionDomain> alloc_pd();
     Task<> dealloc_pd(ProtectionDomain pd);
@@ -27,7 +31,7 @@ public:
     Task<CompletionQueue*> create_cq(std::uint32_t depth, std::uint32_t first_index = 0);
     Task<CompletionQueue*> create_cq(CqInit init);
     /// Each takes one of the adapter's MSI-X vectors, for good.
-    Task<CompletionChannel*> create_channel();
+    Task<CompletionChannel*> create_channel(const Machine* core = nullptr);
     Task<> destroy_cq(CompletionQueue* cq);
     Task<SharedReceiveQueue*> create_srq(ProtectionDomain pd, std::uint32_t depth,
                                          std::uint32_t max_sge = 1);
@@ -48,15 +52,21 @@ public:
     const Parameters& costs() const { return m_machine.costs; }
 
 private:
-    Task<CompletionQueue*> create_any_cq(std::uint32_t depth, hca_cq_context context);
+    Task<CompletionQueue*> create_any_cq(std::uint32_t depth, hca_cq_context context,
+                                         const Machine* core = nullptr);
+    const Machine& machine_of(const Machine* core) const {
+        return core == nullptr ? m_machine : *core;
+    }
     Task<> destroy(hca_kind kind, std::uint32_t number);
     hca_ring_context allocate_ring(std::uint32_t depth, std::uint64_t wqe_bytes,
                                    std::uint32_t first_index) const;
-    hca_qp_context context_for(hca_qp_state state, const QpAttributes& attributes) const;
+    hca_qp_context context_for(hca_qp_state state, const QpAttributes& attributes, bool raw) const;
     void disown(QueuePair& qp);
 
     Machine m_machine;
     CommandQueue m_commands;
+    std::list<Cpu> m_other_cpus;
+    std::list<Machine> m_other_cores;
     hca_device_info m_device{};
     CompletionQueue* m_events = nullptr;
     /// Index 0 belongs to no QP.

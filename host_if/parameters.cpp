@@ -51,7 +51,9 @@ void QpPolicy::declare(ParameterTable& table) {
         "transport.recovery", recovery, {"go-back-n", "selective"},
         "How lost packets are resent. With adaptive or spray routing the default is selective");
     table.add("transport.service_level", service_level, {0, 15},
-              "The SL, or Ethernet priority, of every connection");
+              "The SL, or PCP, of every connection. auto is 0 on InfiniBand and 3 on Ethernet");
+    table.add("transport.dscp", dscp, {0, 63},
+              "Their DSCP. auto is 26 for level 3, and else 8 times the level");
     table.add("transport.pkey", pkey, {0, 0xFFFF},
               "The partition of every connection. Without its top bit, as a limited member");
     table.add("transport.timeout", timeout, {0, 31},

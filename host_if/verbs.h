@@ -35,6 +35,8 @@ struct CqInit {
     /// With a period, it notifies that long after a CQE, or as soon as there are this many.
     Time moderation_period;
     std::uint16_t moderation_count = 0;
+    /// Of Driver::add_core(), to be charged for its use. Null is the driver's own.
+    const Machine* core = nullptr;
 };
 
 struct QpInit {
@@ -51,11 +53,14 @@ struct QpInit {
     std::uint32_t max_inline = 0;
     /// Where the rings' counters start, for testing their wrap.
     std::uint32_t first_index = 0;
+    /// As in CqInit.
+    const Machine* core = nullptr;
 };
 
 /// The attributes that a user tunes, the same for every connection of a run.
 struct QpPolicy {
-    std::uint32_t service_level = 0;
+    std::optional<std::uint32_t> service_level;
+    std::optional<std::uint32_t> dscp;
     std::uint32_t pkey = 0xFFFF;
     std::uint32_t timeout = 14;
     std::uint32_t retry_count = 7;
@@ -66,6 +71,12 @@ struct QpPolicy {
     hca_recovery recovery = HCA_GO_BACK_N;
 
     void declare(ParameterTable& table);
+
+    /// RoCE's convention is priority 3, with DSCP 26.
+    std::uint32_t level_on(bool ethernet) const { return service_level.value_or(ethernet ? 3 : 0); }
+    std::uint32_t dscp_for(std::uint32_t level) const {
+        return dscp.value_or(level == 3 ? 26 : 8 * level);
+    }
 };
 
 /// Each transition takes the attributes that belong to it; see models/abi/objects.h.
@@ -87,6 +98,8 @@ struct QpAttributes {
     std::optional<Rate> rate_limit;
     std::uint8_t weight = 1;
     std::uint8_t priority = 0;
+    /// For a raw packet QP, whose policy alone gives its marking.
+    bool ecn_capable = false;
 };
 
 class QueuePair : Pinned {
@@ -96,7 +109,8 @@ public:
         : m_sends(machine, context.send_ring, HCA_REG_SEND_DOORBELL, number, init.send_depth),
           m_receives(machine, context.receive_ring, HCA_REG_RECEIVE_DOORBELL, number,
                      init.receive_depth),
-          m_srq(init.srq) {}
+          m_srq(init.srq),
+          m_is_raw(init.service == HCA_RAW_PACKET) {}
 
     PostResult post_send(const SendRequest& request) { return post_sends({&request, 1}); }
 
@@ -119,6 +133,7 @@ private:
     WorkQueue m_sends;
     WorkQueue m_receives;
     SharedReceiveQueue* m_srq;
+    bool m_is_raw;
     /// As last set. The adapter may have moved on to SQE or ERR.
     hca_qp_state m_state = HCA_QP_RESET;
     std::uint32_t m_user_index = 0;

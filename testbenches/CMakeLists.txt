@@ -1,8 +1,8 @@
 hcasim_library(testbench
-  SOURCES cluster.cpp config.cpp config_file.cpp explanation.cpp host_overrides.cpp
-          opensm_conf.cpp result.cpp simulation.cpp trace_workload.cpp
+  SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp host_overrides.cpp
+          opensm_conf.cpp result.cpp simulation.cpp slowdown.cpp trace_workload.cpp
           watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
-          perf/perf_test.cpp perf/perf_workload.cpp
+          perf/perf_test.cpp perf/perf_workload.cpp perf/tcp_workload.cpp
   USES hcasim::capture hcasim::fabric hcasim::hca hcasim::host_if hcasim::player hcasim::rtl
        nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt hcasim::profiles tomlplusplus::tomlplusplus)

@@ -13,9 +13,7 @@ constexpr Time kQuantum = Time::us(1);
 }  // namespace
 
 Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring)
-    : m_config(config),
-      m_plan(config.fabric, config.hca.link, config.hca.congestion),
-      m_kernel("kernel", kQuantum) {
+    : m_config(config), m_plan(config.plan()), m_kernel("kernel", kQuantum) {
     if (config.explain) {
         calendar().profiler().enable();
     }

@@ -90,6 +90,9 @@ void Config::declare(ParameterTable& table) {
     table.add("traffic.load", load, {1e-6, 10},
               "The share of its link that a poisson source offers");
     table.add("traffic.flows", flows, {1, 10'000'000}, "Flows that each poisson source starts");
+    table.add_text(
+        "traffic.sizes", size_distribution, "none", "a file",
+        "The distribution of poisson's sizes: lines of bytes and a cumulative percentage");
 
     table.add({"capture.port", "The port that --pcap records, both ways",
                "a host such as host3, or a switch's port such as leaf0:5",
@@ -107,6 +110,8 @@ void Config::declare(ParameterTable& table) {
     hca.declare(table);
     policy.declare(table);
     host.declare(table);
+    tcp.declare(table);
+    background.declare(table);
     pcie_switch.declare(table);
     overrides.declare(table);
     rtl.declare(table);
@@ -116,6 +121,7 @@ Config Config::for_run(wire::Network net) const {
     Config run = *this;
     run.nets = {net};
     run.hca.link.framing.network = net;
+    run.hca.congestion.fit(run.hca.link.framing);
     run.hca.seed = seed;
     run.fabric.seed = seed;
     run.pcie_switch.adapters = std::max(pcie_switch.adapters, gpu_buffers ? 1U : 0U);
@@ -124,13 +130,22 @@ Config Config::for_run(wire::Network net) const {
     run.hca.validate();
     rtl.validate();
     overrides.validate({run.hca, host});
-    link.check_buffer("switch.buffer", fabric.switch_buffer);
-    const std::uint32_t highest_level = *service_levels().rbegin();
-    if (link.framing.is_ethernet() && highest_level >= link::kPriorities) {
-        throw InputError(fmt::format(
-            "{}: Ethernet has no priority {}",
-            highest_level == policy.service_level ? "transport.service_level" : "a service level",
-            highest_level));
+    link.check_buffer("switch.buffer", fabric.switches.buffer.for_credits());
+    run.hca.link.rdma_priorities = 0;
+    for (const link::Marking marking : run.markings()) {
+        if (link.framing.is_ethernet() && marking.pcp >= link::kPriorities) {
+            throw InputError(fmt::format(
+                "{}: Ethernet has no priority {}",
+                marking.pcp == policy.service_level ? "transport.service_level" : "a service level",
+                marking.pcp));
+        }
+        run.hca.link.rdma_priorities |= link::lane_bit(marking.pcp % link.lanes);
+    }
+    const bool uses_tcp =
+        player.transport == traces::Transport::tcp || perf.transport == HCA_RAW_PACKET;
+    if (!link.framing.is_ethernet() && (uses_tcp || !background.pairs.empty())) {
+        throw InputError(fmt::format("{}: TCP runs on Ethernet, so it needs --net roce",
+                                     uses_tcp ? "--transport" : "--background"));
     }
     if (player.trigger_delay && *player.trigger_delay < link.cable_latency()) {
         throw InputError(fmt::format("player.trigger_delay: {} is less than a cable's latency, {}",
@@ -140,23 +155,44 @@ Config Config::for_run(wire::Network net) const {
     return run;
 }
 
-std::set<std::uint32_t> Config::service_levels() const {
+std::set<link::Marking> Config::markings() const {
     std::set<std::uint32_t> levels;
     for (const std::uint32_t first : overrides.groups()) {
         if (const auto own = overrides.apply({hca, host}, first).host.service_level) {
             levels.insert(*own);
         } else if (perf.service_levels.empty()) {
-            levels.insert(policy.service_level);
+            levels.insert(policy.level_on(hca.link.framing.is_ethernet()));
         } else {
             levels.insert(perf.service_levels.begin(), perf.service_levels.end());
         }
     }
-    return levels;
+    std::set<link::Marking> all;
+    for (const std::uint32_t level : levels) {
+        all.insert(
+            {static_cast<std::uint8_t>(policy.dscp_for(level)), static_cast<std::uint8_t>(level)});
+    }
+    return all;
+}
+
+fabric::Plan Config::plan() const {
+    fabric::HostDevices hosts;
+    for (const std::uint32_t first : overrides.groups()) {
+        hosts[first].settings.link = overrides.apply({hca, host}, first).hca.link;
+        hosts[first].own_keys = overrides.keys_of(first);
+    }
+    return {fabric, hca.link, hca.congestion, hosts};
 }
 
 fabric::Usage Config::usage(std::uint32_t hosts) const {
-    return {hosts, service_levels(), static_cast<std::uint16_t>(policy.pkey),
-            hca.core.receive_buffer};
+    const bool uses_rdma =
+        player.transport == traces::Transport::rc && perf.transport != HCA_RAW_PACKET;
+    const bool has_timer = uses_rdma && perf.transport == HCA_RC && policy.timeout != 0;
+    return {hosts,
+            uses_rdma ? markings() : std::set<link::Marking>{},
+            static_cast<std::uint16_t>(policy.pkey),
+            hca.core.receive_buffer,
+            has_timer ? std::optional{transport::ack_timeout(policy.timeout)} : std::nullopt,
+            policy.recovery == HCA_SELECTIVE};
 }
 
 Time Config::effective_stall_timeout() const {

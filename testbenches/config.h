@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "fabric/check.h"
+#include "fabric/checks/check.h"
 #include "host_if/verbs.h"
 #include "models/hca/parameters.h"
 #include "rtl_bridge/parameters.h"
+#include "testbenches/background.h"
 #include "testbenches/host_overrides.h"
 #include "testbenches/perf/options.h"
 #include "traces/options.h"
@@ -33,6 +34,8 @@ struct Config {
     HostOverrides overrides;
     pcie::SwitchParameters pcie_switch;
     host::QpPolicy policy;
+    host::tcp::Parameters tcp;
+    BackgroundOptions background;
     fabric::Parameters fabric;
     rtl::Parameters rtl;
 
@@ -50,6 +53,8 @@ struct Config {
     Algorithm algorithm = Algorithm::automatic;
     double load = 0.5;
     std::uint32_t flows = 100;
+    /// A path, which may be empty.
+    std::string size_distribution;
 
     void declare(ParameterTable& table);
 
@@ -58,7 +63,9 @@ struct Config {
     Config for_run(wire::Network net) const;
 
     /// All that its QPs ask for, apart from those of a script.
-    std::set<std::uint32_t> service_levels() const;
+    std::set<link::Marking> markings() const;
+    /// Throws InputError.
+    fabric::Plan plan() const;
     fabric::Usage usage(std::uint32_t hosts) const;
     Time effective_stall_timeout() const;
 };

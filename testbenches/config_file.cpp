@@ -163,7 +163,8 @@ Config make_config(std::span<const Setting> settings) {
         }
     }
     for (const Setting& setting : settings) {
-        if (equal_ignoring_case(setting.key, "fabric.routing")) {
+        if (equal_ignoring_case(setting.key, "fabric.routing") ||
+            equal_ignoring_case(setting.key, "transport.cc")) {
             apply(table, setting);
         }
     }
@@ -171,6 +172,10 @@ Config make_config(std::span<const Setting> settings) {
         // Packets overtake each other, by as much as the queues of two paths differ.
         config.policy.recovery = HCA_SELECTIVE;
         config.hca.core.reorder_tolerance = kToleranceOfManyPaths;
+    }
+    if (config.hca.congestion.signals().telemetry) {
+        // Its window moves with each packet's report.
+        config.hca.core.ack_interval = 1;
     }
     for (const Setting& setting : settings) {
         apply(table, setting);

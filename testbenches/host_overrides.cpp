@@ -32,7 +32,8 @@ void HostOverrides::declare(ParameterTable& table) {
         m_rules = rules;
     };
     table.add({std::string(kOverridesKey),
-               "Gives some hosts their own value of a nic, pcie, host or iommu key",
+               "Gives some hosts their own value of a nic, pcie, host, iommu or dcb key, or "
+               "link.headroom",
                "HOST:KEY=VALUE or FIRST-LAST:KEY=VALUE, with ; between them",
                [this] { return ParameterValue{text()}; }, set_rules});
 }
@@ -50,9 +51,9 @@ HostOverrides::Rule HostOverrides::parse(std::string_view text) {
     if (rule.first > rule.last) {
         throw InputError(fmt::format("{}-{} is no range of hosts", rule.first, rule.last));
     }
+    const std::set<std::string> sections{"nic", "pcie", "host", "iommu", "dcb"};
     const std::string section = rule.key.substr(0, rule.key.find('.'));
-    if ((section != "nic" && section != "pcie" && section != "host" && section != "iommu") ||
-        rule.key == "nic.profile") {
+    if ((!sections.contains(section) && rule.key != "link.headroom") || rule.key == "nic.profile") {
         throw InputError(quote(rule.key) + " is not a key that may differ between hosts");
     }
     HostParameters trial;
@@ -86,6 +87,16 @@ std::set<std::uint32_t> HostOverrides::groups() const {
         edges.insert({rule.first, rule.last + 1});
     }
     return edges;
+}
+
+std::set<std::string> HostOverrides::keys_of(std::uint32_t host) const {
+    std::set<std::string> keys;
+    for (const Rule& rule : m_rules) {
+        if (rule.first <= host && host <= rule.last) {
+            keys.insert(rule.key);
+        }
+    }
+    return keys;
 }
 
 HostParameters HostOverrides::apply(HostParameters common, std::uint32_t host) const {

@@ -23,6 +23,7 @@ public:
     /// Hosts in the same group have the same parameters. It is the lowest number among them.
     std::uint32_t group_of(std::uint32_t host) const;
     std::set<std::uint32_t> groups() const;
+    std::set<std::string> keys_of(std::uint32_t host) const;
     HostParameters apply(HostParameters common, std::uint32_t host) const;
 
     // These throw InputError.

@@ -14,24 +14,29 @@ using Json = nlohmann::ordered_json;
 Json packets_of(const Result& result) {
     const ClusterCounters& counters = result.counters;
     const link::Counters& link = counters.fabric.link;
-    const Json causes{{"buffer_full", link.rx_buffer_discards},
-                      {"injected", counters.faults.injected_drops},
-                      {"corrupt", counters.hca.rx_icrc_errors + link.port_rcv_errors},
-                      {"no_route", counters.fabric.unroutable + counters.hca.tx_dropped_sl},
-                      {"link_down", link.port_xmit_discards}};
+    const Json causes{
+        {"buffer_full", link.rx_buffer_discards},
+        {"headroom", link.rx_headroom_discards},
+        {"mtu", link.rx_oversize},
+        {"watchdog", link.pfc_watchdog_discards},
+        {"injected", counters.faults.injected_drops},
+        {"corrupt", counters.hca.rx_icrc_errors + link.port_rcv_errors},
+        {"no_route", counters.fabric.switches.unroutable + counters.hca.tx_dropped_sl},
+        {"link_down", link.port_xmit_discards}};
     std::uint64_t dropped = 0;
     for (const Json& count : causes) {
         dropped += count.get<std::uint64_t>();
     }
     // A run that was cut short may have posted protocol messages that had not left.
-    const std::uint64_t sent = counters.hca.tx_data_packets;
+    const std::uint64_t sent = counters.hca.tx_data_packets + result.tcp.data_segments;
     return {{"data", sent - std::min(sent, result.protocol_messages)},
             {"protocol", std::min(sent, result.protocol_messages)},
-            {"acknowledgements", counters.hca.tx_acknowledgements},
-            {"retransmitted", counters.hca.tx_retransmitted_packets},
+            {"acknowledgements", counters.hca.tx_acknowledgements + result.tcp.acknowledgements},
+            {"retransmitted",
+             counters.hca.tx_retransmitted_packets + result.tcp.retransmitted_segments},
             {"dropped", dropped},
             {"dropped_by_cause", causes},
-            {"ecn_marked", counters.fabric.marked},
+            {"ecn_marked", counters.fabric.switches.marked},
             {"cnp", counters.hca.np_cnp_sent},
             {"pause", link.tx_pause}};
 }
@@ -69,6 +74,7 @@ Json fabric_of(const FabricResult& fabric) {
         }
         json["events"].push_back(event);
     }
+    json["symptoms"] = to_json(fabric.symptoms);
     if (!fabric.deadlock.empty()) {
         json["deadlock"] = fabric.deadlock;
     }
@@ -140,6 +146,23 @@ Json own_cost() {
 
 }  // namespace
 
+Json to_json(const std::vector<fabric::Finding>& findings) {
+    Json all = Json::array();
+    for (const fabric::Finding& finding : findings) {
+        Json json{{"severity", finding.is_error ? "error" : "warning"},
+                  {"kind", finding.kind},
+                  {"message", finding.message}};
+        if (!finding.port.empty()) {
+            json["port"] = finding.port;
+        }
+        if (!finding.advice.empty()) {
+            json["advice"] = finding.advice;
+        }
+        all.push_back(json);
+    }
+    return all;
+}
+
 Json to_json(const Result& result, const Config& config) {
     constexpr std::array kStatusNames{"ok", "failed", "stalled"};
     Json json{{"format_version", kResultFormatVersion},
@@ -147,6 +170,7 @@ Json to_json(const Result& result, const Config& config) {
               {"interrupted", result.interrupted},
               {"problems", result.problems},
               {"notes", result.notes},
+              {"warnings", to_json(result.warnings)},
               {"net", to_string(config.nets.front())},
               {"sim_time_ns", result.sim_time.in_ns()},
               {"ranks", result.ranks},
@@ -164,8 +188,21 @@ Json to_json(const Result& result, const Config& config) {
     }
     json["packets"] = packets_of(result);
     json["results"] = rows_of(result);
-    if (!result.flows.empty()) {
+    constexpr std::size_t kMostFlowsListed = 4096;
+    if (!result.flows.empty() && result.flows.size() <= kMostFlowsListed) {
         json["flows"] = flows_of(result);
+    }
+    for (const SlowdownRow& row : result.slowdown) {
+        json["slowdown"].push_back({{"bytes", row.bytes},
+                                    {"flows", row.flows},
+                                    {"p50", row.p50},
+                                    {"p95", row.p95},
+                                    {"p99", row.p99},
+                                    {"max", row.max}});
+    }
+    if (result.background) {
+        json["background"] = {{"gbps", result.background_gbps}};
+        add_counters(json["background"], *result.background);
     }
     json["fabric"] = fabric_of(result.fabric);
     if (result.records) {
@@ -185,10 +222,12 @@ Json to_json(const Result& result, const Config& config) {
         json["rtl"] = rtl_of(*result.rtl);
     }
     add_counters(json["counters"], result.counters.fabric.link);
+    add_counters(json["counters"], result.counters.fabric.switches);
     add_counters(json["counters"], result.counters.hca);
     add_counters(json["counters"], result.counters.pcie);
     add_counters(json["counters"], result.counters.host);
     add_counters(json["counters"], result.counters.faults);
+    add_counters(json["counters"], result.tcp);
     json["events"] = result.events;
     json["config"] = to_json(config);
     json["host"] = own_cost();

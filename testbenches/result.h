@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host_if/payload.h"
+#include "host_if/tcp/counters.h"
 #include "models/base/histogram.h"
 #include "testbenches/cluster.h"
 #include "testbenches/explanation.h"
@@ -44,6 +45,7 @@ struct FabricResult {
     Time time_zero;
     std::vector<fabric::Incident> incidents;
     std::vector<std::string> deadlock;
+    std::vector<fabric::Finding> symptoms;
 };
 
 struct FlowResult {
@@ -54,6 +56,16 @@ struct FlowResult {
     Time duration;
 };
 
+/// Of the flows up to a size, and above that of the row before: their time over the ideal.
+struct SlowdownRow {
+    std::uint64_t bytes = 0;
+    std::uint64_t flows = 0;
+    double p50 = 0;
+    double p95 = 0;
+    double p99 = 0;
+    double max = 0;
+};
+
 /// What a run measured. If it ended early, what it had measured by then.
 struct Result {
     RunStatus status = RunStatus::ok;
@@ -61,6 +73,7 @@ struct Result {
     /// Why it failed, or who waits for what.
     std::vector<std::string> problems;
     std::vector<std::string> notes;
+    std::vector<fabric::Finding> warnings;
 
     Time sim_time;
     std::uint32_t ranks = 0;
@@ -77,13 +90,21 @@ struct Result {
     host::PayloadTotals payload;
     /// If the protocol analyser watched.
     std::optional<std::uint64_t> violations;
-    /// Those that finished, if there are few enough to list.
+    /// Those that finished.
     std::vector<FlowResult> flows;
+    bool wants_slowdown = false;
+    std::vector<SlowdownRow> slowdown;
+    /// The workload's.
+    host::tcp::Counters tcp;
+    std::optional<host::tcp::Counters> background;
+    double background_gbps = 0;
     FabricResult fabric;
     std::optional<rtl::Report> rtl;
     ClusterCounters counters;
     std::uint64_t events = 0;
 };
+
+nlohmann::ordered_json to_json(const std::vector<fabric::Finding>& findings);
 
 /// Adds what this process has cost so far.
 nlohmann::ordered_json to_json(const Result& result, const Config& config);

@@ -6,7 +6,10 @@
 #include <sstream>
 
 #include "fabric/blockages.h"
+#include "fabric/ethernet/symptoms.h"
+#include "fabric/round_trip.h"
 #include "fabric/topology/load.h"
+#include "testbenches/slowdown.h"
 
 namespace hcasim::bench {
 namespace {
@@ -28,20 +31,44 @@ void append_some(std::vector<std::string>& list, const std::vector<std::string>&
 
 }  // namespace
 
-void fit_topology(Config& config, std::uint32_t hosts) {
+std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload) {
+    // For the adapters at both ends.
+    constexpr Time kAdaptersRoundTrip = Time::us(2);
+    const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
     config.overrides.check_hosts(hosts);
     config.rtl.hosts.among(hosts);
-    if (config.fabric.topology.empty()) {
-        config.fabric.topology = fabric::smallest_tree(hosts, config.fabric.radix());
+    fabric::Parameters& fabric = config.fabric;
+    if (fabric.layer2 == fabric::Layer2::automatic &&
+        config.nets.front() == wire::Network::roce_v1) {
+        fabric.layer2 = fabric.topology.empty() ? fabric::Layer2::fabric : fabric::Layer2::leaf;
     }
-    fabric::Plan(config.fabric, config.hca.link).check_hosts(hosts);
+    if (fabric.topology.empty()) {
+        fabric.topology = fabric::smallest_tree(hosts, fabric.radix());
+    }
+    const fabric::Plan plan = config.plan();
+    plan.check_hosts(hosts);
+    const fabric::Usage usage = config.usage(hosts);
+    if (config.nets.front() == wire::Network::roce_v1 && fabric.layer2 == fabric::Layer2::leaf &&
+        !usage.markings.empty()) {
+        for (const auto& [source, destination] : workload.pairs()) {
+            plan.check_layer2(source, destination);
+        }
+    }
+    congestion::Parameters& congestion = config.hca.congestion;
+    if (congestion.signals().round_trips && !congestion.base_round_trip) {
+        congestion.base_round_trip =
+            fabric::longest_round_trip(plan, hosts).time + kAdaptersRoundTrip;
+    }
+    return fabric::check(plan, usage, false);
 }
 
-Simulation::Simulation(const Config& config, Workload& workload)
+Simulation::Simulation(const Config& config, Workload& workload,
+                       std::vector<fabric::Finding> warnings)
     : m_workload(workload),
       m_config(config),
-      m_cluster(config, workload.hosts()),
-      m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)) {
+      m_cluster(config, config.background.hosts_beside(workload.hosts())),
+      m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)),
+      m_result{.warnings = std::move(warnings)} {
     if (config.check_protocol) {
         m_protocol_watch.emplace(m_cluster, workload.hosts());
     }
@@ -78,6 +105,11 @@ Result Simulation::run(const RunHooks& hooks) {
     m_result.sim_time = std::max(cut_short ? now : m_workload.last_finish(), zero) - zero;
     m_result.counters = m_cluster.counters();
     m_result.events = m_cluster.calendar().executed();
+    m_result.tcp = m_workload.tcp_counters();
+    if (m_background) {
+        m_result.background = m_background->counters();
+        m_result.background_gbps = m_background->gbps();
+    }
     m_workload.report(m_result, zero);
     if (m_config.explain && (m_result.rows.empty() || !m_result.rows.front().explanation)) {
         m_result.explanation = explain_throughput(m_cluster.calendar().profiler().totals(now),
@@ -105,8 +137,13 @@ void Simulation::execute() {
         m_cluster.kernel().run();
     }
     const std::vector<host::Driver*> drivers = m_cluster.drivers();
-    m_workload.set_up(m_config, drivers);
+    m_workload.set_up(m_config, std::span(drivers).first(m_workload.hosts()));
     m_cluster.kernel().run();
+    if (!m_config.background.pairs.empty() && !m_result.interrupted) {
+        m_background.emplace(m_config.background, m_config.tcp, drivers, m_workload.hosts());
+        m_background->set_up();
+        m_cluster.kernel().run();
+    }
     if (m_result.interrupted) {
         return;
     }
@@ -124,6 +161,9 @@ void Simulation::execute() {
     }
     m_cluster.fabric().start([this] { return m_workload.finished(); });
     m_workload.start();
+    if (m_background) {
+        m_background->start([this] { return m_workload.finished(); });
+    }
     calendar.schedule(calendar.now() + m_config.effective_stall_timeout(), m_watchdog);
     m_cluster.kernel().run();
     if (m_result.interrupted) {
@@ -154,7 +194,9 @@ bool Simulation::observe(const RunHooks& hooks) {
     m_events_at_last_look = calendar.executed();
     if (wall_seconds() - m_last_progress_seconds >= kSecondsBetweenReports) {
         m_last_progress_seconds = wall_seconds();
-        const auto delivered = static_cast<double>(m_cluster.hca_counters().rx_data_bytes);
+        const auto delivered =
+            static_cast<double>(m_cluster.hca_counters().rx_data_bytes +
+                                (m_time_zero ? m_workload.tcp_counters().received_bytes : 0));
         hooks.on_progress({!m_time_zero, calendar.now() - m_time_zero.value_or(calendar.now()),
                            std::min(1.0, delivered / std::max(1.0, m_workload.expected_bytes()))});
     }
@@ -165,9 +207,10 @@ bool Simulation::observe(const RunHooks& hooks) {
 void Simulation::watch_progress() {
     Calendar& calendar = m_cluster.calendar();
     const Time patience = m_config.effective_stall_timeout();
-    const std::uint64_t packets = m_cluster.hca_counters().rx_data_packets;
+    const std::uint64_t delivered =
+        m_cluster.hca_counters().rx_data_packets + m_workload.tcp_counters().received_bytes;
     Time alive = std::max(m_workload.busy_until(), m_workload.last_finish());
-    if (std::exchange(m_packets_at_last_look, packets) != packets) {
+    if (std::exchange(m_delivered_at_last_look, delivered) != delivered) {
         alive = std::max(alive, calendar.now());
     }
     if (calendar.empty() || alive + patience <= calendar.now()) {
@@ -199,20 +242,17 @@ void Simulation::report_fabric(Time zero) {
         m_result.problems.insert(
             m_result.problems.begin(),
             fmt::format(
-                "deadlock: each of these ports waits for buffers that the next must free: {} -> {}",
+                "{}: each of these ports waits for buffers that the next must free: {} -> {}",
+                plan.is_ethernet() ? "PFC deadlock" : "deadlock",
                 fmt::join(result.deadlock, " -> "), result.deadlock.front()));
     }
     m_result.notes.insert(m_result.notes.end(), plan.topology.notes.begin(),
                           plan.topology.notes.end());
-    for (const fabric::Finding& finding :
-         fabric::check(plan, m_config.usage(m_workload.hosts()), false)) {
-        m_result.notes.push_back(finding.message);
+    if (plan.is_ethernet()) {
+        result.symptoms = fabric::find_symptoms(fabric.network());
     }
-    if (m_config.fabric.routing != fabric::Routing::fixed &&
-        m_config.policy.recovery != HCA_SELECTIVE) {
-        m_result.notes.emplace_back(
-            "go-back-N resends whenever packets overtake each other: this routing needs --recovery "
-            "selective");
+    if (m_result.wants_slowdown) {
+        m_result.slowdown = slowdown_by_size(m_result.flows, plan);
     }
 }
 

@@ -22,13 +22,14 @@ struct RunHooks {
 };
 
 /// Fills in the topology if the configuration leaves it open. Throws InputError if the fabric that
-/// it describes cannot be built, or does not hold the hosts.
-void fit_topology(Config& config, std::uint32_t hosts);
+/// it describes cannot be built, or cannot carry the workload. Gives what `check` would warn of.
+std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload);
 
 /// One run of a workload on a cluster of its own: set-up, the workload, and the checks afterwards.
 class Simulation : Pinned {
 public:
-    Simulation(const Config& config, Workload& workload);
+    Simulation(const Config& config, Workload& workload,
+               std::vector<fabric::Finding> warnings = {});
 
     /// Records the port that the configuration names, as a pcap file.
     void capture_to(PortCapture::Sink sink);
@@ -50,10 +51,11 @@ private:
     Config m_config;
     Cluster m_cluster;
     Event m_watchdog;
+    std::optional<Background> m_background;
     std::optional<PortCapture> m_capture;
     std::optional<ProtocolWatch> m_protocol_watch;
     std::optional<Time> m_time_zero;
-    std::uint64_t m_packets_at_last_look = 0;
+    std::uint64_t m_delivered_at_last_look = 0;
     std::uint64_t m_events_at_last_look = 0;
     double m_last_progress_seconds = 0;
     Result m_result;

@@ -23,11 +23,8 @@ double bytes_sent_by(const traces::Program& program) {
 
 }  // namespace
 
-TraceWorkload::TraceWorkload(traces::Graph graph, const traces::PlayerOptions& options,
-                             bool as_collective)
-    : m_graph(std::move(graph)),
-      m_plan(traces::plan_connections(m_graph, options)),
-      m_as_collective(as_collective) {
+TraceWorkload::TraceWorkload(traces::Graph graph, const traces::PlayerOptions& options, Kind kind)
+    : m_graph(std::move(graph)), m_plan(traces::plan_connections(m_graph, options)), m_kind(kind) {
     for (const traces::Program& program : m_graph.programs) {
         m_expected_bytes +=
             bytes_sent_by(program) * (m_graph.programs.size() == 1 ? m_graph.ranks : 1);
@@ -37,9 +34,27 @@ TraceWorkload::TraceWorkload(traces::Graph graph, const traces::PlayerOptions& o
 void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> drivers) {
     const traces::PlayerSettings settings{
         config.player, config.policy, config.payload,
-        config.player.trigger_delay.value_or(config.hca.link.cable_latency())};
+        config.player.trigger_delay.value_or(config.hca.link.cable_latency()), config.tcp};
     m_player = std::make_unique<traces::Player>(m_graph, std::move(m_plan), settings, drivers);
     m_player->set_up();
+}
+
+std::vector<std::pair<std::uint32_t, std::uint32_t>> TraceWorkload::pairs() const {
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
+    for (std::uint32_t rank = 0; rank < m_plan.size(); ++rank) {
+        for (const traces::Connection connection : m_plan[rank].connections) {
+            all.emplace_back(rank, connection.peer);
+        }
+    }
+    return all;
+}
+
+host::tcp::Counters TraceWorkload::tcp_counters() const {
+    host::tcp::Counters total;
+    for (const auto& rank : m_player->ranks()) {
+        accumulate(total, rank->messenger().endpoint().tcp_counters());
+    }
+    return total;
 }
 
 void TraceWorkload::report(Result& result, Time time_zero) const {
@@ -53,9 +68,7 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
     result.latency = tally.latency;
     result.breakdown = breakdown(result, time_zero);
 
-    constexpr std::size_t kMostFlowsListed = 4096;
-    for (std::size_t index = 0;
-         tally.flows.size() <= kMostFlowsListed && index < tally.flows.size(); ++index) {
+    for (std::size_t index = 0; index < tally.flows.size(); ++index) {
         const traces::Flow& flow = m_graph.flows[index];
         if (const auto [start, finish] = tally.flows[index]; finish != Time::never()) {
             result.flows.push_back(
@@ -75,7 +88,8 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
         result.notes.push_back(
             fmt::format("{} messages arrived that no receive matched", unreceived));
     }
-    if (m_as_collective && complete) {
+    result.wants_slowdown = m_kind == Kind::random_flows;
+    if (m_kind == Kind::collective && complete) {
         result.rows.push_back(collective_row(result.sim_time));
     }
 }

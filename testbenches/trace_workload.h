@@ -10,10 +10,12 @@ namespace hcasim::bench {
 /// A graph, played by the trace player: `replay`, `collective` and `traffic`.
 class TraceWorkload final : public Workload {
 public:
-    /// `as_collective` adds nccl-tests' figures, for a graph that repeats one collective.
+    /// A graph that repeats one collective gets nccl-tests' figures, and random flows their
+    /// slowdown.
+    enum class Kind : std::uint8_t { any, collective, random_flows };
+
     /// Throws InputError if the graph needs too many connections.
-    TraceWorkload(traces::Graph graph, const traces::PlayerOptions& options,
-                  bool as_collective = false);
+    TraceWorkload(traces::Graph graph, const traces::PlayerOptions& options, Kind kind = Kind::any);
 
     std::uint32_t hosts() const override { return m_graph.ranks; }
     double expected_bytes() const override { return m_expected_bytes; }
@@ -26,6 +28,8 @@ public:
     bool finished() const override { return m_player->finished(); }
     Time last_finish() const override { return m_player->last_finish(); }
     Time busy_until() const override { return m_player->busy_until(); }
+    host::tcp::Counters tcp_counters() const override;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const override;
     std::vector<std::string> waits() const override { return m_player->waits(); }
     void report(Result& result, Time time_zero) const override;
 
@@ -35,7 +39,7 @@ private:
 
     traces::Graph m_graph;
     std::vector<traces::RankConnections> m_plan;
-    bool m_as_collective;
+    Kind m_kind;
     double m_expected_bytes = 0;
     std::unique_ptr<traces::Player> m_player;
 };

@@ -54,7 +54,7 @@ ProtocolWatch::ProtocolWatch(Cluster& cluster, std::uint32_t hosts) {
 }
 
 void ProtocolWatch::on_packet(Direction direction, const wire::Packet& packet) {
-    if (direction == Direction::out && packet.lane() != link::kManagementLane) {
+    if (direction == Direction::out && packet.lane() != link::kManagementLane && !packet.raw) {
         m_analyser.observe(++m_packets, {packet.source, packet.destination, packet.header.dest_qp},
                            packet.header);
     }

@@ -29,6 +29,15 @@ public:
     virtual Time last_finish() const = 0;
     /// Until then the workload is computing, or waiting for a time of its own choice.
     virtual Time busy_until() const = 0;
+    virtual host::tcp::Counters tcp_counters() const { return {}; }
+    /// Before set_up(): pairs that talk, or enough of them to join all that do.
+    virtual std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const {
+        std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
+        for (std::uint32_t host = 1; host < hosts(); ++host) {
+            all.emplace_back(0, host);
+        }
+        return all;
+    }
     /// Who waits for what, in sentences.
     virtual std::vector<std::string> waits() const = 0;
 

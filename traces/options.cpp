@@ -16,6 +16,8 @@ void TraceOptions::declare(ParameterTable& table) {
 }
 
 void PlayerOptions::declare(ParameterTable& table) {
+    table.add_choice("player.transport", transport, {"rc", "tcp"},
+                     "RDMA, or the kernel's TCP on Ethernet");
     table.add("player.eager_limit", eager_limit, {Bytes{0}, Bytes::mib(64)},
               "Messages up to this size go as one SEND, and longer ones by rendezvous");
     table.add("player.slice", slice, {Bytes::kib(8), Bytes::gib(1)},

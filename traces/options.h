@@ -21,8 +21,11 @@ struct TraceOptions {
     void declare(ParameterTable& table);
 };
 
+enum class Transport : std::uint8_t { rc, tcp };
+
 /// The messaging library that the player stands in for.
 struct PlayerOptions {
+    Transport transport = Transport::rc;
     Bytes eager_limit = Bytes::kib(8);
     Bytes slice = Bytes::kib(512);
     std::uint32_t send_depth = 64;

@@ -60,8 +60,8 @@ Graph incast(std::uint32_t hosts, Bytes size) {
     return graph_of_flows(hosts, std::move(flows));
 }
 
-Graph poisson(std::uint32_t hosts, Bytes size, std::uint32_t flows, Time mean_gap,
-              std::uint64_t seed) {
+Graph poisson(std::uint32_t hosts, const SizeDistribution& sizes, std::uint32_t flows,
+              Time mean_gap, std::uint64_t seed) {
     require_two(hosts);
     if (std::uint64_t{hosts} * flows > kMaxGeneratedOperations) {
         throw InputError("more than " + with_commas(kMaxGeneratedOperations) + " flows in all");
@@ -76,7 +76,8 @@ Graph poisson(std::uint32_t hosts, Bytes size, std::uint32_t flows, Time mean_ga
                 throw InputError("at this load the flows would start over more than 30 days");
             }
             const std::uint32_t destination = (host + 1 + random.below(hosts - 1)) % hosts;
-            all.push_back({host, destination, size.count(), Time::ps(std::llround(start_ps))});
+            const std::uint64_t bytes = sizes.at(sizes.varies() ? random.uniform() : 1);
+            all.push_back({host, destination, bytes, Time::ps(std::llround(start_ps))});
         }
     }
     return graph_of_flows(hosts, std::move(all));

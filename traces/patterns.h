@@ -2,6 +2,7 @@
 
 #include "models/base/units.h"
 #include "traces/graph.h"
+#include "traces/size_distribution.h"
 
 namespace hcasim::traces {
 
@@ -12,8 +13,8 @@ Graph permutation(std::uint32_t hosts, Bytes size, std::uint64_t seed);
 Graph incast(std::uint32_t hosts, Bytes size);
 
 /// Each host starts `flows` flows to random others, at exponential intervals of `mean_gap`.
-Graph poisson(std::uint32_t hosts, Bytes size, std::uint32_t flows, Time mean_gap,
-              std::uint64_t seed);
+Graph poisson(std::uint32_t hosts, const SizeDistribution& sizes, std::uint32_t flows,
+              Time mean_gap, std::uint64_t seed);
 
 /// The same collective over all ranks, several times in a row.
 Graph repeated_collective(Collective collective, std::uint32_t ranks, Bytes size,

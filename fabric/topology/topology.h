@@ -96,6 +96,10 @@ struct Cable {
         return first.kind != CableEnd::Kind::unused && second.kind != CableEnd::Kind::unused;
     }
 
+    CableEnd far_from(std::uint32_t node) const {
+        return first.is_switch() && first.node == node ? second : first;
+    }
+
     bool joins_switches() const { return first.is_switch() && second.is_switch(); }
 };
 

@@ -45,6 +45,8 @@ enum hca_cqe_flag {
     HCA_CQE_SOLICITED = 4,
     /* The message is in the CQE, and software must copy it to the receive's buffers. */
     HCA_CQE_DATA = 8,
+    /* The message's last packet had ECN's mark of congestion. */
+    HCA_CQE_CONGESTION = 16,
     /* Set on the first lap of the ring, clear on the second, and so on. */
     HCA_CQE_PHASE = 128,
 };

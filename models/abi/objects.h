@@ -29,7 +29,11 @@ enum hca_access {
     HCA_ACCESS_TIMING_ONLY = 128,
 };
 
-enum hca_service { HCA_RC, HCA_UC, HCA_UD };
+/* A raw packet QP is for Ethernet. It works like a UD one, but its sends are TCP segments, to which
+ * the adapter adds only the Ethernet and IP headers and the checksums. */
+enum hca_service { HCA_RC, HCA_UC, HCA_UD, HCA_RAW_PACKET };
+
+enum hca_link_layer { HCA_LINK_INFINIBAND, HCA_LINK_ETHERNET };
 
 enum hca_recovery { HCA_GO_BACK_N, HCA_SELECTIVE };
 
@@ -116,6 +120,8 @@ struct hca_qp_context {
     uint8_t min_rnr_timer;
     uint8_t max_dest_rd_atomic;
     uint8_t recovery;
+    /* On Ethernet: the DSCP, above two bits of ECN that only a raw packet QP may set. */
+    uint8_t traffic_class;
 
     /* Taken on the way to RTS. */
     uint8_t timeout;
@@ -133,6 +139,7 @@ struct hca_qp_context {
 struct hca_device_info {
     uint32_t address;
     uint32_t mtu;
+    uint8_t link_layer;
 };
 
 struct hca_object {

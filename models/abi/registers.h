@@ -4,7 +4,7 @@
 enum {
     HCA_BAR_BYTES = 0x1000,
     HCA_ABI_VERSION = 1,
-    HCA_MSIX_VECTORS = 16,
+    HCA_MSIX_VECTORS = 32,
     HCA_MSIX_ENTRY_BYTES = 16,
     HCA_BLUEFLAME_BYTES = 1024,
     HCA_MIN_LOG_CONTEXT_MEMORY = 12,
@@ -33,7 +33,7 @@ enum hca_register {
      * 32. Vectors start masked. */
     HCA_REG_MSIX_TABLE = 0x400,
     /* Read only: a bit for each masked vector whose message is held back. */
-    HCA_REG_MSIX_PENDING = 0x500,
+    HCA_REG_MSIX_PENDING = 0x600,
     /* Write only: a send doorbell together with the one WQE that it announces. Write the WQE, as it
      * also lies in its ring, in one access of a multiple of 8 bytes. */
     HCA_REG_BLUEFLAME = 0x800,

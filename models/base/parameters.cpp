@@ -144,6 +144,19 @@ void ParameterTable::add(const std::string& key, bool& field, const std::string&
     add({key, help, "on, off", get, set_field});
 }
 
+void ParameterTable::add_text(const std::string& key, std::string& field, const std::string& absent,
+                              const std::string& range, const std::string& help) {
+    const auto set_field = [&field, absent](std::string_view text) {
+        if (trimmed(text).empty() || printable(text) != text) {
+            throw InputError(quote(text) +
+                             " is empty, or has a control character or invalid UTF-8");
+        }
+        field = equal_ignoring_case(trimmed(text), absent) ? "" : text;
+    };
+    add({key, help, absent + ", or " + range,
+         [&field, absent] { return ParameterValue{field.empty() ? absent : field}; }, set_field});
+}
+
 void ParameterTable::add(Parameter parameter) {
     m_parameters.push_back(std::move(parameter));
 }

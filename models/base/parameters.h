@@ -62,6 +62,10 @@ public:
 
     void add(const std::string& key, bool& field, const std::string& help);
 
+    /// Text, such as a path. `absent` stands for none, which leaves the field empty.
+    void add_text(const std::string& key, std::string& field, const std::string& absent,
+                  const std::string& range, const std::string& help);
+
     /// `names` are in the order of the enumerators. Those in `planned` are refused as not modelled.
     template <class Enum>
     void add_choice(const std::string& key, Enum& field, const std::vector<std::string>& names,

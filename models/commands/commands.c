@@ -99,7 +99,7 @@ static bool is_valid(enum hca_kind kind, const struct hca_object* object) {
     case HCA_SRQ:
         return ring_is_valid(&object->as.srq.ring, sizeof(struct hca_receive_wqe));
     case HCA_QP:
-        return qp->service <= HCA_UD &&
+        return qp->service <= HCA_RAW_PACKET &&
                ring_is_valid(&qp->send_ring, sizeof(struct hca_send_wqe)) &&
                (qp->srq != 0 || ring_is_valid(&qp->receive_ring, sizeof(struct hca_receive_wqe)));
     default:

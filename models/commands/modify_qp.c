@@ -36,6 +36,7 @@ static bool take_rights(struct hca_qp_context* qp, const struct hca_qp_context* 
 static bool take_path(const struct hca_device_info* device, struct hca_qp_context* qp,
                       const struct hca_qp_context* wanted) {
     qp->service_level = wanted->service_level;
+    qp->traffic_class = wanted->traffic_class;
     qp->mtu = wanted->mtu;
     qp->dest_qp = wanted->dest_qp;
     qp->dest_address = wanted->dest_address;
@@ -44,10 +45,12 @@ static bool take_path(const struct hca_device_info* device, struct hca_qp_contex
     qp->max_dest_rd_atomic = wanted->max_dest_rd_atomic;
     qp->recovery = wanted->recovery;
     const bool mtu_exists = qp->mtu >= 256 && (qp->mtu & (qp->mtu - 1)) == 0;
-    return mtu_exists && qp->mtu <= device->mtu && qp->service_level < 16 &&
-           qp->recovery <= HCA_SELECTIVE && fits_24_bits(qp->dest_qp) &&
-           fits_24_bits(qp->receive_psn) && fits_24_bits(qp->first_msn) &&
-           qp->max_dest_rd_atomic <= HCA_MAX_RD_ATOMIC;
+    const bool suits_link = device->link_layer == HCA_LINK_ETHERNET
+                                ? qp->service_level < 8
+                                : qp->service_level < 16 && qp->service != HCA_RAW_PACKET;
+    return mtu_exists && qp->mtu <= device->mtu && suits_link && qp->recovery <= HCA_SELECTIVE &&
+           fits_24_bits(qp->dest_qp) && fits_24_bits(qp->receive_psn) &&
+           fits_24_bits(qp->first_msn) && qp->max_dest_rd_atomic <= HCA_MAX_RD_ATOMIC;
 }
 
 static bool take_retry_policy(struct hca_qp_context* qp, const struct hca_qp_context* wanted) {

@@ -1,7 +1,4 @@
-#include <algorithm>
-#include <cmath>
-
-#include "models/congestion/reaction.h"
+#include "models/congestion/algorithms.h"
 
 namespace hcasim::congestion {
 namespace {
@@ -9,8 +6,8 @@ namespace {
 /// Each BECN moves the QP up its table of injection delays, and a timer moves it back down.
 class Ibcc final : public Reaction {
 public:
-    explicit Ibcc(const IbccParameters& parameters)
-        : m_parameters(parameters), m_index(parameters.ccti_min) {}
+    Ibcc(const IbccParameters& parameters, Rate line_rate)
+        : m_parameters(parameters), m_line_rate(line_rate), m_index(parameters.ccti_min) {}
 
     void on_notification(Time now) override {
         m_index = std::min(m_index + m_parameters.ccti_increase, m_parameters.ccti_limit());
@@ -23,26 +20,24 @@ public:
             m_index > m_parameters.ccti_min ? now + m_parameters.ccti_timer : Time::never();
     }
 
-    std::optional<Rate> rate(Rate line_rate) const override {
+    std::optional<Rate> rate() const override {
         const double delay = m_parameters.delay_at(m_index).packet_times();
-        const double bits = static_cast<double>(line_rate.bits_per_second()) / (1 + delay);
-        const Rate slowed = std::max(Rate(std::llround(bits)), Rate::mbps(1));
-        return delay > 0 ? std::optional{slowed} : std::nullopt;
+        return limit_of(bits_of(m_line_rate) / (1 + delay), m_line_rate);
     }
 
     Time next_deadline() const override { return m_deadline; }
 
 private:
     const IbccParameters& m_parameters;
+    Rate m_line_rate;
     std::uint32_t m_index;
     Time m_deadline = Time::never();
 };
 
 }  // namespace
 
-std::unique_ptr<Reaction> make_reaction(const Parameters& parameters) {
-    return parameters.algorithm == Algorithm::ibcc ? std::make_unique<Ibcc>(parameters.ibcc)
-                                                   : nullptr;
+std::unique_ptr<Reaction> make_ibcc(const IbccParameters& parameters, Rate line_rate) {
+    return std::make_unique<Ibcc>(parameters, line_rate);
 }
 
 }  // namespace hcasim::congestion

@@ -27,6 +27,27 @@ std::string text_of(const std::vector<InjectionDelay>& table) {
     return text.empty() ? "auto" : text;
 }
 
+void declare_timely(ParameterTable& table, TimelyParameters& timely) {
+    const Range<Time> range{Time::ns(100), Time::seconds(10)};
+    table.add(
+        "timely.low", timely.low, range,
+        "Below this round trip the rate rises. auto is transport.base_rtt and the time of 62.5 KB");
+    table.add("timely.high", timely.high, range, "Above this it falls. auto is ten times that");
+    table.add("timely.step", timely.step, {Rate::mbps(1), Rate::gbps(9600)},
+              "The additive increase. auto is a thousandth of the link's rate");
+    table.add("timely.beta", timely.beta, {0, 1}, "The factor of the multiplicative decrease");
+    table.add("timely.gain", timely.gain, {0, 1}, "The weight of a new sample in the gradient");
+}
+
+void declare_hpcc(ParameterTable& table, HpccParameters& hpcc) {
+    table.add("hpcc.utilisation", hpcc.utilisation, {0.01, 0.999}, "The target: eta");
+    table.add("hpcc.max_stage", hpcc.max_stage, {0, 1000},
+              "Additive increases before a multiplicative one");
+    table.add("hpcc.flows", hpcc.flows, {1, 100'000},
+              "The flows on a link whose additive increases together fill what eta leaves");
+    table.add("hpcc.hops", hpcc.hops, {1, 32}, "Switches for whose reports a packet has room");
+}
+
 }  // namespace
 
 std::uint32_t IbccParameters::ccti_limit() const {
@@ -40,9 +61,15 @@ InjectionDelay IbccParameters::delay_at(std::uint32_t index) const {
 }
 
 void Parameters::declare(ParameterTable& table) {
-    table.add_choice("transport.cc", algorithm, {"none", "ibcc"},
-                     "Congestion control. ibcc is InfiniBand's, with FECN and BECN",
-                     {"dcqcn", "timely", "hpcc"});
+    table.add_choice("transport.cc", algorithm, {"auto", "none", "ibcc", "dcqcn", "timely", "hpcc"},
+                     "Congestion control. auto is dcqcn on RoCE v2, and else none");
+    table.add("transport.base_rtt", base_round_trip, {Time::ns(100), Time::seconds(10)},
+              "For timely and hpcc: the round trip of an idle fabric. auto is its longest");
+    table.add("transport.cnp_dscp", cnp_dscp, {0, 63}, "The DSCP of RoCE's CNPs");
+    table.add("transport.cnp_pcp", cnp_pcp, {0, 7}, "Their PCP");
+    dcqcn.declare(table);
+    declare_timely(table, timely);
+    declare_hpcc(table, hpcc);
     table.add("ibcc.threshold", ibcc.threshold, {Bytes{0}, Bytes::mib(256)},
               "Bytes queued for a switch's port and VL, above which it sets FECN");
     table.add("ibcc.marking_rate", ibcc.marking_rate, {0, 0xFFFF},
@@ -64,14 +91,44 @@ void Parameters::declare(ParameterTable& table) {
                }});
 }
 
-void Parameters::validate(bool on_ethernet) const {
-    if (algorithm == Algorithm::ibcc && on_ethernet) {
+void Parameters::validate(wire::Network network) const {
+    const bool needs_ip = algorithm == Algorithm::dcqcn || algorithm == Algorithm::hpcc;
+    if (algorithm == Algorithm::ibcc && network != wire::Network::infiniband) {
         throw InputError("--cc: ibcc is InfiniBand's, and Ethernet's switches set no FECN");
+    }
+    if (needs_ip && network != wire::Network::roce_v2) {
+        throw InputError(fmt::format("--cc: {} is for RoCE v2, whose packets have an IP header",
+                                     algorithm == Algorithm::dcqcn ? "dcqcn" : "hpcc"));
     }
     if (ibcc.ccti_min > ibcc.ccti_limit()) {
         throw InputError(
             fmt::format("ibcc.ccti_min: the table's last index is {}", ibcc.ccti_limit()));
     }
+    if (timely.low && timely.high && *timely.high < *timely.low) {
+        throw InputError("timely.high: it is below timely.low");
+    }
+}
+
+void Parameters::fit(wire::Framing& framing) {
+    constexpr std::uint32_t kPathBytes = 2;
+    constexpr std::uint32_t kHopBytes = 8;
+    if (algorithm == Algorithm::automatic) {
+        algorithm = framing.network == wire::Network::roce_v2 ? Algorithm::dcqcn : Algorithm::none;
+    }
+    framing.telemetry_bytes = signals().telemetry ? kPathBytes + kHopBytes * hpcc.hops : 0;
+}
+
+Signals Parameters::signals() const {
+    if (own) {
+        return own->signals;
+    }
+    return {algorithm == Algorithm::ibcc || algorithm == Algorithm::dcqcn,
+            algorithm == Algorithm::timely || algorithm == Algorithm::hpcc,
+            algorithm == Algorithm::hpcc};
+}
+
+Time Parameters::notification_interval(Rate line_rate) const {
+    return algorithm == Algorithm::dcqcn ? dcqcn.at(line_rate).cnp_interval : Time{};
 }
 
 }  // namespace hcasim::congestion

@@ -1,16 +1,35 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <vector>
 
-#include "models/base/units.h"
-
-namespace hcasim {
-class ParameterTable;
-}
+#include "models/congestion/dcqcn_parameters.h"
+#include "models/wire/framing.h"
 
 namespace hcasim::congestion {
 
-enum class Algorithm : std::uint8_t { none, ibcc };
+class Reaction;
+
+enum class Algorithm : std::uint8_t { automatic, none, ibcc, dcqcn, timely, hpcc };
+
+/// For an adapter that is not told the round trip of its fabric.
+constexpr Time kUsualRoundTrip = Time::us(8);
+
+/// What an algorithm is to be told.
+struct Signals {
+    /// Switches mark its packets, and their receivers send CNPs.
+    bool notifications = false;
+    bool round_trips = false;
+    /// With each round trip, how the switches' ports stood.
+    bool telemetry = false;
+};
+
+/// A testbench's own.
+struct OwnAlgorithm {
+    Signals signals;
+    std::function<std::unique_ptr<Reaction>(Rate line_rate)> make;
+};
 
 /// An entry of the congestion control table: after each packet, a sender waits for that packet's
 /// time on the cable, times multiplier / 2^shift.
@@ -37,13 +56,44 @@ struct IbccParameters {
     InjectionDelay delay_at(std::uint32_t index) const;
 };
 
+struct TimelyParameters {
+    std::optional<Time> low;
+    std::optional<Time> high;
+    std::optional<Rate> step;
+    double beta = 0.8;
+    /// As in the HPCC simulator. The paper gives none.
+    double gain = 0.875;
+};
+
+struct HpccParameters {
+    double utilisation = 0.95;
+    std::uint32_t max_stage = 5;
+    std::uint32_t flows = 16;
+    std::uint32_t hops = 5;
+};
+
 struct Parameters {
-    Algorithm algorithm = Algorithm::none;
+    Algorithm algorithm = Algorithm::automatic;
     IbccParameters ibcc;
+    DcqcnParameters dcqcn;
+    TimelyParameters timely;
+    HpccParameters hpcc;
+    std::optional<Time> base_round_trip;
+    std::uint32_t cnp_dscp = 48;
+    std::uint32_t cnp_pcp = 6;
+    /// In place of `algorithm`.
+    std::optional<OwnAlgorithm> own;
 
     void declare(ParameterTable& table);
     /// Throws InputError.
-    void validate(bool on_ethernet) const;
+    void validate(wire::Network network) const;
+    /// Settles `automatic`, which until then means none, and makes room for any telemetry.
+    void fit(wire::Framing& framing);
+
+    Signals signals() const;
+    /// Switches for whose telemetry a packet has room.
+    std::uint32_t reported_hops() const { return signals().telemetry ? hpcc.hops : 0; }
+    Time notification_interval(Rate line_rate) const;
 };
 
 }  // namespace hcasim::congestion

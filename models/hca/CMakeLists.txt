@@ -2,7 +2,7 @@ hcasim_library(hca
   SOURCES arbiter.cpp command_unit.cpp completion_unit.cpp context_caches.cpp context_memory.cpp
           dma_read_engine.cpp dma_write_engine.cpp doorbell_unit.cpp event_unit.cpp hca.cpp
           link_port.cpp parameters.cpp queue_pair.cpp receive_transport.cpp record_reader.cpp
-          scheduler.cpp supervisor.cpp throttles.cpp transmit_transport.cpp turn_order.cpp
+          scheduler.cpp supervisor.cpp throttle.cpp transmit_transport.cpp turn_order.cpp
           wqe.cpp wqe_fetch.cpp
   USES hcasim::commands hcasim::congestion hcasim::link hcasim::pcie hcasim::transport
   PRIVATE fmt::fmt)

@@ -8,7 +8,10 @@ CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core)
       m_core(core),
       m_execute(core.calendar.event<&CommandUnit::execute>(this)) {
     m_handler.memory = core.contexts.accessors();
-    m_handler.info = {core.address, core.parameters.link.mtu};
+    const link::Parameters& link = core.parameters.link;
+    m_handler.info = {core.address, link.mtu,
+                      static_cast<std::uint8_t>(link.framing.is_ethernet() ? HCA_LINK_ETHERNET
+                                                                           : HCA_LINK_INFINIBAND)};
 }
 
 void CommandUnit::set_ring(std::uint64_t address) {

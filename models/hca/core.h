@@ -82,6 +82,7 @@ struct Core : Pinned {
           packets(shared_packets),
           parameters(shared_parameters),
           address(own_address),
+          signals(shared_parameters.congestion.signals()),
           timer_noise(shared_parameters.seed, Stream::timers, own_address),
           caches(shared_calendar, shared_parameters.core, counters,
                  Random(shared_parameters.seed, Stream::caches, own_address)),
@@ -117,6 +118,7 @@ struct Core : Pinned {
     wire::PacketPool& packets;
     const Parameters& parameters;
     const wire::Address address;
+    const congestion::Signals signals;
     Counters counters;
     Sidebands signal;
     Random timer_noise;

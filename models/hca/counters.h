@@ -39,6 +39,9 @@ struct Counters {
     std::uint64_t translation_cache_misses = 0;
     std::uint64_t completion_events = 0;
     std::uint64_t interrupts = 0;
+    std::uint64_t tx_raw_packets = 0;
+    std::uint64_t rx_raw_packets = 0;
+    std::uint64_t np_ecn_marked_roce_packets = 0;
     std::uint64_t np_cnp_sent = 0;
     std::uint64_t rp_cnp_handled = 0;
     std::uint64_t tx_dropped_sl = 0;
@@ -87,6 +90,10 @@ struct Counters {
             {"completion_events", &C::completion_events,
              "Notifications of armed CQs, put on event queues"},
             {"interrupts", &C::interrupts, "MSI-X messages sent"},
+            {"tx_raw_packets", &C::tx_raw_packets, "TCP segments sent, ACKs included"},
+            {"rx_raw_packets", &C::rx_raw_packets, "Those that arrived and found a buffer"},
+            {"np_ecn_marked_roce_packets", &C::np_ecn_marked_roce_packets,
+             "RDMA packets that arrived with ECN's mark, or with FECN"},
             {"np_cnp_sent", &C::np_cnp_sent,
              "Congestion notifications sent, for packets with FECN"},
             {"rp_cnp_handled", &C::rp_cnp_handled, "Such notifications that slowed a QP"},

@@ -1,5 +1,9 @@
 #include "models/hca/link_port.h"
 
+#include <cstring>
+
+#include "models/wire/frame.h"
+
 namespace hcasim::hca {
 
 LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core)
@@ -19,7 +23,11 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core)
              {.buffer = core.parameters.core.receive_buffer}, *this),
       m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
       m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
-      m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {}
+      m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {
+    if (core.signals.round_trips) {
+        m_port.show_departures();
+    }
+}
 
 void LinkPort::use(const StandIns& stand_ins) {
     m_outgoing_icrc = stand_ins.outgoing_icrc;
@@ -31,7 +39,7 @@ void LinkPort::use(const StandIns& stand_ins) {
 
 /// Returns false if the packet goes on at once.
 bool LinkPort::awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event& then) {
-    if (icrc == nullptr) [[likely]] {
+    if (icrc == nullptr || packet->raw) [[likely]] {
         return false;
     }
     const Time ready = icrc->pass(*packet);
@@ -54,8 +62,15 @@ void LinkPort::send_acknowledgement(wire::Packet*& packet) {
 }
 
 void LinkPort::send(wire::Packet* packet, bool urgent) {
+    if (packet->raw && packet->payload.size() >= sizeof(std::uint32_t)) {
+        // Switches hash TCP's two ports as they do RoCE's.
+        std::uint32_t ports = 0;
+        std::memcpy(&ports, packet->payload.data(), sizeof ports);
+        packet->entropy = static_cast<std::uint16_t>(mix(ports, wire::kProtocolTcp));
+    }
     if (packet->destination == m_core.address) {
         // Loopback. The packet keeps its transmit buffer until it has been received.
+        on_departure(0, *packet);
         pass_on(packet);
     } else if (!awaits_icrc(m_outgoing_icrc, packet, urgent ? m_urgent_sealed : m_data_sealed)) {
         transmit(packet, urgent);
@@ -74,6 +89,12 @@ void LinkPort::transmit(wire::Packet* packet, bool urgent) {
 
 void LinkPort::on_sent(wire::Receipt receipt) {
     m_core.signal.packet_sent(receipt);
+}
+
+void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
+    if (!wire::info(packet.header.opcode).is_response()) {
+        packet.stamp = m_core.calendar.now();
+    }
 }
 
 void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {

@@ -85,7 +85,7 @@ void Parameters::validate() const {
     link.validate();
     pcie.validate();
     faults.validate();
-    congestion.validate(link.framing.is_ethernet());
+    congestion.validate(link.framing.network);
     link.check_buffer("nic.receive_buffer", core.receive_buffer);
     if (core.transmit_buffer.count() < grant_bytes()) {
         throw InputError(fmt::format(

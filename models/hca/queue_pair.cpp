@@ -41,24 +41,30 @@ std::uint32_t QueuePair::sends_to_fetch(std::uint32_t prefetch) const {
     return std::min(send_ring.posted - send_ring.requested, prefetch - std::min(prefetch, ahead));
 }
 
+std::uint32_t QueuePair::packets_in_flight() const {
+    const transport::RequesterState state = requester.state();
+    return state.next_psn.since(state.unacknowledged_psn);
+}
+
 transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
-    return {.service = static_cast<wire::Service>(context.service),
-            .qp = number,
-            .dest_qp = context.dest_qp,
-            .mtu = context.mtu,
-            .qkey = context.qkey,
-            .pkey = context.pkey,
-            .access = context.access,
-            .timeout = context.timeout,
-            .retry_count = context.retry_count,
-            .rnr_retry = context.rnr_retry,
-            .min_rnr_timer = context.min_rnr_timer,
-            .max_rd_atomic = context.max_rd_atomic,
-            .max_dest_rd_atomic = context.max_dest_rd_atomic,
-            .ack_interval = core.ack_interval,
-            .window = core.window,
-            .recovery = static_cast<transport::Recovery>(context.recovery),
-            .reorder_tolerance = core.reorder_tolerance};
+    return {
+        .service = is_datagram() ? wire::Service::ud : static_cast<wire::Service>(context.service),
+        .qp = number,
+        .dest_qp = context.dest_qp,
+        .mtu = context.mtu,
+        .qkey = context.qkey,
+        .pkey = context.pkey,
+        .access = context.access,
+        .timeout = context.timeout,
+        .retry_count = context.retry_count,
+        .rnr_retry = context.rnr_retry,
+        .min_rnr_timer = context.min_rnr_timer,
+        .max_rd_atomic = context.max_rd_atomic,
+        .max_dest_rd_atomic = context.max_dest_rd_atomic,
+        .ack_interval = core.ack_interval,
+        .window = core.window,
+        .recovery = static_cast<transport::Recovery>(context.recovery),
+        .reorder_tolerance = core.reorder_tolerance};
 }
 
 void QueuePair::reset() {
@@ -73,6 +79,10 @@ void QueuePair::reset() {
     timer.cancel();
     context.rate_limit_mbps = 0;
     congested_rate.reset();
+    congestion_window = 0;
+    if (throttle) {
+        throttle->reset();
+    }
     holds_receive = false;
     heard_from_peer = false;
     reports_drained = false;

@@ -7,6 +7,7 @@
 #include "models/base/ring.h"
 #include "models/base/timer.h"
 #include "models/hca/parameters.h"
+#include "models/hca/throttle.h"
 #include "models/hca/wqe.h"
 #include "models/transport/requester_seat.h"
 #include "models/transport/responder_seat.h"
@@ -57,8 +58,11 @@ struct QueuePair : Contender, Pinned {
     bool can_receive() const { return context.state >= HCA_QP_RTR && context.state != HCA_QP_ERR; }
     bool can_request() const {
         return (context.state == HCA_QP_RTS || context.state == HCA_QP_SQD) &&
-               requester.can_send(send_queue());
+               requester.can_send(send_queue()) &&
+               (congestion_window == 0 || packets_in_flight() < congestion_window);
     }
+    std::uint32_t packets_in_flight() const;
+    bool is_datagram() const { return context.service >= HCA_UD; }
     bool can_transmit() const { return can_request() || responder.can_respond(); }
     bool flushes_sends() const { return context.state >= HCA_QP_SQE; }
     /// WQEs that are worth fetching now, at most `prefetch` ahead of the requester.
@@ -81,7 +85,10 @@ struct QueuePair : Contender, Pinned {
     bool reports_drained = false;
     /// Its SL maps to VL15.
     bool drops_all = false;
+    std::uint8_t traffic_class = 0;
     std::uint16_t entropy = 0;
+    /// In packets. 0 is none.
+    std::uint32_t congestion_window = 0;
     /// Between the transport and the cable. An ACK must not pass them.
     std::uint32_t responses_in_flight = 0;
     hca_qp_context context{};
@@ -100,6 +107,7 @@ struct QueuePair : Contender, Pinned {
     ReceiveQueue own_receives;
     /// What congestion control allows.
     std::optional<Rate> congested_rate;
+    std::unique_ptr<Throttle> throttle;
 
 private:
     void expire() { m_on_timeout(*this); }

@@ -18,8 +18,7 @@ ReceiveTransport::ReceiveTransport(const sc_core::sc_module_name& name, Core& co
                  Callback<std::uint32_t>::to<&ReceiveTransport::finish_atomic>(this)),
       m_core(core),
       m_atomic_probe(core.calendar.profiler().add("atomic unit", ProbeKind::server)),
-      m_supervisor(core, writes),
-      m_throttles(core) {}
+      m_supervisor(core, writes) {}
 
 void ReceiveTransport::on_packet(wire::Packet*& arrived) {
     wire::Packet* packet = arrived;
@@ -40,10 +39,8 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
         return;
     }
     QueuePair* qp = receiver_of(*packet);
-    if (qp != nullptr && packet->congestion == wire::kFecn) [[unlikely]] {
-        // Once, though the packet may be offered again.
-        packet->congestion = 0;
-        m_core.signal.notify_sender(*qp, *packet);
+    if (qp != nullptr && m_catching_up == nullptr) {
+        observe_congestion(*qp, *packet);
     }
     if (qp == nullptr) {
         packets.pop();
@@ -51,12 +48,33 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
         m_core.signal.release_packet(packet);
     } else if (info.kind == PacketKind::notification) {
         packets.pop();
-        m_throttles.on_notification(*qp);
         m_core.signal.release_packet(packet);
     } else if (info.is_response()) {
         on_response(*qp, packet);
     } else {
         on_request(*qp, packet);
+    }
+}
+
+void ReceiveTransport::observe_congestion(QueuePair& qp, wire::Packet& packet) {
+    const wire::OpcodeInfo& info = wire::info(packet.header.opcode);
+    const bool is_marked =
+        packet.congestion == wire::kFecn || packet.ecn() == wire::kCongestionExperienced;
+    if (is_marked && !packet.raw) {
+        // Once, though the packet may be offered again.
+        packet.congestion = 0;
+        packet.traffic_class = wire::traffic_class(packet.dscp());
+        ++m_core.counters.np_ecn_marked_roce_packets;
+        m_core.signal.notify_sender(qp, packet);
+    }
+    if (info.kind == PacketKind::notification && m_core.signals.notifications) {
+        Throttle::of(m_core, qp).on_notification();
+    } else if (m_core.signals.round_trips && qp.context.service == HCA_RC) {
+        if (info.kind == PacketKind::acknowledge) {
+            Throttle::of(m_core, qp).on_acknowledgement(packet);
+        } else if (!info.is_response()) {
+            Throttle::of(m_core, qp).note_request(packet);
+        }
     }
 }
 
@@ -77,9 +95,8 @@ QueuePair* ReceiveTransport::receiver_of(const wire::Packet& packet) {
     if (qp == nullptr || !qp->can_receive() || packet.destination != m_core.address) {
         return nullptr;
     }
-    const bool from_peer =
-        qp->context.service == HCA_UD || packet.source == qp->context.dest_address;
-    return from_peer ? qp : nullptr;
+    const bool from_peer = qp->is_datagram() || packet.source == qp->context.dest_address;
+    return from_peer && packet.raw == (qp->context.service == HCA_RAW_PACKET) ? qp : nullptr;
 }
 
 void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
@@ -114,8 +131,12 @@ void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
     if (actions.verdict == Verdict::held) {
         m_core.reorder.hold(*packet);
     }
-    count(actions.verdict, packet->header);
-    if (qp.context.state == HCA_QP_RTR && qp.context.service != HCA_UD &&
+    if (packet->raw && actions.verdict == Verdict::executed) {
+        ++m_core.counters.rx_raw_packets;
+    } else {
+        count(actions.verdict, packet->header);
+    }
+    if (qp.context.state == HCA_QP_RTR && !qp.is_datagram() &&
         actions.verdict == Verdict::executed && !std::exchange(qp.heard_from_peer, true)) {
         m_supervisor.raise_event(HCA_EVENT_COMM_EST, qp.number);
     }
@@ -189,7 +210,7 @@ bool ReceiveTransport::fits_in_cqe(const QueuePair& qp, const wire::TransportHea
                                actions.complete->status == transport::Status::success &&
                                actions.complete->length == length;
     return is_whole_send && length > 0 && length <= m_core.parameters.core.cqe_data.count() &&
-           qp.context.srq == 0 && qp.context.service != HCA_UD;
+           qp.context.srq == 0 && !qp.is_datagram();
 }
 
 void ReceiveTransport::place(QueuePair& qp, wire::Packet* packet,

@@ -2,7 +2,6 @@
 
 #include "models/hca/core.h"
 #include "models/hca/supervisor.h"
-#include "models/hca/throttles.h"
 #include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
@@ -35,6 +34,7 @@ private:
     };
 
     void on_packet(wire::Packet*& arrived);
+    void observe_congestion(QueuePair& qp, wire::Packet& packet);
     void finish_request(QueuePair& qp, const wire::Packet& packet);
     QueuePair* receiver_of(const wire::Packet& packet);
     void on_response(QueuePair& qp, wire::Packet* packet);
@@ -57,7 +57,6 @@ private:
     Atomic m_atomic;
     Probe m_atomic_probe;
     Supervisor m_supervisor;
-    Throttles m_throttles;
 };
 
 }  // namespace hcasim::hca

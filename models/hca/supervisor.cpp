@@ -34,9 +34,7 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
         return;
     case HCA_QP_RTR:
         qp.responder.open(attributes, wire::Psn{context.receive_psn}, context.first_msn);
-        qp.drops_all = tables.sl_to_vl.at(context.service_level) == link::kManagementLane;
-        qp.lane = qp.drops_all ? 0 : tables.sl_to_vl.at(context.service_level);
-        qp.entropy = entropy_of(qp.number, context.dest_qp);
+        set_path(qp);
         m_core.signal.configure_turns(qp);
         return;
     case HCA_QP_ERR:
@@ -48,6 +46,9 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
         if (old_state == HCA_QP_RTR) {
             qp.requester.open(attributes, wire::Psn{context.send_psn}, qp.requests.head());
         }
+        if (m_core.signals.round_trips && context.service == HCA_RC) {
+            Throttle::of(m_core, qp).start();
+        }
         qp.requester.configure(attributes, context.state == HCA_QP_SQD);
         qp.responder.configure(attributes);
         m_core.signal.configure_turns(qp);
@@ -55,6 +56,25 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
             context.state == HCA_QP_SQD && (old_state == HCA_QP_RTS || qp.reports_drained);
     }
     settle(qp);
+}
+
+void Supervisor::set_path(QueuePair& qp) const {
+    const hca_qp_context& context = qp.context;
+    const link::Parameters& link = m_core.parameters.link;
+    qp.entropy = entropy_of(qp.number, context.dest_qp);
+    if (!link.framing.is_ethernet()) {
+        const std::uint8_t lane = m_core.port->tables().sl_to_vl.at(context.service_level);
+        qp.drops_all = lane == link::kManagementLane;
+        qp.lane = qp.drops_all ? 0 : lane;
+        return;
+    }
+    const std::uint8_t dscp = context.traffic_class >> 2;
+    const bool is_capable =
+        m_core.signals.notifications && link.framing.network == wire::Network::roce_v2;
+    qp.lane = link.priority_of({dscp, context.service_level});
+    qp.traffic_class = context.service == HCA_RAW_PACKET
+                           ? context.traffic_class
+                           : wire::traffic_class(dscp, is_capable ? wire::kEcnCapable : 0);
 }
 
 void Supervisor::on_timeout(QueuePair& qp) {
@@ -188,6 +208,9 @@ void Supervisor::complete_receive(QueuePair& qp, transport::ReceiveCompletion re
     cqe.flags = static_cast<std::uint8_t>((info.has(wire::kImmDt) ? HCA_CQE_IMMEDIATE : 0) |
                                           (info.has(wire::kIeth) ? HCA_CQE_INVALIDATED : 0) |
                                           (header.solicited ? HCA_CQE_SOLICITED : 0));
+    if (packet.ecn() == wire::kCongestionExperienced) {
+        cqe.flags |= HCA_CQE_CONGESTION;
+    }
     if (with_data && !packet.payload.empty() && qp.claimed_receive.segments.front().has_bytes) {
         cqe.flags |= HCA_CQE_DATA;
         std::memcpy(cqe.data, packet.payload.data(), header.payload_length);

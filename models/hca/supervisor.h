@@ -25,6 +25,7 @@ public:
     void post(std::uint32_t cq, const hca_cqe& cqe);
 
 private:
+    void set_path(QueuePair& qp) const;
     void count(transport::Finding finding);
     void enter_error(QueuePair& qp);
     void complete_sends(QueuePair& qp);

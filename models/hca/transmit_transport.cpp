@@ -14,6 +14,12 @@ enum ReceiptFlag : std::uint8_t {
 
 constexpr unsigned kEpochShift = 24;
 
+/// The wait after a turn is set by the rate of that moment. A QP that congestion control has slowed
+/// takes short turns, or it would be late to see its rate come back.
+bool is_long_enough(const QueuePair& qp, std::uint32_t bytes) {
+    return qp.rate_limit && qp.congested_rate && qp.congested_rate->time_for(bytes) >= Time::us(1);
+}
+
 }  // namespace
 
 TransmitTransport::TransmitTransport(const sc_core::sc_module_name& name, Core& core)
@@ -37,13 +43,16 @@ void TransmitTransport::on_grant(Grant& grant) {
         m_bytes_sent += responds ? send_response(qp) : send_request(qp);
         const CoreParameters& limits = m_core.parameters.core;
         if (++m_packets_sent < limits.burst && m_messages_sent < limits.burst_messages &&
-            qp.can_transmit()) {
+            qp.can_transmit() && !is_long_enough(qp, m_bytes_sent)) {
             grants.repeat();
             return;
         }
     }
     grants.pop();
     grant.bytes -= m_bytes_sent;
+    if (qp.rate_limit && qp.congested_rate) {
+        qp.throttle->on_sent(m_bytes_sent);
+    }
     m_packets_sent = 0;
     m_messages_sent = 0;
     m_bytes_sent = 0;
@@ -54,14 +63,18 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
     const transport::Transmission next = qp.requester.next_packet(qp.send_queue());
     await_stand_in(qp.requester, reads.output(), grants);
     m_core.set_timer(qp, next.timer);
-    count(next.header, next.resent);
+    if (qp.context.service == HCA_RAW_PACKET) {
+        ++m_core.counters.tx_raw_packets;
+    } else {
+        count(next.header, next.resent);
+    }
 
     const bool completes =
         qp.context.service != HCA_RC && wire::info(next.header.opcode).has(wire::kLast);
     wire::Packet* packet = make_packet(qp, next.header, completes ? kCompletesMessage : 0);
     const std::uint32_t bytes = packet->frame_bytes();
     const SendWqe& wqe = qp.sends.at(next.request);
-    if (qp.context.service == HCA_UD) {
+    if (qp.is_datagram()) {
         packet->destination = wqe.dest_address;
     }
     if (!wqe.inline_data.empty()) {
@@ -95,31 +108,41 @@ std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
     return bytes;
 }
 
-bool TransmitTransport::has_ack_slot(const QueuePair& qp) const {
-    return !acknowledgements.blocked() &&
-           m_acks_at_port[qp.lane] < m_core.parameters.core.ack_slots;
+bool TransmitTransport::has_ack_slot(std::uint8_t lane) const {
+    return !acknowledgements.blocked() && m_acks_at_port[lane] < m_core.parameters.core.ack_slots;
 }
 
 /// A notification goes the way of ACKs, and is left out if that is full.
 void TransmitTransport::notify_sender(QueuePair& qp, const wire::Packet& marked) {
-    if (!has_ack_slot(qp)) {
+    const link::Parameters& link = m_core.parameters.link;
+    const congestion::Parameters& congestion = m_core.parameters.congestion;
+    const bool on_ethernet = link.framing.is_ethernet();
+    const link::Marking marking{static_cast<std::uint8_t>(congestion.cnp_dscp),
+                                static_cast<std::uint8_t>(congestion.cnp_pcp)};
+    const std::uint8_t lane = on_ethernet ? link.priority_of(marking) : qp.lane;
+    if (!has_ack_slot(lane) || !Throttle::of(m_core, qp).may_notify()) {
         return;
     }
-    const std::uint32_t sender =
-        qp.context.service == HCA_UD ? marked.header.source_qp : qp.context.dest_qp;
-    wire::TransportHeader header = wire::cnp_header(sender, wire::Opcode::ib_cnp);
+    wire::TransportHeader header =
+        wire::cnp_header(qp.is_datagram() ? marked.header.source_qp : qp.context.dest_qp,
+                         on_ethernet ? wire::Opcode::cnp : wire::Opcode::ib_cnp);
     header.pkey = m_core.port->tables().grant(qp.context.pkey);
     wire::Packet* packet = make_packet(qp, header, kBypassed);
     packet->destination = marked.source;
     packet->congestion = wire::kBecn;
+    packet->receipt.lane = lane;
+    if (on_ethernet) {
+        packet->service_level = marking.pcp;
+        packet->traffic_class = wire::traffic_class(marking.dscp);
+    }
     ++m_core.counters.np_cnp_sent;
-    ++m_acks_at_port[qp.lane];
+    ++m_acks_at_port[lane];
     acknowledgements.send(packet);
 }
 
 void TransmitTransport::respond(QueuePair& qp) {
-    const bool bypasses =
-        qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 && has_ack_slot(qp);
+    const bool bypasses = qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 &&
+                          has_ack_slot(qp.lane);
     if (!bypasses) {
         // While it waits for a turn, later ACKs coalesce with it.
         m_core.signal.wake(qp);
@@ -137,8 +160,10 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
                                              const wire::TransportHeader& header,
                                              std::uint8_t flags) {
     const wire::Framing& framing = m_core.parameters.link.framing;
+    const bool raw = qp.context.service == HCA_RAW_PACKET;
     const auto bytes =
-        static_cast<std::uint16_t>(framing.frame_bytes(header.opcode, header.payload_length));
+        static_cast<std::uint16_t>(raw ? framing.raw_frame_bytes(header.payload_length)
+                                       : framing.frame_bytes(header.opcode, header.payload_length));
     const std::uint32_t note = qp.number | std::uint32_t{qp.send_ring.epoch} << kEpochShift;
 
     wire::Packet* packet = m_core.packets.acquire();
@@ -153,6 +178,17 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
     packet->unsendable = qp.drops_all;
     packet->header = header;
     packet->payload.clear();
+    packet->raw = raw;
+    // An ACK is too short to be worth slowing down.
+    const bool acknowledges = wire::info(header.opcode).kind == wire::PacketKind::acknowledge;
+    packet->traffic_class =
+        acknowledges ? wire::traffic_class(qp.traffic_class >> 2) : qp.traffic_class;
+    if (m_core.signals.round_trips) {
+        packet->hops.clear();
+        if (acknowledges && qp.throttle) {
+            qp.throttle->echo_into(*packet);
+        }
+    }
     return packet;
 }
 

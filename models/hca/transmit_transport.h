@@ -25,7 +25,7 @@ public:
 
 private:
     void on_grant(Grant& grant);
-    bool has_ack_slot(const QueuePair& qp) const;
+    bool has_ack_slot(std::uint8_t lane) const;
     std::uint32_t send_request(QueuePair& qp);
     std::uint32_t send_response(QueuePair& qp);
     wire::Packet* make_packet(const QueuePair& qp, const wire::TransportHeader& header,

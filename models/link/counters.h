@@ -15,7 +15,10 @@ struct Counters {
     std::uint64_t flow_control_packets = 0;
     std::uint64_t tx_pause = 0;
     std::uint64_t rx_buffer_discards = 0;
+    std::uint64_t rx_headroom_discards = 0;
+    std::uint64_t rx_oversize = 0;
     std::uint64_t port_xmit_discards = 0;
+    std::uint64_t pfc_watchdog_discards = 0;
     std::uint64_t port_rcv_errors = 0;
     std::uint64_t link_downed = 0;
     std::uint64_t vl15_packets = 0;
@@ -33,7 +36,12 @@ struct Counters {
              "InfiniBand credit packets, or PFC frames of either kind, sent"},
             {"tx_pause", &C::tx_pause, "PFC frames sent that pause, rather than resume"},
             {"rx_buffer_discards", &C::rx_buffer_discards,
-             "Packets dropped because the receive buffer and its headroom were full"},
+             "Packets of a lossy priority that found no room"},
+            {"rx_headroom_discards", &C::rx_headroom_discards,
+             "Packets of a priority with PFC that found its headroom full"},
+            {"rx_oversize", &C::rx_oversize, "Packets dropped for being longer than dcb.mtu"},
+            {"pfc_watchdog_discards", &C::pfc_watchdog_discards,
+             "Packets dropped from a queue that the PFC watchdog had given up"},
             {"port_xmit_discards", &C::port_xmit_discards,
              "Packets lost because their link was not active, at either of its ends"},
             {"port_rcv_errors", &C::port_rcv_errors, "Packets lost to bit errors on a cable"},

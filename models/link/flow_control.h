@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "models/link/credits.h"
+#include "models/link/ets_arbiter.h"
 #include "models/link/lanes.h"
 #include "models/link/pfc.h"
 #include "models/link/vl_arbiter.h"
@@ -106,6 +107,29 @@ public:
         return number;
     }
 
+    /// The same, by Ethernet's.
+    template <class Lane>
+    static std::optional<std::uint8_t> arbitrate(FlowLanes<Lane>& lanes, LaneMask backlogged,
+                                                 Time now, EtsArbiter& arbiter) {
+        for (unsigned number = 0; number < kPriorities; ++number) {
+            if (lanes[number].paused_until > now) {
+                backlogged &= static_cast<LaneMask>(~lane_bit(number));
+            }
+        }
+        if (backlogged == 0) {
+            return std::nullopt;
+        }
+        const std::uint8_t number = arbiter.choose(backlogged);
+        arbiter.charge(number, lanes[number].head_bytes() + wire::kEthernetGapBytes);
+        return number;
+    }
+
+    template <class Lane>
+    void set_congested(FlowLanes<Lane>& lanes, std::uint8_t number, bool congested) {
+        lanes[number].priority_buffer.set_congested(congested);
+        look_for_news(lanes[number], number);
+    }
+
     /// Returns false if the packet finds no room.
     template <class Lane>
     bool receive(FlowLanes<Lane>& lanes, std::uint8_t number, std::uint32_t bytes) {
@@ -202,6 +226,7 @@ class FlowStandIn {
 public:
     virtual void start(const FlowSettings& settings) = 0;
     virtual void set_arbitration(const VlTables& tables, bool exact) = 0;
+    virtual void set_ets(const EtsTable& table) = 0;
     virtual std::optional<std::uint8_t> arbitrate(const HeadBytes& heads) = 0;
     virtual bool receive(std::uint8_t lane, std::uint32_t bytes) = 0;
     virtual void release(std::uint8_t lane, std::uint32_t bytes) = 0;

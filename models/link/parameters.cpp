@@ -25,7 +25,8 @@ void Parameters::declare(ParameterTable& table) {
     table.add("link.credit_overhead", credit_overhead, {0, 0.5},
               "Share of a link with credits that its periodic link packets and skip sets take");
     table.add("link.headroom", headroom, {Bytes{0}, Bytes::mib(256)},
-              "Buffer above the PFC threshold, a port and priority. auto is what the cable needs");
+              "Buffer above the PFC threshold, a port and priority. auto is "
+              "buffer.headroom_table's, or what the cable needs");
     table.add("link.latency", latency, {Time{}, Time::ms(10)},
               "One-way latency of each cable. auto is 5 ns a metre plus link.phy_latency");
     table.add("link.cable_metres", cable_metres, {0, 100'000}, "Length of each cable");
@@ -41,6 +42,13 @@ void Parameters::declare(ParameterTable& table) {
               "A decoder's time for each symbol that its code can correct");
     table.add("link.ber", bit_error_rate, {0, 0.5},
               "Bit error rate of each cable, before correction");
+    dcb.declare(table);
+}
+
+LaneMask Parameters::lossless() const {
+    // The usual ones of TCP and of CNPs.
+    constexpr LaneMask kLossy = lane_bit(0) | lane_bit(6);
+    return pfc ? dcb.pfc.value_or((0xFF & ~kLossy) | rdma_priorities) : 0;
 }
 
 void Parameters::validate() const {
@@ -63,7 +71,6 @@ Time Parameters::cable_latency() const {
 }
 
 Time Parameters::latency_of(double metres, Rate cable_rate, Fec cable_fec) const {
-    constexpr double kPicosecondsPerMetre = 5000;
     return Time::ps(std::llround(metres * kPicosecondsPerMetre)) +
            phy_latency.value_or(Time::ns(cable_fec == Fec::lumped ? 100 : 20)) +
            fec_latency(cable_fec, cable_rate, fec_step);

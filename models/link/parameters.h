@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "models/base/units.h"
+#include "models/link/dcb.h"
 #include "models/link/fec.h"
 #include "models/link/lanes.h"
 #include "models/wire/framing.h"
@@ -14,7 +15,13 @@ class ParameterTable;
 
 namespace hcasim::link {
 
-/// What both ends of every cable agree on.
+constexpr double kPicosecondsPerMetre = 5000;
+
+constexpr double metres_in(Time latency) {
+    return static_cast<double>(latency.in_ps()) / kPicosecondsPerMetre;
+}
+
+/// What both ends of every cable agree on, apart from the headroom and `dcb`.
 struct Parameters {
     wire::Framing framing;
     Rate rate = Rate::gbps(400);
@@ -31,6 +38,9 @@ struct Parameters {
     /// Fitted so that rs544 takes 111 ns at 100G. Transceivers are reported to take 100 to 120.
     Time fec_step = Time::ns(4);
     double bit_error_rate = 0;
+    Dcb dcb;
+    /// Those that the workload means its RDMA to have.
+    LaneMask rdma_priorities = 0xFF;
 
     void declare(ParameterTable& table);
     // These throw InputError.
@@ -41,6 +51,15 @@ struct Parameters {
     Time cable_latency() const;
     Time latency_of(double metres, Rate cable_rate, Fec cable_fec) const;
     std::uint32_t largest_frame() const { return framing.largest_frame(mtu); }
+
+    /// The priorities that have PFC.
+    LaneMask lossless() const;
+
+    std::uint8_t priority_of(Marking marking) const {
+        const std::uint8_t pcp = framing.vlan ? marking.pcp % kPriorities : 0;
+        return static_cast<std::uint8_t>(
+            (dcb.trust == Trust::dscp ? dcb.by_dscp[marking.dscp] : dcb.by_pcp[pcp]) % lanes);
+    }
 };
 
 }  // namespace hcasim::link

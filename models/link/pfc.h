@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "models/base/units.h"
@@ -15,13 +16,36 @@ constexpr Time pause_time(Rate rate, std::uint16_t quanta) {
     return rate.time_for(std::uint64_t{quanta} * kQuantumBytes);
 }
 
-/// The most that can still arrive once a receiver decides to pause: the frame that crossed the
-/// threshold, one that delays the PFC frame, the PFC frame itself, the `round_trip`, and one that
-/// the sender has just begun.
-constexpr std::uint64_t headroom_needed(Rate rate, Time round_trip, std::uint32_t largest_frame) {
-    const std::uint64_t frames = 3 * std::uint64_t{largest_frame + wire::kEthernetGapBytes};
-    return frames + wire::kMinEthernetFrameBytes + wire::kEthernetGapBytes +
-           rate.bytes_in(round_trip);
+/// A buffer that holds each frame in whole cells.
+struct Cells {
+    std::uint32_t bytes = 1;
+    /// The share of frames that are taken to have the most wasteful length.
+    double small_frames = 1;
+
+    constexpr std::uint32_t taken_by(std::uint32_t frame_bytes) const {
+        return (frame_bytes + bytes - 1) / bytes * bytes;
+    }
+
+    /// The most that a byte on the cable can take.
+    constexpr double waste() const {
+        double worst = 1;
+        for (const std::uint32_t frame : {wire::kMinEthernetFrameBytes, bytes + 1}) {
+            const std::uint32_t length = std::max(frame, wire::kMinEthernetFrameBytes);
+            worst = std::max(worst, 1.0 * taken_by(length) / (length + wire::kEthernetGapBytes));
+        }
+        return 1 + (worst - 1) * small_frames;
+    }
+};
+
+/// The most that can still arrive once a receiver decides to pause. It is the frame that crossed
+/// the threshold and one that the sender has just begun. Between them, small frames come during one
+/// that delays the PFC frame, the PFC frame itself, and the `delay` until the sender has obeyed.
+constexpr std::uint64_t headroom_needed(Rate rate, Time delay, std::uint32_t largest_frame,
+                                        Cells cells = {}) {
+    const std::uint64_t between = largest_frame + wire::kMinEthernetFrameBytes +
+                                  2 * wire::kEthernetGapBytes + rate.bytes_in(delay);
+    const auto wasted = static_cast<std::uint64_t>(static_cast<double>(between) * cells.waste());
+    return 2 * std::uint64_t{cells.taken_by(largest_frame)} + round_up(wasted, cells.bytes);
 }
 
 /// The levels of an Ethernet receive buffer, the same for each priority.
@@ -49,6 +73,8 @@ public:
         m_congested = m_congested && m_held > thresholds.xon;
     }
 
+    /// For a port whose buffer is kept by another.
+    void set_congested(bool congested) { m_congested = congested; }
     bool congested() const { return m_congested; }
     bool has_news() const { return m_congested != m_advertised; }
 

@@ -23,7 +23,8 @@ Port::Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& paramet
     : m_calendar(calendar),
       m_owner(owner),
       m_gap_bytes(parameters.framing.is_ethernet() ? wire::kEthernetGapBytes : 0),
-      m_number(number),
+      m_number(number & 0xFFFFFF),
+      m_owner_buffers(receiver.owner_buffers),
       m_rate(parameters.rate),
       m_transmitted(calendar.event<&Port::on_transmitted, &Port::warm>(this)),
       m_pool(pool),
@@ -56,11 +57,21 @@ void Port::attach(Port& peer, Rate rate, Time latency) {
     m_peer_arrival = m_calendar.event<&Port::on_arrival, &Port::warm>(&peer);
     m_peer_control = m_calendar.event<&Port::on_control_frame>(&peer);
 
+    if (kind != FlowKind::credits) {
+        m_response_time = peer.m_parameters.dcb.response_time(rate);
+        m_reclassifies = !m_parameters.dcb.classifies_like(peer.m_parameters.dcb);
+    }
+    if (kind != FlowKind::credits && m_parameters.dcb.ets != EtsTable{}) {
+        m_ets = std::make_unique<EtsArbiter>(m_parameters.dcb.ets);
+        m_has_ets = true;
+    }
+
     const std::uint32_t buffer = m_receiver.buffer.count32();
     const std::uint32_t frame = m_parameters.largest_frame();
     PfcThresholds thresholds{buffer - std::min(2 * frame, buffer / 2), buffer, buffer};
     if (kind == FlowKind::pfc) {
-        const Bytes needed{headroom_needed(rate, latency * 2 + m_receiver.latency, frame)};
+        const Bytes needed{
+            headroom_needed(rate, latency * 2 + m_receiver.latency + m_response_time, frame)};
         thresholds.limit +=
             std::min(m_parameters.headroom.value_or(needed), Bytes::gib(2)).count32();
     }
@@ -73,6 +84,9 @@ void Port::use(FlowStandIn& stand_in) {
     stand_in.start({m_flow.kind(), m_flow.thresholds(), m_rate});
     if (m_arbiter) {
         stand_in.set_arbitration(m_arbiter->tables(), m_arbiter->exact());
+    }
+    if (m_has_ets) {
+        stand_in.set_ets(m_parameters.dcb.ets);
     }
     for (unsigned lane = 0; has_credits() && lane < m_parameters.lanes; ++lane) {
         stand_in.on_control_frame({lane, m_lanes[lane].credits.available()});
@@ -105,7 +119,7 @@ void Port::show(Tap::Direction direction, ControlFrame frame) const {
 // Sending
 
 void Port::send(wire::Packet* packet, bool urgent) {
-    if (!m_active) [[unlikely]] {
+    if (m_closed && (!m_active || (m_given_up & lane_bit(packet->lane())) != 0)) [[unlikely]] {
         discard(packet);
         return;
     }
@@ -121,7 +135,7 @@ void Port::transmit() {
         return;
     }
     const Time now = m_calendar.now();
-    if (news() != 0 && m_free_at <= now) {
+    while (news() != 0 && m_free_at <= now) {
         transmit_control_frame();
     }
     if (m_free_at > now) {
@@ -146,6 +160,9 @@ void Port::wake_when_free() {
 }
 
 std::optional<std::uint8_t> Port::arbitrate() {
+    if (m_has_ets) [[unlikely]] {
+        return FlowControl::arbitrate(m_lanes, m_backlogged, m_calendar.now(), *m_ets);
+    }
     if (!m_stood_in || m_backlogged == 0) [[likely]] {
         return m_has_arbiter ? FlowControl::arbitrate(m_lanes, m_backlogged, *m_arbiter)
                              : m_flow.arbitrate(m_lanes, m_backlogged, m_calendar.now());
@@ -202,6 +219,9 @@ void Port::transmit_packet(unsigned lane_number) {
     wire::Packet* packet = dequeue(lane_number);
     ++m_counters.port_xmit_packets;
     m_counters.port_xmit_bytes += packet->frame_bytes();
+    if (m_shows_departures) {
+        m_owner.on_departure(m_number, *packet);
+    }
     launch(packet, packet->receipt);
 }
 
@@ -232,14 +252,18 @@ void Port::transmit_control_frame() {
         m_stood_in ? m_stand_in->advertise() : m_flow.advertise(m_lanes, m_calendar.now());
     std::uint32_t bytes = wire::kFlowControlPacketBytes;
     if (!has_credits()) {
+        watch_pauses();
+        if ((m_parameters.lossless() & lane_bit(frame.lane)) == 0) {
+            return;
+        }
         bytes = wire::kMinEthernetFrameBytes;
         show(Tap::Direction::out, frame);
         m_counters.tx_pause += frame.value != 0 ? 1 : 0;
-        watch_pauses();
     }
     ++m_counters.flow_control_packets;
     const Time end = occupy_cable(bytes);
-    const Time arrival = end + (m_stood_in ? await_stand_in() : Time{}) + m_latency;
+    const Time arrival =
+        end + (m_stood_in ? await_stand_in() : Time{}) + m_latency + m_response_time;
     m_calendar.profiler().leg(m_blocked_probe, arrival);
     m_calendar.schedule(arrival, m_peer_control, frame);
 }
@@ -273,21 +297,23 @@ void Port::on_arrival(wire::Packet* packet) {
     ++m_counters.port_rcv_packets;
     m_counters.port_rcv_bytes += bytes;
 
+    if (m_reclassifies) [[unlikely]] {
+        packet->receipt.lane = m_parameters.priority_of({packet->dscp(), packet->service_level});
+    }
     const std::uint8_t lane = packet->lane();
-    if (!(m_stood_in ? m_stand_in->receive(lane, bytes) : m_flow.receive(m_lanes, lane, bytes))) {
-        ++m_counters.rx_buffer_discards;
+    if (!m_owner_buffers &&
+        !(m_stood_in ? m_stand_in->receive(lane, bytes) : m_flow.receive(m_lanes, lane, bytes))) {
+        count_no_room(lane);
         m_pool.release(packet);
         return;
     }
-    if ((!m_active || m_has_errors) && is_lost(*packet)) [[unlikely]] {
-        m_pool.release(packet);
-        release(lane, bytes);
-        return;
-    }
+    const bool passes = !m_inspects || passes_inspection(packet);
     if (news() != 0) {
         transmit();
     }
-    m_owner.on_received(m_number, packet);
+    if (passes) [[likely]] {
+        m_owner.on_received(m_number, packet);
+    }
 }
 
 void Port::release(std::uint8_t lane, std::uint32_t frame_bytes) {
@@ -298,11 +324,22 @@ void Port::release(std::uint8_t lane, std::uint32_t frame_bytes) {
     }
 }
 
+void Port::set_pausing(std::uint8_t priority, bool pausing) {
+    m_flow.set_congested(m_lanes, priority, pausing);
+    transmit();
+}
+
 void Port::on_control_frame(ControlFrame frame) {
+    if (!has_credits()) {
+        show(Tap::Direction::in, frame);
+        if ((m_parameters.lossless() & lane_bit(frame.lane)) == 0) {
+            return;
+        }
+        m_owner.on_pause(m_number, static_cast<std::uint8_t>(frame.lane), frame.value != 0);
+    }
     m_stood_in ? m_stand_in->on_control_frame(frame)
                : m_flow.on_control_frame(m_lanes, frame, m_calendar.now());
     if (!has_credits()) {
-        show(Tap::Direction::in, frame);
         watch_pauses();
     }
     transmit();

@@ -24,6 +24,10 @@ public:
     virtual void on_received(std::uint32_t port, wire::Packet* packet) = 0;
     /// The last byte of a packet has left.
     virtual void on_sent(wire::Receipt receipt) = 0;
+    /// After Port::show_departures(): the packet has left its queue, and is about to be sent.
+    virtual void on_departure(std::uint32_t /*port*/, wire::Packet& /*packet*/) {}
+    /// A PFC frame has paused or resumed a priority that has PFC.
+    virtual void on_pause(std::uint32_t /*port*/, std::uint8_t /*priority*/, bool /*paused*/) {}
 
 protected:
     ~PortOwner() = default;
@@ -61,6 +65,8 @@ struct Receiver {
     bool cut_through = false;
     /// From then until the owner gets the packet.
     Time latency;
+    /// The owner admits packets to a buffer of its own, and calls set_pausing() for release().
+    bool owner_buffers = false;
 };
 
 /// One end of a cable, in an adapter or a switch: a queue for each lane, and FlowControl.
@@ -79,6 +85,14 @@ public:
     void send(wire::Packet* packet, bool urgent = false);
     /// Frees what a received packet took of the buffer.
     void release(std::uint8_t lane, std::uint32_t frame_bytes);
+
+    void set_pausing(std::uint8_t priority, bool pausing);
+    void show_departures() { m_shows_departures = true; }
+
+    /// While a priority is given up, its packets are dropped.
+    void give_up(std::uint8_t priority, bool given_up);
+    /// While it is stalled, what arrives stays in the buffer.
+    void set_stalled(bool stalled);
 
     // What the cable and a subnet manager decide. Credits and pauses go on whatever the state, so a
     // link that returns finds them in order.
@@ -112,6 +126,7 @@ public:
     std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes.lanes[lane].queued_bytes; }
     bool has_credits_for(const wire::Packet& packet) const;
     const Counters& counters() const { return m_counters; }
+    void count_no_room(std::uint8_t lane);
     /// Why the port cannot send what it holds, if that is so.
     std::optional<std::string> blockage() const;
     /// If that is so, those in this lane.
@@ -138,6 +153,9 @@ private:
     bool has_credits() const { return m_flow.kind() == FlowKind::credits; }
     wire::Packet* dequeue(unsigned lane_number);
     void discard(wire::Packet* packet);
+    void set_closed();
+    void set_inspects();
+    bool passes_inspection(wire::Packet* packet);
     void transmit_packet(unsigned lane_number);
     void transmit_management();
     void launch(wire::Packet* packet, wire::Receipt receipt);
@@ -166,7 +184,11 @@ private:
     LaneMask m_backlogged = 0;
     std::uint8_t m_gap_bytes : 5;
     bool m_active : 1 = false;
-    bool m_has_errors : 1 = false;
+    /// Some packets may have to be lost or held back.
+    bool m_inspects : 1 = true;
+    /// Some may not be sent.
+    bool m_closed : 1 = true;
+    bool m_has_ets : 1 = false;
     bool m_has_arbiter : 1 = false;
     bool m_has_management : 1 = false;
     bool m_wake_planned : 1 = false;
@@ -174,18 +196,28 @@ private:
     bool m_warms_owner : 1 = false;
     bool m_tapped : 1 = false;
     bool m_peer_cuts_through : 1 = false;
-    std::uint32_t m_number;
+    std::uint32_t m_number : 24;
+    bool m_owner_buffers : 1;
+    bool m_shows_departures : 1 = false;
+    /// The peer may give a frame another priority.
+    bool m_reclassifies : 1 = false;
     /// The cable's latency and the peer's own.
     Time m_delivery_delay;
 
     Rate m_rate;
     Event m_transmitted;
     Event m_peer_arrival;
-    Counters m_counters;
     Callback<> m_warm_owner;
+    Counters m_counters;
     FlowLanes<Lane> m_lanes;
 
     Time m_latency;
+    /// The peer's, to a pause.
+    Time m_response_time;
+    LaneMask m_given_up = 0;
+    bool m_stalled = false;
+    wire::PacketQueue m_held;
+    std::unique_ptr<EtsArbiter> m_ets;
     Event m_peer_control;
     wire::PacketPool& m_pool;
     const Parameters& m_parameters;

@@ -10,6 +10,8 @@ void Port::set_state(PortState state) {
     m_counters.link_downed += state == PortState::down && m_state != state ? 1 : 0;
     m_state = state;
     m_active = state == PortState::active;
+    set_closed();
+    set_inspects();
     while (!m_active && m_backlogged != 0) {
         discard(dequeue(std::countr_zero(m_backlogged)));
     }
@@ -27,7 +29,7 @@ void Port::set_rate(Rate rate) {
 
 void Port::set_errors(ErrorRate errors, Random random) {
     m_errors = errors;
-    m_has_errors = errors.any();
+    set_inspects();
     m_error_draws = random;
 }
 
@@ -41,12 +43,63 @@ void Port::set_arbitration(const VlTables& tables, bool exact) {
 
 void Port::discard(wire::Packet* packet) {
     const wire::Receipt receipt = packet->receipt;
-    ++m_counters.port_xmit_discards;
+    ++(m_active ? m_counters.pfc_watchdog_discards : m_counters.port_xmit_discards);
     m_pool.release(packet);
     m_owner.on_sent(receipt);
 }
 
+void Port::give_up(std::uint8_t priority, bool given_up) {
+    const LaneMask bit = lane_bit(priority);
+    m_given_up = static_cast<LaneMask>(given_up ? m_given_up | bit : m_given_up & ~bit);
+    set_closed();
+    while ((m_backlogged & m_given_up) != 0) {
+        discard(dequeue(priority));
+    }
+}
+
+void Port::set_stalled(bool stalled) {
+    m_stalled = stalled;
+    set_inspects();
+    while (!m_stalled && !m_held.empty()) {
+        m_owner.on_received(m_number, m_held.take());
+    }
+}
+
+void Port::set_closed() {
+    m_closed = !m_active || m_given_up != 0;
+}
+
+void Port::set_inspects() {
+    m_inspects = !m_active || m_errors.any() || m_stalled || m_parameters.dcb.mtu.has_value();
+}
+
+void Port::count_no_room(std::uint8_t lane) {
+    ++((m_parameters.lossless() & lane_bit(lane)) != 0 ? m_counters.rx_headroom_discards
+                                                       : m_counters.rx_buffer_discards);
+}
+
+/// If it does not, it has been dealt with.
+bool Port::passes_inspection(wire::Packet* packet) {
+    if (is_lost(*packet)) {
+        if (!m_owner_buffers) {
+            release(packet->lane(), packet->frame_bytes());
+        }
+        m_pool.release(packet);
+        return false;
+    }
+    if (m_stalled) {
+        m_held.push(packet);
+    }
+    return !m_stalled;
+}
+
 bool Port::is_lost(const wire::Packet& packet) {
+    const std::optional<Bytes>& mtu = m_parameters.dcb.mtu;
+    if (mtu && !has_credits() &&
+        m_parameters.framing.ip_bytes(packet.frame_bytes()) > mtu->count()) {
+        ++m_counters.rx_oversize;
+        return true;
+    }
     if (m_active && !m_error_draws.chance(m_errors.chance_for(packet.frame_bytes()))) {
         return false;
     }

@@ -73,7 +73,7 @@ void put_grh(Octets& out, const Grh& grh, std::uint8_t next_header, std::size_t 
     put(out, grh.destination);
 }
 
-void put_ipv4(Octets& out, const Ipv4Header& ip, std::size_t following) {
+void put_ipv4(Octets& out, const Ipv4Header& ip, std::uint8_t protocol, std::size_t following) {
     const std::size_t start = out.size();
     const std::size_t length = kIpv4Bytes + ip.options.size();
     put(out, 0x40 | length / 4, 1);
@@ -82,7 +82,7 @@ void put_ipv4(Octets& out, const Ipv4Header& ip, std::size_t following) {
     put(out, ip.id, 2);
     put(out, ip.flags_and_offset, 2);
     put(out, ip.ttl, 1);
-    put(out, kProtocolUdp, 1);
+    put(out, protocol, 1);
     put(out, 0, 2);
     put(out, ip.source, 4);
     put(out, ip.destination, 4);
@@ -105,7 +105,7 @@ void put_network_headers(Octets& out, const Frame& frame, std::size_t following)
     if (frame.grh) {
         put_grh(out, *frame.grh, kProtocolUdp, kUdpBytes + following);
     } else {
-        put_ipv4(out, frame.ipv4, kUdpBytes + following);
+        put_ipv4(out, frame.ipv4, kProtocolUdp, kUdpBytes + following);
     }
     put(out, frame.udp.source_port, 2);
     put(out, kRoceV2Port, 2);
@@ -144,6 +144,36 @@ Octets encode(const Frame& frame) {
         put_little_endian(out, vcrc(out), kVcrcBytes);
     }
     put(out, frame.trailer);
+    return out;
+}
+
+Octets encode_tcp(const Frame& frame) {
+    constexpr std::size_t kChecksumOffset = 16;
+    Octets out;
+    Octets summed;
+    put_ethernet(out, frame.ethernet, frame.grh ? kEtherTypeIpv6 : kEtherTypeIpv4);
+    if (frame.grh) {
+        put_grh(out, *frame.grh, kProtocolTcp, frame.payload.size());
+        put(summed, frame.grh->source);
+        put(summed, frame.grh->destination);
+    } else {
+        put_ipv4(out, frame.ipv4, kProtocolTcp, frame.payload.size());
+        put(summed, frame.ipv4.source, 4);
+        put(summed, frame.ipv4.destination, 4);
+    }
+    put(summed, kProtocolTcp, 2);
+    put(summed, frame.payload.size(), 2);
+    put(summed, frame.payload);
+    summed.resize(summed.size() + summed.size() % 2);
+
+    const std::size_t field = out.size() + kChecksumOffset;
+    put(out, frame.payload);
+    out.resize(std::max<std::size_t>(out.size(), kMinEthernetFrameBytes - kFcsBytes));
+    const std::uint16_t checksum = ip_checksum(summed);
+    if (frame.payload.size() > kChecksumOffset + 1) {
+        out[field] = static_cast<std::uint8_t>(checksum >> 8);
+        out[field + 1] = static_cast<std::uint8_t>(checksum);
+    }
     return out;
 }
 

@@ -23,6 +23,7 @@ constexpr std::uint16_t kEtherTypeVlan = 0x8100;
 constexpr std::uint16_t kEtherTypeMacControl = 0x8808;
 constexpr std::uint16_t kPfcOpcode = 0x0101;
 constexpr std::uint16_t kRoceV2Port = 4791;
+constexpr std::uint8_t kProtocolTcp = 6;
 constexpr std::uint8_t kProtocolUdp = 17;
 /// A GRH's next header when a BTH follows.
 constexpr std::uint8_t kProtocolBth = 0x1B;
@@ -105,6 +106,8 @@ struct Frame {
 };
 
 Octets encode(const Frame& frame);
+/// The frame's payload is a TCP segment, which gets its checksum, and its Ethernet and IP headers.
+Octets encode_tcp(const Frame& frame);
 
 /// A PFC frame that pauses one priority, or with 0 quanta resumes it.
 Octets encode_pfc(const Mac& source, std::uint8_t priority, std::uint16_t quanta);

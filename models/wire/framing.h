@@ -33,6 +33,8 @@ struct Framing {
     std::optional<std::uint32_t> vlan;
     /// InfiniBand only.
     bool grh = false;
+    /// Room in each packet for what switches report to HPCC.
+    std::uint32_t telemetry_bytes = 0;
 
     constexpr bool is_ethernet() const { return network != Network::infiniband; }
 
@@ -59,9 +61,20 @@ struct Framing {
 
     /// From the first header through the last CRC: what a buffer holds.
     constexpr std::uint32_t frame_bytes(Opcode opcode, std::uint32_t payload_length) const {
-        const std::uint32_t body = end_of_icrc(opcode, payload_length);
+        const std::uint32_t body = end_of_icrc(opcode, payload_length) + telemetry_bytes;
         return is_ethernet() ? std::max(body + kFcsBytes, kMinEthernetFrameBytes)
                              : body + kVcrcBytes;
+    }
+
+    /// Of a frame that has an IP header and then this, with no transport of InfiniBand's.
+    constexpr std::uint32_t raw_frame_bytes(std::uint32_t payload_length) const {
+        const std::uint32_t headers = ethernet_bytes() + (ipv6 ? kGrhBytes : kIpv4Bytes);
+        return std::max(headers + payload_length + kFcsBytes, kMinEthernetFrameBytes);
+    }
+
+    /// What counts against an Ethernet port's MTU.
+    constexpr std::uint32_t ip_bytes(std::uint32_t frame) const {
+        return frame - ethernet_bytes() - kFcsBytes;
     }
 
     constexpr std::uint32_t largest_frame(std::uint32_t mtu) const {

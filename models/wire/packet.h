@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/base/pool.h"
-#include "models/base/time.h"
+#include "models/base/units.h"
 #include "models/wire/headers.h"
 
 namespace hcasim::wire {
@@ -24,6 +24,22 @@ struct Receipt {
     std::uint8_t flags = 0;
 };
 
+/// The ECN field of an IP header.
+constexpr std::uint8_t kEcnCapable = 2;
+constexpr std::uint8_t kCongestionExperienced = 3;
+
+constexpr std::uint8_t traffic_class(std::uint32_t dscp, std::uint8_t ecn = 0) {
+    return static_cast<std::uint8_t>(dscp << 2 | ecn);
+}
+
+/// In-band telemetry: how a switch's port stood when the packet left it.
+struct Hop {
+    Time time;
+    Rate rate{0};
+    std::uint64_t bytes_sent = 0;
+    std::uint32_t queued_bytes = 0;
+};
+
 /// A packet in flight. What a switch reads comes first, in one cache line.
 struct alignas(64) Packet {
     Packet* next = nullptr;
@@ -34,7 +50,7 @@ struct alignas(64) Packet {
     Address destination = 0;
     /// The UDP source port of RoCE v2, which spreads connections over paths.
     std::uint16_t entropy = 0;
-    /// The InfiniBand SL, or the Ethernet priority.
+    /// The InfiniBand SL, or the PCP of a VLAN tag.
     std::uint8_t service_level = 0;
     /// A bit has flipped since the CRCs were computed.
     bool corrupt = false;
@@ -44,11 +60,21 @@ struct alignas(64) Packet {
     bool unsendable = false;
     /// kFecn or kBecn.
     std::uint8_t congestion = 0;
+    /// Ethernet only: the DSCP, and then the two bits of ECN.
+    std::uint8_t traffic_class = 0;
 
     TransportHeader header;
     /// Empty unless the bytes are carried. Timing never depends on it.
     std::vector<std::byte> payload;
+    /// Its payload is a TCP segment, and of `header` only the QP and the length count.
+    bool raw = false;
+    // Kept only if congestion control asks: when a request left, and what it met. An ACK has those
+    // of the request that it answers.
+    Time stamp;
+    std::vector<Hop> hops;
 
+    std::uint8_t dscp() const { return traffic_class >> 2; }
+    std::uint8_t ecn() const { return traffic_class & 3; }
     std::uint32_t frame_bytes() const { return receipt.frame_bytes; }
     std::uint8_t lane() const { return receipt.lane; }
 };

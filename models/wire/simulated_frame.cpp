@@ -20,10 +20,8 @@ std::array<std::uint8_t, Size> numbered(std::uint16_t prefix, Address address) {
 }
 
 void add_network_headers(Frame& frame, const Packet& packet, const Framing& framing) {
-    // The class selector of the priority. No packet is ECN-capable.
-    const auto traffic_class =
-        static_cast<std::uint8_t>(framing.is_ethernet() ? packet.service_level << 5 : 0);
-    const bool is_ip = framing.network == Network::roce_v2;
+    const std::uint8_t traffic_class = packet.traffic_class;
+    const bool is_ip = framing.network == Network::roce_v2 || packet.raw;
     // Management packets, on VL15, never leave the subnet.
     const bool is_global = framing.grh && packet.lane() != 15;
     if (is_ip ? framing.ipv6 : framing.is_ethernet() || is_global) {
@@ -67,6 +65,9 @@ Octets bytes_of(const Packet& packet, const Framing& framing) {
         frame.payload.push_back(static_cast<std::uint8_t>(byte));
     }
     frame.payload.resize(packet.header.payload_length);
+    if (packet.raw) {
+        return encode_tcp(frame);
+    }
     frame.padding.resize((4 - frame.payload.size() % 4) % 4);
 
     Octets bytes = encode(frame);

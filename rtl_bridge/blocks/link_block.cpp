@@ -17,6 +17,10 @@ void LinkBlock::set_arbitration(const link::VlTables& /*tables*/, bool /*exact*/
     m_channel.refuse("VL arbitration tables");
 }
 
+void LinkBlock::set_ets(const link::EtsTable& /*table*/) {
+    m_channel.refuse("ETS weights or strict priority");
+}
+
 std::optional<std::uint8_t> LinkBlock::arbitrate(const link::HeadBytes& heads) {
     const auto grant = call({.op = LinkCommand::Op::arbitrate, .heads = heads}).grant;
     m_channel.expect(!grant || (*grant < heads.size() && heads[*grant] != 0),

@@ -14,6 +14,7 @@ public:
 
     void start(const link::FlowSettings& settings) override;
     void set_arbitration(const link::VlTables& tables, bool exact) override;
+    void set_ets(const link::EtsTable& table) override;
     std::optional<std::uint8_t> arbitrate(const link::HeadBytes& heads) override;
     bool receive(std::uint8_t lane, std::uint32_t bytes) override;
     void release(std::uint8_t lane, std::uint32_t bytes) override;

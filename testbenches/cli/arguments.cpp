@@ -133,9 +133,12 @@ public:
             m_arguments.recordings[name] = value;
         } else if (name == "fault" || name == "on" || name == "event") {
             // Each adds a rule to those before it.
-            std::string& rules = m_rules[name];
+            const bool names_switch =
+                name == "on" && value.find_first_not_of("0123456789- ") != value.find(':');
+            const std::string key(names_switch ? "switch.overrides" : key_of(name));
+            std::string& rules = m_rules[key];
             rules += (rules.empty() ? "" : "; ") + value;
-            m_from_flags.push_back({std::string(key_of(name)), rules, "--" + name});
+            m_from_flags.push_back({key, rules, "--" + name});
         } else if (name == "config") {
             read_into(m_from_files, value);
         } else if (name == "opensm") {
@@ -159,7 +162,13 @@ public:
         all.insert(all.end(), m_from_flags.begin(), m_from_flags.end());
         m_arguments.config = bench::make_config(all);
         const fabric::Parameters& fabric = m_arguments.config.fabric;
-        for (const std::string& path : {fabric.topology, fabric.tables, fabric.partitions}) {
+        std::vector paths{fabric.topology, fabric.tables, fabric.partitions,
+                          fabric.switches.buffer.headroom_table,
+                          m_arguments.config.size_distribution};
+        for (const fabric::SwitchRule& rule : fabric.switch_rules) {
+            paths.push_back(rule.key == "buffer.headroom_table" ? rule.value : "");
+        }
+        for (const std::string& path : paths) {
             const std::vector<std::string> files = files_at(path);
             m_arguments.inputs.insert(m_arguments.inputs.end(), files.begin(), files.end());
         }
@@ -239,7 +248,7 @@ std::span<const Alias> cluster_options() {
         {"rate", "link.rate", "R"},
         {"mtu", "link.mtu", "N", 'm'},
         {"pcie", "pcie.link", "genGxW"},
-        {"on", "hosts.overrides", "HOSTS:KEY=VALUE"},
+        {"on", "hosts.overrides", "HOSTS|SWITCH:KEY=VALUE"},
         {"page-size", "host.page_size", "SIZE"},
         {"use-gpu", "workload.gpu", ""},
         {"scheduler", "nic.arbiter", "KIND"},
@@ -253,6 +262,10 @@ std::span<const Alias> cluster_options() {
         {"switch", "switch.profile", "NAME"},
         {"cc", "transport.cc", "KIND"},
         {"pfc", "link.pfc", "on|off"},
+        {"headroom", "link.headroom", "SIZE"},
+        {"headroom-table", "buffer.headroom_table", "FILE"},
+        {"watchdog", "watchdog.detection", "T"},
+        {"background", "background.tcp", "PAIRS"},
         {"recovery", "transport.recovery", "KIND"},
         {"link-latency", "link.latency", "T"},
         {"switch-latency", "switch.latency", "T"},

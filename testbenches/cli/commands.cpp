@@ -8,6 +8,8 @@ constexpr Alias kHosts{"hosts", "workload.ranks", "N"};
 constexpr Alias kSize{"size", "workload.size", "SIZE"};
 constexpr Alias kIterations{"iters", "workload.iterations", "N"};
 
+constexpr Alias kTransport{"transport", "player.transport", "rc|tcp"};
+
 constexpr std::string_view kReplayDetails =
     R"(TRACE is a GOAL schedule, an htsim connection matrix, or an ASTRA-sim or SimAI layer table. Its
 content tells which. It may be gzipped.
@@ -35,9 +37,11 @@ is the whole buffer of one rank: an all-gather's output, or a reduce-scatter's i
 
 constexpr std::string_view kTrafficDetails =
     R"(PATTERN is permutation (each host to a random other), incast (all others to host 0) or poisson
-(flows at random times to random hosts). A flow is plain RDMA WRITEs.
+(flows at random times to random hosts). A flow is plain RDMA WRITEs. poisson takes one size or a
+distribution, and gives the flows' slowdown by size.
 
   hcasim traffic incast --hosts 65 --size 2MB --net roce --pfc off
+  hcasim traffic poisson --hosts 16 --sizes web_search.txt --load 0.6 --net roce
 )";
 
 constexpr std::string_view kVerbsDetails =
@@ -55,10 +59,12 @@ violations. For a topology with forwarding tables, it gives the lengths of the p
 )";
 
 constexpr std::string_view kCheckDetails =
-    R"(It looks for credit loops, pairs of hosts without a route, SLs that are dropped or never served,
-hosts outside the partition, and cables too long for their credits, at the start and after each
-scheduled failure. It also describes the routes. The exit status is 1 if it finds an error.
+    R"(It looks for routes that can deadlock or that lead nowhere, also after each scheduled failure, and
+for an ACK timeout below the round trip. On InfiniBand it checks the SLs, partitions and credits. On
+Ethernet it checks headroom, buffers, ECN thresholds, priority maps, PFC classes and MTUs. It also
+describes the routes. The exit status is 1 if it finds an error.
 
+  hcasim check --net roce --topology star:32 --set link.cable_metres=300 --headroom 100KB
   hcasim check --topology torus:4x4 --engine minhop
   hcasim check --topology ibnetdiscover.txt --tables opensm-lfts.dump --opensm opensm.conf
 )";
@@ -82,7 +88,7 @@ std::vector<Alias> perf_options() {
     return {{"size", "workload.size", "SIZE", 's'},
             {"all", "workload.all_sizes", "", 'a'},
             {"iters", "workload.iterations", "N", 'n'},
-            {"transport", "perf.transport", "rc|uc|ud", 'c'},
+            {"transport", "perf.transport", "rc|uc|ud|tcp", 'c'},
             {"atomic-type", "perf.atomic_type", "OP", 'A'},
             {"bidirectional", "perf.bidirectional", "", 'b'},
             {"qps", "perf.qps", "N", 'q'},
@@ -101,7 +107,7 @@ std::vector<Alias> perf_options() {
             {"priorities", "perf.priorities", "A,B,..."},
             {"sl", "perf.service_levels", "A,B,...", 'S'},
             // As perftest spells them.
-            {"connection", "perf.transport", "rc|uc|ud"},
+            {"connection", "perf.transport", "rc|uc|ud|tcp"},
             {"atomic_type", "perf.atomic_type", "OP"},
             {"qp", "perf.qps", "N"},
             {"post_list", "perf.post_list", "N"},
@@ -116,7 +122,7 @@ std::span<const Command> commands() {
          "TRACE",
          "Replay a trace on a simulated cluster",
          kReplayDetails,
-         {kRanks, kIterations, {"model-parallel", "trace.model_parallel", "N"}},
+         {kRanks, kIterations, kTransport, {"model-parallel", "trace.model_parallel", "N"}},
          true,
          replay},
         {"perf", "TEST", "Measure bandwidth or latency between two hosts", kPerfDetails,
@@ -125,14 +131,20 @@ std::span<const Command> commands() {
          "OP",
          "Measure one collective over all ranks",
          kCollectiveDetails,
-         {kRanks, kSize, kIterations, {"algorithm", "collective.algorithm", "A"}},
+         {kRanks, kSize, kIterations, kTransport, {"algorithm", "collective.algorithm", "A"}},
          true,
          collective},
         {"traffic",
          "PATTERN",
          "Run a synthetic pattern of flows",
          kTrafficDetails,
-         {kHosts, kSize, {"load", "traffic.load", "L"}, {"flows", "traffic.flows", "N"}},
+         {kHosts,
+          kSize,
+          kTransport,
+          {"sizes", "traffic.sizes", "FILE"},
+          {"cdf", "traffic.sizes", "FILE"},
+          {"load", "traffic.load", "L"},
+          {"flows", "traffic.flows", "N"}},
          true,
          traffic},
         {"verbs", "SCRIPT", "Run a script of verbs calls", kVerbsDetails, {}, true, verbs},

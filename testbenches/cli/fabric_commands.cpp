@@ -10,6 +10,7 @@
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/fabric_description.h"
 #include "testbenches/cli/output_file.h"
+#include "testbenches/cli/text_report.h"
 #include "testbenches/result.h"
 
 namespace hcasim::cli {
@@ -26,24 +27,22 @@ bench::Config with_a_topology(const bench::Config& given, wire::Network net) {
 }
 
 nlohmann::ordered_json check_one(const bench::Config& config) {
-    const fabric::Plan plan(config.fabric, config.hca.link, config.hca.congestion);
+    const fabric::Plan plan = config.plan();
     if (config.trace.ranks > plan.topology.host_count()) {
         plan.check_hosts(*config.trace.ranks);
     }
     const std::uint32_t hosts = config.trace.ranks.value_or(plan.topology.host_count());
     config.overrides.check_hosts(hosts);
+    const std::vector<fabric::Finding> findings = fabric::check(plan, config.usage(hosts), true);
     nlohmann::ordered_json json{
         {"format_version", bench::kResultFormatVersion},
-        {"status", "ok"},
+        {"status", std::ranges::any_of(findings, &fabric::Finding::is_error) ? "failed" : "ok"},
         {"net", bench::to_string(config.nets.front())},
-        {"findings", nlohmann::ordered_json::array()},
+        {"findings", bench::to_json(findings)},
         {"topology", describe_topology(plan.topology)},
         {"routes", describe_routes(fabric::Graph(plan.topology, plan.up), plan.routes())}};
-    for (const fabric::Finding& finding : fabric::check(plan, config.usage(hosts), true)) {
-        json["status"] = finding.is_error ? "failed" : json["status"];
-        json["findings"].push_back({{"severity", finding.is_error ? "error" : "warning"},
-                                    {"kind", finding.kind},
-                                    {"message", finding.message}});
+    if (plan.is_ethernet()) {
+        json["headroom"] = describe_headroom(plan);
     }
     return json;
 }
@@ -54,9 +53,12 @@ std::string check_report(const nlohmann::ordered_json& run, const std::string& s
                                    run["net"].get<std::string>(), topology["hosts"].dump(),
                                    topology["switches"].dump(), topology["links"].dump(),
                                    route_table(run["routes"]));
+    if (run.contains("headroom") && !run["headroom"].empty()) {
+        text += headroom_table(run["headroom"]) + "\n";
+    }
     for (const auto& finding : run["findings"]) {
-        text += fmt::format("{}: {}.\n", finding["severity"] == "error" ? "Error" : "Warning",
-                            finding["message"].get<std::string>());
+        text += fmt::format("{}: {}\n", finding["severity"] == "error" ? "Error" : "Warning",
+                            finding_text(finding));
     }
     return run["findings"].empty() ? text + "Nothing was found wrong.\n" : text;
 }
@@ -91,7 +93,7 @@ int export_fabric(const Arguments& arguments) {
     const std::vector<std::string> formats{"ibnetdiscover", "graphviz", "tables"};
     const std::string& format = formats[choose(arguments.subject, formats)];
     const bench::Config config = with_a_topology(arguments.config, arguments.config.nets.front());
-    const fabric::Plan plan(config.fabric, config.hca.link);
+    const fabric::Plan plan = config.plan();
     if (format == "tables") {
         write_whole("-", fabric::tables_as_text(plan.topology, plan.routes()));
     } else {

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "fabric/ethernet/buffer_plan.h"
 #include "fabric/routing/analysis.h"
 #include "fabric/routing/table_file.h"
 #include "fabric/topology/load.h"
@@ -66,6 +67,42 @@ nlohmann::ordered_json describe_topology_file(const std::string& path, const std
                             fabric::read_tables(tables.empty() ? path : tables, topology));
     }
     return json;
+}
+
+nlohmann::ordered_json describe_headroom(const fabric::Plan& plan) {
+    std::map<std::tuple<Rate, double, std::uint32_t, std::uint32_t>, std::uint64_t> counts;
+    for (std::uint32_t node = 0; node < plan.topology.switch_count(); ++node) {
+        const fabric::BufferPlan buffer = fabric::plan_buffer(plan, node);
+        for (std::uint32_t port = 0; port < buffer.ports.size(); ++port) {
+            if (const std::uint32_t index = plan.cables_of(node)[port]; index != fabric::kNone) {
+                const fabric::CablePlan cable = plan.cable_plan(index, plan.initial_changes);
+                ++counts[{cable.rate, cable.metres, buffer.ports[port].headroom_needed,
+                          buffer.ports[port].headroom}];
+            }
+        }
+    }
+    nlohmann::ordered_json rows = nlohmann::ordered_json::array();
+    for (const auto& [key, ports] : counts) {
+        const auto& [rate, metres, needed, given] = key;
+        rows.push_back({{"rate", to_string(rate)},
+                        {"metres", metres},
+                        {"ports", ports},
+                        {"recommended_bytes", needed},
+                        {"configured_bytes", given}});
+    }
+    return rows;
+}
+
+std::string headroom_table(const nlohmann::ordered_json& headroom) {
+    std::vector<Row> rows{{"Switch ports at", "Count", "Recommended headroom", "Configured"}};
+    for (const auto& row : headroom) {
+        rows.push_back({fmt::format("{}, {:.0f} m", row["rate"].get<std::string>(),
+                                    row["metres"].get<double>()),
+                        with_commas(row["ports"].get<std::uint64_t>()),
+                        with_commas(row["recommended_bytes"].get<std::uint64_t>()),
+                        with_commas(row["configured_bytes"].get<std::uint64_t>())});
+    }
+    return format_table(rows, true);
 }
 
 std::string route_table(const nlohmann::ordered_json& routes) {

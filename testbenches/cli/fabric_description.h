@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "fabric/routing/routes.h"
+#include "fabric/plan.h"
 
 namespace hcasim::cli {
 
@@ -12,6 +12,10 @@ nlohmann::ordered_json describe_routes(const fabric::Graph& graph, const fabric:
 nlohmann::ordered_json describe_topology_file(const std::string& path, const std::string& tables);
 
 /// Of what describe_routes() gives.
+/// Of an Ethernet fabric's switches: an entry for the ports that are alike.
+nlohmann::ordered_json describe_headroom(const fabric::Plan& plan);
+
+std::string headroom_table(const nlohmann::ordered_json& headroom);
 std::string route_table(const nlohmann::ordered_json& routes);
 
 }  // namespace hcasim::cli

@@ -6,6 +6,7 @@
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/runs.h"
 #include "testbenches/perf/perf_workload.h"
+#include "testbenches/perf/tcp_workload.h"
 #include "testbenches/script/parser.h"
 #include "testbenches/script/script_workload.h"
 #include "testbenches/trace_workload.h"
@@ -14,6 +15,8 @@
 
 namespace hcasim::cli {
 namespace {
+
+using Kind = bench::TraceWorkload::Kind;
 
 template <class Value>
 Value required(const std::optional<Value>& value, const Arguments& arguments,
@@ -24,13 +27,14 @@ Value required(const std::optional<Value>& value, const Arguments& arguments,
     return *value;
 }
 
-int play(const Arguments& arguments, traces::Graph graph, bool as_collective = false) {
-    bench::TraceWorkload workload(std::move(graph), arguments.config.player, as_collective);
+int play(const Arguments& arguments, traces::Graph graph, Kind kind = Kind::any) {
+    bench::TraceWorkload workload(std::move(graph), arguments.config.player, kind);
     return run_on_each_fabric(arguments, workload);
 }
 
 int run_on_one_cable_if_two(Arguments arguments, bench::Workload& workload) {
-    if (arguments.config.fabric.topology.empty() && workload.hosts() == 2) {
+    if (arguments.config.fabric.topology.empty() &&
+        arguments.config.background.hosts_beside(workload.hosts()) == 2) {
         arguments.config.fabric.topology = "pair";
     }
     return run_on_each_fabric(arguments, workload);
@@ -41,19 +45,29 @@ traces::Graph make_pattern(const Arguments& arguments) {
     const std::string& pattern = names[choose(arguments.subject, names)];
     const bench::Config& config = arguments.config;
     const std::uint32_t hosts = required(config.trace.ranks, arguments, "--hosts N");
-    const Bytes size = required(config.size, arguments, "--size SIZE");
+    const bool has_file = !config.size_distribution.empty();
+    if (has_file && (pattern != "poisson" || config.size)) {
+        throw InputError("--sizes: it is for poisson, in place of --size");
+    }
+    const Bytes size =
+        has_file ? Bytes{0}
+                 : required(config.size, arguments,
+                            pattern == "poisson" ? "--size SIZE or --sizes FILE" : "--size SIZE");
     if (pattern == "permutation") {
         return traces::permutation(hosts, size, config.seed);
     }
     if (pattern == "incast") {
         return traces::incast(hosts, size);
     }
+    const traces::SizeDistribution sizes =
+        has_file ? traces::SizeDistribution::read(config.size_distribution)
+                 : traces::SizeDistribution(size);
     const double offered =
         config.load * static_cast<double>(config.hca.link.rate.bits_per_second());
-    const double gap_ps = 8e12 * static_cast<double>(size.count()) / offered;
+    const double gap_ps = 8e12 * sizes.mean() / offered;
     const Time mean_gap = Time::ps(
         std::llround(std::min(gap_ps, static_cast<double>(traces::kMaxTraceTime.in_ps()))));
-    return traces::poisson(hosts, size, config.flows, mean_gap, config.seed);
+    return traces::poisson(hosts, sizes, config.flows, mean_gap, config.seed);
 }
 
 }  // namespace
@@ -67,7 +81,12 @@ int replay(const Arguments& arguments) {
 int perf(const Arguments& arguments) {
     Arguments fitted = arguments;
     fitted.config.host.page_size = arguments.config.host.page_size.value_or(Bytes::kib(4));
-    bench::PerfWorkload workload(bench::PerfTest::make(arguments.subject, arguments.config));
+    const bench::PerfTest test = bench::PerfTest::make(arguments.subject, arguments.config);
+    if (test.options.transport == HCA_RAW_PACKET) {
+        bench::TcpPerfWorkload workload(test);
+        return run_on_one_cable_if_two(arguments, workload);
+    }
+    bench::PerfWorkload workload(test);
     return run_on_one_cable_if_two(fitted, workload);
 }
 
@@ -85,11 +104,12 @@ int collective(const Arguments& arguments) {
     return play(
         arguments,
         traces::repeated_collective(operation, ranks, size, config.trace.iterations.value_or(1)),
-        true);
+        Kind::collective);
 }
 
 int traffic(const Arguments& arguments) {
-    return play(arguments, make_pattern(arguments));
+    const bool is_random = equal_ignoring_case(trimmed(arguments.subject), "poisson");
+    return play(arguments, make_pattern(arguments), is_random ? Kind::random_flows : Kind::any);
 }
 
 int verbs(const Arguments& arguments) {

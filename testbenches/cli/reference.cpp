@@ -66,9 +66,10 @@ int print_reference(const Arguments& arguments) {
         "\n## Counters\n\nThey are under `counters` in the JSON, summed over the cluster. Those of "
         "PCIe "
         "include set-up.\n\n| Counter | Counts |\n|---|---|\n";
-    text += counter_rows<link::Counters>() + counter_rows<hca::Counters>() +
-            counter_rows<pcie::Counters>() + counter_rows<host::Counters>() +
-            counter_rows<link::FaultCounters>();
+    text += counter_rows<link::Counters>() + counter_rows<fabric::SwitchCounters>() +
+            counter_rows<hca::Counters>() + counter_rows<pcie::Counters>() +
+            counter_rows<host::Counters>() + counter_rows<link::FaultCounters>() +
+            counter_rows<host::tcp::Counters>();
     write_whole("-", text);
     return kSuccess;
 }

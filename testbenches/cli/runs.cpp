@@ -17,6 +17,7 @@ namespace hcasim::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
+using Findings = std::vector<fabric::Finding>;
 
 /// A large cluster's state is scattered, and on small pages most events miss the TLB. This grows
 /// the heap by its expected size and asks for huge pages there. It touches nothing, and may fail
@@ -36,7 +37,8 @@ void prefer_huge_pages(std::uint32_t hosts) {
     }
 }
 
-Json simulate(const Arguments& arguments, const bench::Config& config, bench::Workload& workload) {
+Json simulate(const Arguments& arguments, const bench::Config& config, const Findings& warnings,
+              bench::Workload& workload) {
     ProgressBar bar(bench::to_string(config.nets.front()));
     bench::RunHooks hooks{interrupted};
     if (bar.enabled()) {
@@ -46,7 +48,7 @@ Json simulate(const Arguments& arguments, const bench::Config& config, bench::Wo
     }
     prefer_huge_pages(workload.hosts());
     // Never destroyed: SystemC takes quadratic time to remove modules, and a run is a process.
-    static auto* const kSimulation = new bench::Simulation(config, workload);
+    static auto* const kSimulation = new bench::Simulation(config, workload, warnings);
     Recordings recordings(arguments, config, *kSimulation);
     Json json = bench::to_json(kSimulation->run(hooks), config);
     recordings.commit();
@@ -76,9 +78,10 @@ int report_problems(const std::vector<Json>& runs) {
 
 int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     std::vector<bench::Config> configs;
+    std::vector<Findings> warnings;
     for (const wire::Network net : arguments.config.nets) {
         configs.push_back(arguments.config.for_run(net));
-        bench::fit_topology(configs.back(), workload.hosts());
+        warnings.push_back(bench::fit_fabric(configs.back(), workload));
     }
     Recordings::check(arguments, configs, workload.hosts());
     if (arguments.json_path) {
@@ -88,8 +91,12 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     catch_interrupts();
     std::vector<Json> runs;
     for (const bench::Config& config : configs) {
+        for (const Json& warning : bench::to_json(warnings[runs.size()])) {
+            fmt::print(stderr, "hcasim: warning on {}: {}\n", bench::to_string(config.nets.front()),
+                       finding_text(warning));
+        }
         const auto run = [&] {
-            return simulate(arguments, config, workload).dump();
+            return simulate(arguments, config, warnings[runs.size()], workload).dump();
         };
         runs.push_back(Json::parse(configs.size() == 1 ? run() : run_in_child(run)));
         if (interrupted() || runs.back()["interrupted"] == true) {

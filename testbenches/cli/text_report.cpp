@@ -55,6 +55,8 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Drops", "/packets/dropped", as_count},
     {"PFC pauses", "/packets/pause", as_count},
     {"Congestion marks", "/packets/ecn_marked", as_count},
+    {"CNPs", "/packets/cnp", as_count},
+    {"Background TCP (Gb/s)", "/background/gbps", as_fixed<2>},
     {"Ports blocked, summed", "/counters/port_xmit_wait", as_time},
     {"Bytes verified", "/payload/verified_bytes", as_count},
     {"Payload mismatches", "/payload/mismatches", as_count},
@@ -126,6 +128,30 @@ std::string flow_table(const Json& run) {
     return fmt::format("\n{}\n{}", fabric_name(run), format_table(rows, true));
 }
 
+std::string slowdown_table(const Json& run) {
+    if (!run.contains("slowdown")) {
+        return "";
+    }
+    std::vector<Row> rows{{"Bytes up to", "Flows", "Slowdown, median", "p95", "p99", "max"}};
+    for (const Json& row : run["slowdown"]) {
+        rows.push_back({as_count(row["bytes"]), as_count(row["flows"]), as_fixed<2>(row["p50"]),
+                        as_fixed<2>(row["p95"]), as_fixed<2>(row["p99"]), as_fixed<2>(row["max"])});
+    }
+    return fmt::format("\n{}\n{}", fabric_name(run), format_table(rows, false));
+}
+
+std::string shell_word(const std::string& word) {
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("-_.,:=").find(static_cast<char>(letter)) != std::string_view::npos;
+    };
+    std::string quoted = "'";
+    for (const char letter : word) {
+        quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+    }
+    return std::ranges::all_of(word, is_plain) ? word : quoted + "'";
+}
+
 std::string event_list(const Json& run) {
     const Json& fabric = run["fabric"];
     std::string text;
@@ -144,6 +170,18 @@ std::string event_list(const Json& run) {
             text += " The routes were never made again.";
         }
         text += "\n";
+    }
+    for (const Json& symptom : fabric["symptoms"]) {
+        text += fmt::format("Seen: {}\n", finding_text(symptom));
+    }
+    if (run["packets"]["dropped"] != 0) {
+        std::vector<std::string> causes;
+        for (const auto& cause : run["packets"]["dropped_by_cause"].items()) {
+            if (cause.value() != 0) {
+                causes.push_back(fmt::format("{} {}", cause.key(), as_count(cause.value())));
+            }
+        }
+        text += fmt::format("Drops by cause: {}.\n", fmt::join(causes, ", "));
     }
     return text.empty() ? "" : fmt::format("\n{}\n{}", fabric_name(run), text);
 }
@@ -171,6 +209,17 @@ std::string summary_table(const std::vector<Json>& runs) {
 
 }  // namespace
 
+std::string finding_text(const Json& finding) {
+    std::string text = as_text(finding["message"]) + ".";
+    if (finding.contains("advice")) {
+        text += " Use";
+        for (const Json& word : finding["advice"]) {
+            text += " " + shell_word(as_text(word));
+        }
+    }
+    return text;
+}
+
 std::string text_report(const std::vector<Json>& runs) {
     std::string text = heading(runs.front());
     for (const Json& run : runs) {
@@ -180,7 +229,7 @@ std::string text_report(const std::vector<Json>& runs) {
         if (run.contains("records") && !run["records"].empty()) {
             text += fmt::format("\n{}\n{}", fabric_name(run), record_table(run["records"]));
         }
-        text += flow_table(run) + event_list(run);
+        text += flow_table(run) + slowdown_table(run) + event_list(run);
         text += explain_report(run, fabric_name(run));
     }
     text += "\n" + summary_table(runs);

@@ -8,6 +8,9 @@
 namespace hcasim::cli {
 
 /// The tables that people read, made from the runs' JSON so that the two cannot disagree.
+/// A sentence or two, with any advice as it would be typed in a shell.
+std::string finding_text(const nlohmann::ordered_json& finding);
+
 std::string text_report(const std::vector<nlohmann::ordered_json>& runs);
 
 }  // namespace hcasim::cli

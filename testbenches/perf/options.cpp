@@ -37,7 +37,8 @@ void add_list(ParameterTable& table, const std::string& key, std::vector<std::ui
 }  // namespace
 
 void PerfOptions::declare(ParameterTable& table) {
-    table.add_choice("perf.transport", transport, {"rc", "uc", "ud"}, "The transport service");
+    table.add_choice("perf.transport", transport, {"rc", "uc", "ud", "tcp"},
+                     "The transport service, or the kernel's TCP on Ethernet");
     table.add_choice("perf.atomic_type", atomic_type, {"fetch_and_add", "cmp_and_swap"},
                      "The operation of an atomic test");
     table.add("perf.qps", qps, {1, 16384}, "QPs of a bandwidth test");

@@ -63,8 +63,9 @@ void check_options(const PerfTest& test, std::string_view name) {
     const PerfOptions& options = test.options;
     if ((options.transport != HCA_RC && test.is_one_sided_read()) ||
         (options.transport == HCA_UD && test.opcode != HCA_WR_SEND)) {
-        throw InputError(fmt::format("--transport: {} cannot run on {}", name,
-                                     options.transport == HCA_UD ? "ud" : "uc"));
+        constexpr std::array kNames{"rc", "uc", "ud", "tcp"};
+        throw InputError(
+            fmt::format("--transport: {} cannot run on {}", name, kNames.at(options.transport)));
     }
     if (test.measures_latency && options.qps != 1) {
         throw InputError("--qps: a latency test has one QP");

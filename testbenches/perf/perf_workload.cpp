@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "testbenches/perf/rows.h"
+
 namespace hcasim::bench {
 
 double PerfWorkload::expected_bytes() const {
@@ -140,21 +142,11 @@ std::optional<ResultRow> PerfWorkload::latency_row() const {
     std::stable_sort(sorted.begin(), sorted.end(), [](const Sample& left, const Sample& right) {
         return left.latency < right.latency;
     });
-    const double share = m_test.is_ping_pong() ? 0.5 : 1;
-    const auto microseconds = [&](std::size_t rank) {
-        return sorted[rank].latency.in_us() * share;
-    };
     const std::size_t count = sorted.size();
-    double sum = 0;
-    for (std::size_t rank = 0; rank < count; ++rank) {
-        sum += microseconds(rank);
-    }
-    ResultRow row{m_test.sizes[m_rows.size()], count};
-    row.figures = {{"latency_us", (microseconds((count - 1) / 2) + microseconds(count / 2)) / 2},
-                   {"min_us", microseconds(0)},
-                   {"max_us", microseconds(count - 1)},
-                   {"mean_us", sum / static_cast<double>(count)},
-                   {"p99_us", microseconds(divide_up(count * 99, 100) - 1)}};
+    std::vector<Time> latencies(count);
+    std::ranges::transform(sorted, latencies.begin(), &Sample::latency);
+    ResultRow row =
+        latency_figures(m_test.sizes[m_rows.size()], latencies, m_test.is_ping_pong() ? 0.5 : 1);
     if (profiler().enabled()) {
         const std::array middle{sorted[(count - 1) / 2].path, sorted[count / 2].path};
         row.explanation = explain_latency(profiler(), middle, m_test.is_ping_pong());

@@ -24,6 +24,9 @@ public:
     bool finished() const override { return m_rows.size() == m_test.sizes.size(); }
     Time last_finish() const override;
     Time busy_until() const override { return {}; }
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const override {
+        return {{0, m_test.options.server}};
+    }
     std::vector<std::string> waits() const override;
     void report(Result& result, Time time_zero) const override;
 

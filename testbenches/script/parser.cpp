@@ -310,7 +310,9 @@ void Parser::read_attributes(const Line& line, host::QpAttributes& attributes) c
     line.read("pkey", policy.pkey, {0, 0xFFFF});
     line.read("qkey", attributes.qkey, {0, 0xFFFFFFFF});
     line.read("mtu", attributes.mtu, {256, 4096, true});
-    line.read("sl", policy.service_level, {0, uses_ethernet ? link::kPriorities - 1U : 15U});
+    if (const auto level = line.number("sl", {0, uses_ethernet ? link::kPriorities - 1U : 15U})) {
+        policy.service_level = static_cast<std::uint32_t>(*level);
+    }
     line.read("psn", policy.first_psn, {0, kLargest24Bits});
     line.read("timeout", policy.timeout, {0, 31});
     line.read("retry_count", policy.retry_count, {0, 7});

@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "traces/player/tcp_endpoint.h"
+#include "traces/player/verbs_endpoint.h"
+
 namespace hcasim::traces {
 namespace {
 
@@ -13,6 +16,14 @@ constexpr std::uint64_t kUntracked = ~0ULL;
 constexpr std::uint32_t kFlowImmediate = 1U << 31;
 constexpr std::uint64_t kLongestWrite = 1ULL << 30;
 
+std::unique_ptr<Endpoint> make_endpoint(host::Driver& driver, std::uint32_t rank,
+                                        const PlayerSettings& settings) {
+    if (settings.options.transport == Transport::tcp) {
+        return std::make_unique<TcpEndpoint>(driver, settings);
+    }
+    return std::make_unique<VerbsEndpoint>(driver, rank, settings);
+}
+
 }  // namespace
 
 Messenger::Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
@@ -21,7 +32,7 @@ Messenger::Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSetti
       m_rank(rank),
       m_settings(settings),
       m_tally(tally),
-      m_endpoint(driver, rank, settings) {}
+      m_endpoint(make_endpoint(driver, rank, settings)) {}
 
 bool Messenger::is_eager(std::uint64_t bytes) const {
     return bytes <= m_settings.options.eager_limit.count();
@@ -50,18 +61,18 @@ void Messenger::send(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::
 void Messenger::send_eagerly(Ticket ticket, std::uint32_t peer, std::uint32_t tag,
                              std::uint64_t bytes) {
     count(bytes);
-    m_endpoint.post({peer, Channel::control},
-                    {.id = m_in_flight.add({m_driver.cpu().now()}),
-                     .opcode = HCA_WR_SEND_WITH_IMMEDIATE,
-                     .address = PayloadSpace::source_for(peer, m_eager_counts[peer].sent++),
-                     .length = static_cast<std::uint32_t>(bytes),
-                     .immediate = tag});
+    m_endpoint->post({peer, Channel::control},
+                     {.id = m_in_flight.add({m_driver.cpu().now()}),
+                      .opcode = HCA_WR_SEND_WITH_IMMEDIATE,
+                      .address = PayloadSpace::source_for(peer, m_eager_counts[peer].sent++),
+                      .length = static_cast<std::uint32_t>(bytes),
+                      .immediate = tag});
     m_finished.push(ticket);
 }
 
 void Messenger::send_control(std::uint32_t peer, const Control& control) {
     ++m_tally.protocol_messages;
-    m_endpoint.post(
+    m_endpoint->post(
         {peer, Channel::control},
         {.id = kUntracked,
          .inline_data = std::bit_cast<std::array<std::byte, Endpoint::kInlineBytes>>(control)});
@@ -88,13 +99,13 @@ void Messenger::write_data(const LongSend& send, std::uint64_t address,
     do {
         const std::uint64_t length = std::min(send.bytes - done, kLongestWrite);
         const bool last = done + length == send.bytes;
-        m_endpoint.post({send.peer, Channel::bulk},
-                        {.id = last ? id : kUntracked,
-                         .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
-                         .address = source + done,
-                         .length = static_cast<std::uint32_t>(length),
-                         .remote_address = address + done,
-                         .immediate = immediate.value_or(0)});
+        m_endpoint->post({send.peer, Channel::bulk},
+                         {.id = last ? id : kUntracked,
+                          .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
+                          .address = source + done,
+                          .length = static_cast<std::uint32_t>(length),
+                          .remote_address = address + done,
+                          .immediate = immediate.value_or(0)});
         done += length;
     } while (done < send.bytes);
 }
@@ -114,7 +125,7 @@ void Messenger::receive(Ticket ticket, Envelope wanted, std::uint64_t bytes) {
 }
 
 void Messenger::name_landing(Ticket ticket, std::uint32_t peer, Control control) {
-    control.address = m_endpoint.payload().allocate(control.bytes);
+    control.address = m_endpoint->payload().allocate(control.bytes);
     control.landing_slot = m_landings.add({ticket, control.address, control.bytes});
     send_control(peer, control);
 }
@@ -133,7 +144,7 @@ void Messenger::deliver(std::uint32_t receive, std::uint32_t arrival) {
 // Completions
 
 bool Messenger::poll() {
-    const std::optional<hca_cqe> cqe = m_endpoint.poll();
+    const std::optional<hca_cqe> cqe = m_endpoint->poll();
     if (!cqe) {
         return false;
     }
@@ -147,9 +158,9 @@ bool Messenger::poll() {
         on_eager(*cqe);
     } else {
         on_control(Endpoint::peer_of(*cqe),
-                   m_driver.memory().load<Control>(m_endpoint.buffer_of(*cqe)));
+                   m_driver.memory().load<Control>(m_endpoint->buffer_of(*cqe)));
     }
-    m_endpoint.repost(*cqe);
+    m_endpoint->repost(*cqe);
     return true;
 }
 
@@ -172,7 +183,7 @@ void Messenger::on_written(const hca_cqe& cqe) {
     const Landing landing = m_landings.take(cqe.immediate);
     const host::Origin origin{Endpoint::peer_of(cqe),
                               PayloadSpace::source_for(m_rank, landing.address)};
-    m_endpoint.payload().verify_and_discard(landing.address, landing.bytes, origin);
+    m_endpoint->payload().verify_and_discard(landing.address, landing.bytes, origin);
     m_finished.push(landing.ticket);
 }
 
@@ -180,7 +191,7 @@ void Messenger::on_eager(const hca_cqe& cqe) {
     const std::uint32_t peer = Endpoint::peer_of(cqe);
     const host::Origin origin{peer,
                               PayloadSpace::source_for(m_rank, m_eager_counts[peer].received++)};
-    m_endpoint.payload().verify(m_endpoint.buffer_of(cqe), cqe.length, origin);
+    m_endpoint->payload().verify(m_endpoint->buffer_of(cqe), cqe.length, origin);
     on_arrival({peer, cqe.immediate}, {peer});
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 
+#include "models/base/ring.h"
 #include "traces/player/endpoint.h"
 #include "traces/player/matcher.h"
 #include "traces/player/slots.h"
@@ -28,8 +30,8 @@ public:
     Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
               Tally& tally);
 
-    Endpoint& endpoint() { return m_endpoint; }
-    const Endpoint& endpoint() const { return m_endpoint; }
+    Endpoint& endpoint() { return *m_endpoint; }
+    const Endpoint& endpoint() const { return *m_endpoint; }
     Matcher& matcher() { return m_envelopes; }
 
     void send(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes);
@@ -109,7 +111,7 @@ private:
     std::uint32_t m_rank;
     const PlayerSettings& m_settings;
     Tally& m_tally;
-    Endpoint m_endpoint;
+    std::unique_ptr<Endpoint> m_endpoint;
     Ring<Ticket> m_finished;
 
     Matcher m_envelopes;

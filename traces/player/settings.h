@@ -1,5 +1,7 @@
 #pragma once
 
+#include "host_if/tcp/counters.h"
+#include "host_if/tcp/parameters.h"
 #include "host_if/verbs.h"
 #include "models/base/histogram.h"
 #include "traces/options.h"
@@ -11,6 +13,7 @@ struct PlayerSettings {
     host::QpPolicy policy;
     bool payload = false;
     Time trigger_delay;
+    host::tcp::Parameters tcp;
 };
 
 /// From a flow's start until its sender has polled its last completion.

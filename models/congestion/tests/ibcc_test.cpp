@@ -18,19 +18,19 @@ Parameters with_table(const char* text) {
 TEST(Ibcc, EachBecnClimbsTheTableAndTheTimerComesDownOneStepAtATime) {
     // Delays of 0, 1/2, 1, 2 and 3 packet times.
     const Parameters parameters = with_table("0:0,1:1,0:1,2:8,0:3");
-    const auto sender = make_reaction(parameters);
-    EXPECT_EQ(sender->rate(kLine), std::nullopt);
+    const auto sender = make_reaction(parameters, kLine);
+    EXPECT_EQ(sender->rate(), std::nullopt);
     sender->on_notification(Time::us(1));
-    EXPECT_EQ(sender->rate(kLine), Rate::gbps(60));
+    EXPECT_EQ(sender->rate(), Rate::gbps(60));
     sender->on_notification(Time::us(2));
     sender->on_notification(Time::us(3));
-    EXPECT_EQ(sender->rate(kLine), Rate::gbps(30));
+    EXPECT_EQ(sender->rate(), Rate::gbps(30));
 
     std::vector<std::pair<Time, std::optional<Rate>>> steps;
     while (sender->next_deadline() != Time::never()) {
         const Time now = sender->next_deadline();
         sender->on_deadline(now);
-        steps.emplace_back(now, sender->rate(kLine));
+        steps.emplace_back(now, sender->rate());
     }
     EXPECT_EQ(steps, (decltype(steps){{Time::us(11), Rate::gbps(40)},
                                       {Time::us(21), Rate::gbps(60)},
@@ -41,11 +41,11 @@ TEST(Ibcc, EachBecnClimbsTheTableAndTheTimerComesDownOneStepAtATime) {
 TEST(Ibcc, TheIndexStopsAtItsMinimum) {
     Parameters parameters = with_table("0:0,0:1,0:2,0:3");
     parameters.ibcc.ccti_min = 1;
-    const auto sender = make_reaction(parameters);
+    const auto sender = make_reaction(parameters, kLine);
     sender->on_notification({});
     sender->on_deadline(Time::us(10));
     sender->on_deadline(Time::us(20));
-    EXPECT_EQ(sender->rate(kLine), Rate::gbps(60));
+    EXPECT_EQ(sender->rate(), Rate::gbps(60));
     EXPECT_EQ(sender->next_deadline(), Time::never());
 }
 

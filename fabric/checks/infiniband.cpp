@@ -1,105 +1,25 @@
-#include "fabric/check.h"
-
 #include <fmt/format.h>
 
-#include "fabric/routing/analysis.h"
+#include "fabric/checks/parts.h"
 #include "models/link/credits.h"
 
 namespace hcasim::fabric {
 namespace {
 
-class Checker {
+class InfinibandChecker {
 public:
-    Checker(const Plan& plan, const Usage& usage) : m_plan(plan), m_usage(usage) {}
+    InfinibandChecker(const Plan& plan, const Usage& usage, std::vector<Finding>& findings)
+        : m_plan(plan), m_usage(usage), m_findings(findings) {}
 
-    std::vector<Finding> run(bool thorough) {
-        if (thorough || m_plan.needs_tables()) {
-            check_engine(m_plan.routes());
-        }
-        if (thorough || (m_plan.needs_tables() && !is_safe(m_plan.routes()))) {
-            check_routes(m_plan.routes(), m_plan.up, "");
-        }
-        if (thorough) {
-            check_routes_after_failures();
-        }
-        if (m_plan.is_ethernet()) {
-            check_for_infiniband_settings();
-        } else {
-            check_service_levels();
-            check_partition();
-            check_credits();
-        }
-        return std::move(m_findings);
+    void run() {
+        check_service_levels();
+        check_partition();
+        check_credits();
     }
 
 private:
     void add(bool is_error, std::string kind, std::string message) {
         m_findings.push_back({is_error, std::move(kind), std::move(message)});
-    }
-
-    static bool is_safe(const Routes& routes) {
-        return routes.layered || routes.engine == Engine::ftree || routes.engine == Engine::updn;
-    }
-
-    void check_engine(const Routes& routes) {
-        const Engine wanted = m_plan.parameters.engine;
-        if (wanted != Engine::automatic && wanted != routes.engine &&
-            routes.engine != Engine::file) {
-            add(false, "engine_declined",
-                fmt::format("{} cannot route this topology, so {} does", name_of(wanted),
-                            name_of(routes.engine)));
-        }
-    }
-
-    void check_routes(const Routes& routes, const std::vector<bool>& up, const std::string& when) {
-        const Topology& topology = m_plan.topology;
-        const Graph graph(topology, up);
-        const PathSummary paths = summarise_paths(graph, routes);
-        if (paths.undelivered_pairs > 0) {
-            const std::string example = paths.example
-                                            ? fmt::format(", such as from {} to {}",
-                                                          topology.host_name(paths.example->first),
-                                                          topology.host_name(paths.example->second))
-                                            : "";
-            add(when.empty(), "no_route",
-                fmt::format("{}{} ordered pairs of hosts have no route{}", when,
-                            with_commas(paths.undelivered_pairs), example));
-        }
-        if (m_plan.is_ethernet() && !m_plan.link.pfc) {
-            return;
-        }
-        std::vector<std::string> loop;
-        for (const Channel channel : find_credit_loop(graph, routes)) {
-            loop.push_back(topology.name_of(channel.port) + (channel.upper ? " (upper VLs)" : ""));
-        }
-        if (!loop.empty()) {
-            add(true, "credit_loop",
-                fmt::format("{}the routes of {} have a {}, which can deadlock: {} -> {}. "
-                            "--engine updn has none",
-                            when,
-                            routes.engine == Engine::file ? "the tables" : name_of(routes.engine),
-                            m_plan.is_ethernet() ? "cyclic buffer dependency" : "credit loop",
-                            fmt::join(loop, " -> "), loop.front()));
-        }
-    }
-
-    void check_routes_after_failures() {
-        Damage damage(m_plan.topology);
-        std::set<std::vector<bool>> seen{m_plan.up};
-        for (const Change& change : m_plan.changes) {
-            damage.apply(change);
-            const std::vector<bool> up = damage.cables_up();
-            if (change.time() && seen.insert(up).second) {
-                check_routes(m_plan.reroute(up), up, fmt::format("after '{}', ", change.text()));
-            }
-        }
-    }
-
-    void check_for_infiniband_settings() {
-        if (m_plan.parameters.qos.is_set() || !m_plan.parameters.partitions.empty()) {
-            add(false, "not_on_ethernet",
-                "SL-to-VL, arbitration and partition tables do not apply on Ethernet");
-        }
     }
 
     void check_service_levels() {
@@ -111,7 +31,7 @@ private:
             }
             const std::optional<link::VlTables> tables = qos.arbitration(on_switch, lanes);
             const bool layered = on_switch && m_plan.needs_tables() && m_plan.routes().layered;
-            for (const std::uint32_t level : m_usage.service_levels) {
+            for (const auto [dscp, level] : m_usage.markings) {
                 const std::uint32_t lane = qos.sl_to_vl(on_switch, lanes).at(level);
                 std::set<std::uint32_t> used{lane};
                 if (layered && lane != link::kManagementLane) {
@@ -172,9 +92,10 @@ private:
             const CablePlan plan = m_plan.cable_plan(index, m_plan.initial_changes);
             std::uint64_t credits = link::kMostCredits * link::kBlockBytes;
             for (const CableEnd end : {cable.first, cable.second}) {
-                credits = std::min(credits, (end.is_host() ? m_usage.receive_buffer
-                                                           : m_plan.parameters.switch_buffer)
-                                                .count());
+                const Bytes buffer = end.is_switch()
+                                         ? m_plan.settings_of(end.node).buffer.for_credits()
+                                         : m_usage.receive_buffer;
+                credits = std::min(credits, buffer.count());
             }
             const std::uint64_t in_flight = plan.rate.bytes_in(plan.latency * 2);
             if (!cable.is_used() || in_flight <= credits) {
@@ -198,13 +119,13 @@ private:
 
     const Plan& m_plan;
     const Usage& m_usage;
-    std::vector<Finding> m_findings;
+    std::vector<Finding>& m_findings;
 };
 
 }  // namespace
 
-std::vector<Finding> check(const Plan& plan, const Usage& usage, bool thorough) {
-    return Checker(plan, usage).run(thorough);
+void check_infiniband(const Plan& plan, const Usage& usage, std::vector<Finding>& findings) {
+    InfinibandChecker(plan, usage, findings).run();
 }
 
 }  // namespace hcasim::fabric

@@ -2,26 +2,23 @@
 
 #include <set>
 
+#include "fabric/finding.h"
 #include "fabric/plan.h"
 
 namespace hcasim::fabric {
-
-struct Finding {
-    /// Else a warning.
-    bool is_error = true;
-    /// Such as `credit_loop`.
-    std::string kind;
-    std::string message;
-};
 
 /// What the workload asks of the fabric.
 struct Usage {
     /// The first so many hosts.
     std::uint32_t hosts = 0;
-    std::set<std::uint32_t> service_levels{0};
+    /// Of its RDMA. On InfiniBand, the PCP stands for the SL.
+    std::set<link::Marking> markings{{}};
     std::uint16_t pkey = 0xFFFF;
     /// The smallest of an adapter's.
     Bytes receive_buffer = Bytes::kib(256);
+    /// Empty if there is none.
+    std::optional<Time> ack_timeout;
+    bool selective = false;
 };
 
 /// Misconfiguration, found without simulating. Unless `thorough`, it takes routes on trust that

@@ -1,4 +1,4 @@
-#include "traces/player/endpoint.h"
+#include "traces/player/verbs_endpoint.h"
 
 #include <fmt/format.h>
 
@@ -11,21 +11,22 @@ std::uint32_t qp_number(Connection connection) {
 
 }  // namespace
 
-Endpoint::Endpoint(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings)
-    : m_driver(driver),
+VerbsEndpoint::VerbsEndpoint(host::Driver& driver, std::uint32_t rank,
+                             const PlayerSettings& settings)
+    : Endpoint(driver, settings.payload),
+      m_driver(driver),
       m_rank(rank),
       m_settings(settings),
-      m_payload(driver, settings.payload),
       m_buffer_bytes(static_cast<std::uint32_t>(
           round_up(std::max(settings.options.eager_limit.count32(), kInlineBytes), 4096))),
       m_staging(driver.memory().allocate(kInlineBytes)) {}
 
-host::Task<> Endpoint::open(const RankConnections& plan) {
+host::Task<> VerbsEndpoint::open(const RankConnections& plan) {
     const PlayerOptions& options = m_settings.options;
     co_await m_driver.open();
     host::QpInit init{.send_depth = options.send_depth, .receive_depth = 0};
     init.pd = co_await m_driver.alloc_pd();
-    co_await m_payload.open(init.pd);
+    co_await payload().open(init.pd);
 
     // Room for every WQE to complete at once, as far as a CQ's size allows.
     const std::uint64_t wqes = plan.connections.size() * options.send_depth + options.receive_depth;
@@ -49,7 +50,7 @@ host::Task<> Endpoint::open(const RankConnections& plan) {
     co_await m_driver.cpu().catch_up();
 }
 
-host::Task<> Endpoint::open_receive_queue(host::ProtectionDomain pd) {
+host::Task<> VerbsEndpoint::open_receive_queue(host::ProtectionDomain pd) {
     const std::uint32_t depth = m_settings.options.receive_depth;
     const std::uint64_t length = std::uint64_t{depth} * m_buffer_bytes;
     const std::uint64_t address = m_driver.memory().allocate(length);
@@ -61,28 +62,24 @@ host::Task<> Endpoint::open_receive_queue(host::ProtectionDomain pd) {
     }
 }
 
-void Endpoint::post_receive(std::uint64_t slot) {
+void VerbsEndpoint::post_receive(std::uint64_t slot) {
     const hca_sge buffer{m_receive_buffers.address + slot * m_buffer_bytes, m_buffer_bytes,
                          m_receive_buffers.key};
     invariant(m_srq->post_receive(slot, {&buffer, 1}) == host::PostResult::ok,
               "a receive buffer that has completed can be posted again");
 }
 
-void Endpoint::repost(const hca_cqe& receive) {
+void VerbsEndpoint::repost(const hca_cqe& receive) {
     m_driver.memory().discard(buffer_of(receive),
                               receive.opcode == HCA_CQE_RECEIVE ? receive.length : 0);
     post_receive(receive.id);
 }
 
-std::uint64_t Endpoint::buffer_of(const hca_cqe& receive) const {
+std::uint64_t VerbsEndpoint::buffer_of(const hca_cqe& receive) const {
     return m_receive_buffers.address + receive.id * m_buffer_bytes;
 }
 
-std::uint32_t Endpoint::peer_of(const hca_cqe& cqe) {
-    return (cqe.qp - HCA_FIRST_QP) / 2;
-}
-
-void Endpoint::post(Connection connection, const Post& request) {
+void VerbsEndpoint::post(Connection connection, const Post& request) {
     Link& link = m_links.at(qp_number(connection));
     if (link.backlog.empty() && link.qp->free_send_slots() > 0) {
         submit(*link.qp, request);
@@ -91,13 +88,13 @@ void Endpoint::post(Connection connection, const Post& request) {
     }
 }
 
-void Endpoint::submit(host::QueuePair& qp, const Post& request) {
-    hca_sge buffer{request.address, request.length, m_payload.key()};
+void VerbsEndpoint::submit(host::QueuePair& qp, const Post& request) {
+    hca_sge buffer{request.address, request.length, payload().key()};
     host::SendRequest send{.id = request.id,
                            .opcode = request.opcode,
                            .list = {&buffer, 1},
                            .remote_address = request.remote_address,
-                           .rkey = m_payload.key(),
+                           .rkey = payload().key(),
                            .immediate = request.immediate};
     if (request.inline_data) {
         m_driver.memory().write(m_staging, *request.inline_data);
@@ -107,11 +104,12 @@ void Endpoint::submit(host::QueuePair& qp, const Post& request) {
     invariant(qp.post_send(send) == host::PostResult::ok, "a send queue with room takes a request");
 }
 
-std::optional<hca_cqe> Endpoint::poll() {
+std::optional<hca_cqe> VerbsEndpoint::poll() {
     const std::optional<hca_cqe> cqe = m_cq->poll();
     if (cqe && cqe->status != HCA_WC_SUCCESS) {
         throw SimulationError(fmt::format("rank {}: a message {} rank {} failed: {}", m_rank,
-                                          host::is_receive(*cqe) ? "from" : "to", peer_of(*cqe),
+                                          host::is_receive(*cqe) ? "from" : "to",
+                                          (cqe->qp - HCA_FIRST_QP) / 2,
                                           host::status_text(cqe->status)));
     }
     if (cqe && !host::is_receive(*cqe)) {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+
+#include "models/base/counters.h"
+
+namespace hcasim::fabric {
+
+struct SwitchCounters {
+    std::uint64_t unroutable = 0;
+    std::uint64_t marked = 0;
+    std::uint64_t head_of_line_blocked = 0;
+    std::uint64_t flowlets = 0;
+
+    static constexpr auto fields() {
+        using C = SwitchCounters;
+        return std::to_array<Counter<C>>({
+            {"port_rcv_switch_relay_errors", &C::unroutable,
+             "Packets that a switch had no port for, or whose SL it drops"},
+            {"ecn_marked", &C::marked, "Packets in which a switch set ECN's mark, or FECN"},
+            {"head_of_line_blocked", &C::head_of_line_blocked,
+             "Packets that came through a port that was pausing, and found their own queue empty"},
+            {"flowlets", &C::flowlets, "Times that a switch chose a port for a flow after a gap"},
+        });
+    }
+};
+
+}  // namespace hcasim::fabric

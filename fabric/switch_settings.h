@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/link/parameters.h"
+
+namespace hcasim::fabric {
+
+struct BufferParameters {
+    /// For each input port and lane, in place of a dynamic threshold.
+    std::optional<Bytes> fixed;
+    std::optional<Bytes> size;
+    std::optional<Bytes> cell;
+    std::optional<Bytes> reserve;
+    std::optional<double> alpha;
+    double lossy_alpha = 1;
+    std::optional<Bytes> xon_offset;
+    std::optional<Bytes> lossy_pool;
+    std::optional<Bytes> headroom_pool;
+    double small_frames = 1;
+    /// A path, which may be empty.
+    std::string headroom_table;
+
+    /// InfiniBand's. The default is an assumption.
+    Bytes for_credits() const { return fixed.value_or(Bytes::kib(256)); }
+};
+
+struct EcnParameters {
+    std::optional<Bytes> kmin;
+    std::optional<Bytes> kmax;
+    double pmax = 0.2;
+    bool at_enqueue = false;
+};
+
+struct WatchdogParameters {
+    /// Zero turns it off.
+    Time detection;
+    std::optional<Time> restoration;
+};
+
+/// What may differ from one switch to the next, apart from its link::Parameters.
+struct SwitchParameters {
+    BufferParameters buffer;
+    EcnParameters ecn;
+    WatchdogParameters watchdog;
+
+    void declare(ParameterTable& table);
+};
+
+struct SwitchSettings : SwitchParameters {
+    link::Parameters link;
+};
+
+/// Such as `leaf*:ecn.kmin=100KB`.
+struct SwitchRule {
+    /// A switch, or with `*` at its end those whose names start so.
+    std::string name;
+    std::string key;
+    std::string value;
+
+    /// Throws InputError.
+    void apply(SwitchSettings& settings) const;
+};
+
+/// Rules with `;` between them. Throws InputError.
+std::vector<SwitchRule> parse_switch_rules(std::string_view text);
+std::string text_of(const std::vector<SwitchRule>& rules);
+
+}  // namespace hcasim::fabric

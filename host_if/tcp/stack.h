@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "host_if/tcp/core.h"
+
+namespace hcasim::host::tcp {
+
+/// A host's kernel TCP, as one program sees it: messages over connections that exist from the
+/// start.
+class Stack : Pinned {
+public:
+    /// Stacks of one host have different ones, and each talks to its like on other hosts.
+    enum class Role : std::uint8_t { workload, background };
+
+    /// The driver must be open.
+    Stack(Driver& driver, const Parameters& parameters, Listener& listener, Role role,
+          bool carries_bytes);
+
+    /// `source_key` is of the memory that messages are sent from.
+    Task<> open(ProtectionDomain pd, std::uint32_t source_key, std::set<Socket> sockets);
+    void send(Socket socket, const Message& message);
+    void stop();
+
+    Counters counters() const;
+
+private:
+    std::uint32_t core_of(Socket socket) const;
+
+    Driver& m_driver;
+    Role m_role;
+    Counters m_counters;
+    Connection::Context m_context;
+    /// Only those that have connections.
+    std::map<std::uint32_t, Core> m_cores;
+};
+
+}  // namespace hcasim::host::tcp

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "host_if/tcp/stack.h"
+
+namespace hcasim::bench {
+
+struct BackgroundOptions {
+    /// Empty, `shift`, `incast`, or pairs such as `2:0,3:1`.
+    std::string pairs;
+    std::uint32_t connections = 8;
+
+    void declare(ParameterTable& table);
+    /// Senders and receivers, for a workload of so many hosts. Throws InputError.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> among(std::uint32_t hosts) const;
+    /// The workload's hosts, or more if the pairs name more.
+    std::uint32_t hosts_beside(std::uint32_t hosts) const;
+};
+
+/// TCP connections that send all they can, on cores of their own, while a workload runs.
+class Background : Pinned {
+public:
+    Background(const BackgroundOptions& options, const host::tcp::Parameters& parameters,
+               std::span<host::Driver* const> drivers, std::uint32_t workload_hosts);
+
+    /// After the workload's own, so that its keys and numbers are what they would be alone.
+    void set_up();
+    /// It stops soon after `is_over`.
+    void start(std::function<bool()> is_over);
+
+    host::tcp::Counters counters() const;
+    /// What was delivered while the workload ran.
+    double gbps() const { return m_gbps; }
+
+private:
+    class Host final : public host::tcp::Listener {
+    public:
+        Host(Background& background, host::Driver& driver)
+            : m_background(background), m_driver(driver) {}
+
+        void add(host::tcp::Socket socket, bool sends);
+        void set_up();
+        void start();
+        host::tcp::Stack& stack() { return *m_stack; }
+        host::tcp::Counters counters() const {
+            return m_stack ? m_stack->counters() : host::tcp::Counters{};
+        }
+
+    private:
+        host::Task<> open();
+        std::uint64_t place(host::tcp::Socket /*socket*/,
+                            const host::tcp::Preamble& /*preamble*/) override {
+            return 0;
+        }
+        void on_message(host::tcp::Socket /*socket*/, const host::tcp::Preamble& /*preamble*/,
+                        std::uint64_t /*address*/) override {}
+        void on_acknowledged(host::tcp::Socket socket, std::uint64_t id) override;
+
+        Background& m_background;
+        host::Driver& m_driver;
+        std::set<host::tcp::Socket> m_sockets;
+        std::set<host::tcp::Socket> m_sending;
+        std::uint64_t m_source = 0;
+        host::Task<> m_opening;
+        std::optional<host::tcp::Stack> m_stack;
+    };
+
+    void watch();
+
+    const host::tcp::Parameters& m_parameters;
+    std::map<std::uint32_t, Host> m_hosts;
+    std::function<bool()> m_is_over;
+    Calendar& m_calendar;
+    Event m_watch;
+    Time m_start;
+    double m_gbps = 0;
+};
+
+}  // namespace hcasim::bench
