@@ -61,7 +61,7 @@ void SwitchParameters::declare(ParameterTable& table) {
         "SONiC's pg_profile_lookup.ini, which gives each port its settings by rate and cable");
 
     table.add("ecn.kmin", ecn.kmin, large,
-              "A queue starts to mark at this length. auto is a tenth of ecn.kmax");
+              "A queue starts to mark at this length. auto is a twentieth of ecn.kmax");
     table.add("ecn.kmax", ecn.kmax, large,
               "Beyond this it marks all. auto is 2 MB, more in proportion above 400G, and at most "
               "the pause threshold");

@@ -30,7 +30,7 @@ struct BufferParameters {
 struct EcnParameters {
     std::optional<Bytes> kmin;
     std::optional<Bytes> kmax;
-    double pmax = 0.2;
+    double pmax = 0.01;
     bool at_enqueue = false;
 };
 

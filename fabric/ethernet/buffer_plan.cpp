@@ -12,7 +12,7 @@ constexpr std::uint32_t kUsualReserve = 2048;
 constexpr double kUsualAlpha = 1.0 / 8;
 /// Fitted with DCQCN's defaults.
 constexpr std::uint64_t kUsualKmax = 2'000'000;
-constexpr std::uint64_t kKmaxOverKmin = 10;
+constexpr std::uint64_t kKmaxOverKmin = 20;
 
 std::uint32_t clipped(std::uint64_t bytes) {
     return static_cast<std::uint32_t>(std::min(bytes, Bytes::gib(2).count()));

@@ -10,8 +10,11 @@ namespace hcasim::fabric::test {
 /// A fabric of 100G cables of 1 us, and switches of 100 ns, between bare ports.
 struct Bench {
     explicit Bench(Parameters parameters, wire::Network kind = wire::Network::infiniband)
-        : plan(with_latency(std::move(parameters)),
-               {.framing = {kind}, .rate = Rate::gbps(100), .latency = Time::us(1)}) {
+        : Bench(std::move(parameters),
+                {.framing = {kind}, .rate = Rate::gbps(100), .latency = Time::us(1)}) {}
+
+    Bench(Parameters parameters, const link::Parameters& link)
+        : plan(with_latency(std::move(parameters)), link) {
         std::vector<link::Port*> ports;
         for (std::uint32_t host = 0; host < plan.topology.host_count(); ++host) {
             ports.push_back(
@@ -50,6 +53,13 @@ struct Bench {
         }
         return arrived;
     }
+
+    void run_for(Time duration) {
+        calendar.schedule(calendar.now() + duration, calendar.event<&Bench::idle>(this));
+        calendar.run_until();
+    }
+
+    void idle() {}
 
     Switch& switch_at(std::size_t node) const { return fabric->network().switch_at(node); }
 

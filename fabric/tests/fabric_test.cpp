@@ -60,7 +60,7 @@ TEST(Fabric, APacketForNobodyIsCountedAndItsBufferFreed) {
     Bench star({"star:2"});
     star.hosts[0].send(100, 4096, 0, 9);
     star.calendar.run_until();
-    EXPECT_EQ(star.fabric->counters().unroutable, 100);
+    EXPECT_EQ(star.fabric->counters().switches.unroutable, 100);
     EXPECT_EQ(star.pool.in_use(), 0);
 }
 

@@ -44,18 +44,18 @@ DcqcnValues fitted_at(Rate line_rate) {
     const auto share = [line_rate](std::uint64_t divisor) {
         return Rate{line_rate.bits_per_second() / divisor};
     };
-    return {.cnp_interval = stretched(4),
+    return {.cnp_interval = stretched(8),
             .initial_alpha = 1,
-            .gain = 1.0 / 16,
-            .alpha_timer = stretched(4),
-            .decrease_interval = stretched(4),
-            .clamps_target = true,
-            .increase_timer = stretched(20),
+            .gain = 1.0 / 32,
+            .alpha_timer = stretched(32),
+            .decrease_interval = stretched(8),
+            .clamps_target = false,
+            .increase_timer = stretched(10),
             .byte_counter = Bytes{0},
-            .fast_recovery_steps = 1,
-            .additive_step = share(500),
-            .hyper_step = share(100),
-            .min_rate = share(1000)};
+            .fast_recovery_steps = 2,
+            .additive_step = share(4000),
+            .hyper_step = share(50),
+            .min_rate = share(400)};
 }
 
 }  // namespace

@@ -5,6 +5,6 @@ hcasim_library(link
   PRIVATE fmt::fmt)
 
 hcasim_test(link
-  SOURCES tests/credits_test.cpp tests/faults_test.cpp tests/fec_test.cpp tests/port_test.cpp
-          tests/vl_arbiter_test.cpp
+  SOURCES tests/credits_test.cpp tests/dcb_test.cpp tests/faults_test.cpp tests/fec_test.cpp
+          tests/port_test.cpp tests/vl_arbiter_test.cpp
   USES hcasim::link)

@@ -78,7 +78,7 @@ int sc_main(int argc, char** argv) {
     const bench::PortCapture capture(rig.cluster, config, fabric::CableEnd::host(0), append);
     bench::test::send_everything(rig);
     if (config.nets.front() == wire::Network::roce_v2) {
-        // No adapter sends one, for want of congestion control.
+        // A pair has no switch that could call for one.
         const wire::Packet cnp{.destination = 1, .entropy = 0xC000, .header = wire::cnp_header(2)};
         append(wire::CaptureWriter(true, 1000)
                    .record(rig.cluster.calendar().now(),

@@ -73,7 +73,7 @@ TEST(Patterns, APermutationHasNoFixedPointAndFollowsItsSeed) {
 }
 
 TEST(Patterns, PoissonStartsHaveTheMeanGap) {
-    const Graph graph = poisson(2, Bytes{1}, 10'000, Time::us(1), 1);
+    const Graph graph = poisson(2, SizeDistribution(Bytes{1}), 10'000, Time::us(1), 1);
     EXPECT_NEAR(graph.flows.back().start.in_us(), 10'000, 400);
 }
 

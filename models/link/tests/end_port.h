@@ -30,6 +30,7 @@ struct EndPort final : PortOwner {
             packet->source = address;
             packet->destination = to;
             packet->entropy = entropy;
+            packet->traffic_class = traffic_class;
             port.send(packet);
         }
     }
@@ -58,6 +59,7 @@ struct EndPort final : PortOwner {
     wire::PacketPool& pool;
     wire::Address address;
     Port port;
+    std::uint8_t traffic_class = 0;
     int held_lane = -1;
     std::vector<wire::Receipt> held;
     std::vector<Arrival> arrivals;

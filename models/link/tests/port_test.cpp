@@ -81,7 +81,7 @@ TEST(EthernetPort, OnlyThePausedPriorityStopsAndItResumes) {
     cable.calendar.run_until();
     ASSERT_EQ(cable.receiver.arrivals.size(), 200);
     EXPECT_LT(cable.receiver.arrivals.back().time - resumed, Time::us(40));
-    EXPECT_EQ(cable.receiver.port.counters().rx_buffer_discards, 0);
+    EXPECT_EQ(cable.receiver.port.counters().rx_headroom_discards, 0);
 }
 
 std::uint64_t discards(const Parameters& parameters, Time latency) {
@@ -91,7 +91,8 @@ std::uint64_t discards(const Parameters& parameters, Time latency) {
     cable.receiver.send(500, 4174, 1);
     cable.sender.send(500, 4174);
     cable.calendar.run_until(Time::ms(1));
-    return cable.receiver.port.counters().rx_buffer_discards;
+    const Counters& counters = cable.receiver.port.counters();
+    return parameters.pfc ? counters.rx_headroom_discards : counters.rx_buffer_discards;
 }
 
 TEST(EthernetPort, HeadroomMustCoverTheRoundTrip) {
