@@ -3,6 +3,11 @@ hcasim_configure(custom_scheduler)
 target_link_libraries(custom_scheduler PRIVATE hcasim::testbench)
 add_test(NAME Examples.CustomScheduler COMMAND custom_scheduler)
 
+add_executable(custom_congestion custom_congestion/main.cpp)
+hcasim_configure(custom_congestion)
+target_link_libraries(custom_congestion PRIVATE hcasim::testbench)
+add_test(NAME Examples.CustomCongestionControl COMMAND custom_congestion)
+
 add_executable(foreign_platform
   foreign_platform/cpu.cpp foreign_platform/main.cpp foreign_platform/memory.cpp
   foreign_platform/program.cpp)

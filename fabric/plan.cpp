@@ -247,18 +247,23 @@ CableEnd Plan::peer_of_host(std::uint32_t host) const {
     return cable.first == CableEnd::host(host) ? cable.second : cable.first;
 }
 
-void Plan::check_layer2(std::uint32_t source, std::uint32_t destination) const {
+bool Plan::confines_to_leaves() const {
+    return link.framing.network == wire::Network::roce_v1 && parameters.layer2 == Layer2::leaf;
+}
+
+std::optional<std::string> Plan::why_unreachable(std::uint32_t source,
+                                                 std::uint32_t destination) const {
     const CableEnd first = peer_of_host(source);
     const CableEnd second = peer_of_host(destination);
-    if (first.is_switch() && second.is_switch() && first.node != second.node) {
-        throw InputError(
-            fmt::format("--net: RoCE v1 has no IP header, so it cannot leave its layer-2 domain, "
-                        "and {} on {} must "
-                        "reach {} on {}. Use --net roce, or bridge the switches with --set "
-                        "fabric.layer2=fabric",
-                        topology.host_name(source), topology.switches[first.node].name,
-                        topology.host_name(destination), topology.switches[second.node].name));
+    if (!confines_to_leaves() || !first.is_switch() || !second.is_switch() ||
+        first.node == second.node) {
+        return std::nullopt;
     }
+    return fmt::format(
+        "RoCE v1 has no IP header, so it cannot leave its layer-2 domain: {} on {} cannot reach {} "
+        "on {}",
+        topology.host_name(source), topology.switches[first.node].name,
+        topology.host_name(destination), topology.switches[second.node].name);
 }
 
 Time Plan::latency_of(std::uint32_t node) const {

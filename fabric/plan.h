@@ -64,8 +64,10 @@ public:
 
     /// Throws InputError unless the first so many hosts exist and are connected.
     void check_hosts(std::uint32_t hosts) const;
-    /// Throws InputError unless these two are on the same switch.
-    void check_layer2(std::uint32_t source, std::uint32_t destination) const;
+    bool confines_to_leaves() const;
+    /// A sentence, if that keeps these two hosts apart.
+    std::optional<std::string> why_unreachable(std::uint32_t source,
+                                               std::uint32_t destination) const;
 
     const Parameters parameters;
     const link::Parameters link;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "fabric/topology/load.h"
 #include "models/base/parameters.h"
 #include "models/hca/profiles.h"
 #include "models/transport/attributes.h"
@@ -141,12 +142,7 @@ Config Config::for_run(wire::Network net) const {
         }
         run.hca.link.rdma_priorities |= link::lane_bit(marking.pcp % link.lanes);
     }
-    const bool uses_tcp =
-        player.transport == traces::Transport::tcp || perf.transport == HCA_RAW_PACKET;
-    if (!link.framing.is_ethernet() && (uses_tcp || !background.pairs.empty())) {
-        throw InputError(fmt::format("{}: TCP runs on Ethernet, so it needs --net roce",
-                                     uses_tcp ? "--transport" : "--background"));
-    }
+    run.check_tcp();
     if (player.trigger_delay && *player.trigger_delay < link.cable_latency()) {
         throw InputError(fmt::format("player.trigger_delay: {} is less than a cable's latency, {}",
                                      hcasim::to_string(*player.trigger_delay),
@@ -174,6 +170,25 @@ std::set<link::Marking> Config::markings() const {
     return all;
 }
 
+void Config::check_tcp() const {
+    if (!uses_tcp() && background.pairs.empty()) {
+        return;
+    }
+    const std::string_view option = uses_tcp() ? "--transport" : "--background";
+    if (!hca.link.framing.is_ethernet()) {
+        throw InputError(fmt::format("{}: TCP runs on Ethernet, so it needs --net roce", option));
+    }
+}
+
+void Config::settle_topology(std::uint32_t hosts) {
+    if (fabric.layer2 == fabric::Layer2::automatic && nets.front() == wire::Network::roce_v1) {
+        fabric.layer2 = fabric.topology.empty() ? fabric::Layer2::fabric : fabric::Layer2::leaf;
+    }
+    if (fabric.topology.empty()) {
+        fabric.topology = fabric::smallest_tree(hosts, fabric.radix());
+    }
+}
+
 fabric::Plan Config::plan() const {
     fabric::HostDevices hosts;
     for (const std::uint32_t first : overrides.groups()) {
@@ -184,8 +199,7 @@ fabric::Plan Config::plan() const {
 }
 
 fabric::Usage Config::usage(std::uint32_t hosts) const {
-    const bool uses_rdma =
-        player.transport == traces::Transport::rc && perf.transport != HCA_RAW_PACKET;
+    const bool uses_rdma = !uses_tcp();
     const bool has_timer = uses_rdma && perf.transport == HCA_RC && policy.timeout != 0;
     return {hosts,
             uses_rdma ? markings() : std::set<link::Marking>{},

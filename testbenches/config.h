@@ -64,10 +64,17 @@ struct Config {
 
     /// All that its QPs ask for, apart from those of a script.
     std::set<link::Marking> markings() const;
+    /// Fills in a topology for so many hosts if none is named, and what depends on that.
+    void settle_topology(std::uint32_t hosts);
     /// Throws InputError.
     fabric::Plan plan() const;
     fabric::Usage usage(std::uint32_t hosts) const;
     Time effective_stall_timeout() const;
+    /// Whether the workload does, in place of RDMA.
+    bool uses_tcp() const {
+        return player.transport == traces::Transport::tcp || perf.transport == HCA_RAW_PACKET;
+    }
+    void check_tcp() const;
 };
 
 std::string to_string(wire::Network net);

@@ -8,7 +8,6 @@
 #include "fabric/blockages.h"
 #include "fabric/ethernet/symptoms.h"
 #include "fabric/round_trip.h"
-#include "fabric/topology/load.h"
 #include "testbenches/slowdown.h"
 
 namespace hcasim::bench {
@@ -37,21 +36,16 @@ std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload
     const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
     config.overrides.check_hosts(hosts);
     config.rtl.hosts.among(hosts);
-    fabric::Parameters& fabric = config.fabric;
-    if (fabric.layer2 == fabric::Layer2::automatic &&
-        config.nets.front() == wire::Network::roce_v1) {
-        fabric.layer2 = fabric.topology.empty() ? fabric::Layer2::fabric : fabric::Layer2::leaf;
-    }
-    if (fabric.topology.empty()) {
-        fabric.topology = fabric::smallest_tree(hosts, fabric.radix());
-    }
+    config.settle_topology(hosts);
     const fabric::Plan plan = config.plan();
     plan.check_hosts(hosts);
     const fabric::Usage usage = config.usage(hosts);
-    if (config.nets.front() == wire::Network::roce_v1 && fabric.layer2 == fabric::Layer2::leaf &&
-        !usage.markings.empty()) {
+    if (plan.confines_to_leaves() && !usage.markings.empty()) {
         for (const auto& [source, destination] : workload.pairs()) {
-            plan.check_layer2(source, destination);
+            if (const std::optional<std::string> why = plan.why_unreachable(source, destination)) {
+                throw InputError(
+                    fmt::format("--net: {}. Use --net roce, or --set fabric.layer2=fabric", *why));
+            }
         }
     }
     congestion::Parameters& congestion = config.hca.congestion;

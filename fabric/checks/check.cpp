@@ -39,6 +39,13 @@ std::vector<Finding> check(const Plan& plan, const Usage& usage, bool thorough) 
         check_infiniband(plan, usage, findings);
     }
     check_timeout(plan, usage, findings);
+    // A run looks at its own pairs.
+    for (std::uint32_t host = 1; thorough && host < usage.hosts; ++host) {
+        if (const std::optional<std::string> why = plan.why_unreachable(0, host)) {
+            findings.push_back({true, "layer2", *why, "", {"--set", "fabric.layer2=fabric"}});
+            break;
+        }
+    }
     if (plan.parameters.routing != Routing::fixed && !usage.selective) {
         findings.push_back(
             {false,

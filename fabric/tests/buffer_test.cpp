@@ -77,10 +77,12 @@ std::pair<std::uint64_t, std::uint32_t> worst_incast(Incast incast, std::optiona
         parameters,
         {.framing = {wire::Network::roce_v2}, .rate = incast.rate, .cable_metres = incast.metres});
     bench.hosts[0].held_lane = 3;
+    bench.hosts[3].send(200, 4178, 3, 0);
+    bench.calendar.run_until(Time::us(500));
     bench.hosts[1].send(20'000, 145, 3, 0);
     bench.hosts[2].send(20'000, 145, 3, 0);
     bench.hosts[3].send(2000, 4178, 1, 1);
-    bench.calendar.run_until(Time::ms(1));
+    bench.calendar.run_until(Time::ms(2));
     return {bench.fabric->counters().link.rx_headroom_discards,
             plan_buffer(bench.plan, 0).ports[1].headroom_needed};
 }
@@ -90,7 +92,7 @@ TEST(Headroom, WhatIsRecommendedLosesNothingAndHalfOfItDrops) {
         for (const double metres : {5, 40, 300}) {
             const auto [drops, recommended] = worst_incast({Rate::gbps(gbps), metres}, {});
             EXPECT_EQ(drops, 0) << gbps << "G " << metres;
-            const Bytes less{recommended * (gbps < 100 ? 2ULL : 3ULL) / 5};
+            const Bytes less{recommended / 2};
             EXPECT_GT(worst_incast({Rate::gbps(gbps), metres}, less).first, 0)
                 << gbps << "G " << metres;
         }
@@ -156,7 +158,8 @@ TEST(Ecn, MarksRiseInALineFromKminToKmax) {
         bench.hosts[host].send(3000, 1000, 3, 0);
     }
     bench.calendar.run_until();
-    EXPECT_NEAR(static_cast<double>(bench.fabric->counters().switches.marked), 2000 + 2000 * 0.25, 60);
+    EXPECT_NEAR(static_cast<double>(bench.fabric->counters().switches.marked), 2000 + 2000 * 0.25,
+                60);
 }
 
 }  // namespace

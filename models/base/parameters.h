@@ -66,15 +66,14 @@ public:
     void add_text(const std::string& key, std::string& field, const std::string& absent,
                   const std::string& range, const std::string& help);
 
-    /// `names` are in the order of the enumerators. Those in `planned` are refused as not modelled.
+    /// `names` are in the order of the enumerators.
     template <class Enum>
     void add_choice(const std::string& key, Enum& field, const std::vector<std::string>& names,
-                    const std::string& help, const std::vector<std::string>& planned = {}) {
+                    const std::string& help) {
         const auto get = [&field, names]() -> ParameterValue {
             return names[static_cast<std::size_t>(field)];
         };
-        const auto set_field = [&field, names, planned](std::string_view text) {
-            refuse_if_planned(text, planned, names);
+        const auto set_field = [&field, names](std::string_view text) {
             field = static_cast<Enum>(choose(text, names));
         };
         add({key, help, list_of(names), get, set_field});

@@ -133,8 +133,8 @@ public:
             m_arguments.recordings[name] = value;
         } else if (name == "fault" || name == "on" || name == "event") {
             // Each adds a rule to those before it.
-            const bool names_switch =
-                name == "on" && value.find_first_not_of("0123456789- ") != value.find(':');
+            const bool names_switch = name == "on" && value.find(':') < value.find('=') &&
+                                      value.find_first_not_of("0123456789- ") != value.find(':');
             const std::string key(names_switch ? "switch.overrides" : key_of(name));
             std::string& rules = m_rules[key];
             rules += (rules.empty() ? "" : "; ") + value;

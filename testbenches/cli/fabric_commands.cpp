@@ -5,7 +5,6 @@
 
 #include "fabric/export.h"
 #include "fabric/routing/table_file.h"
-#include "fabric/topology/load.h"
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/fabric_description.h"
@@ -18,11 +17,10 @@ namespace {
 
 bench::Config with_a_topology(const bench::Config& given, wire::Network net) {
     bench::Config config = given.for_run(net);
-    if (config.fabric.topology.empty()) {
-        config.fabric.topology =
-            config.trace.ranks ? fabric::smallest_tree(*config.trace.ranks, config.fabric.radix())
-                               : "pair";
+    if (config.fabric.topology.empty() && !config.trace.ranks) {
+        config.fabric.topology = "pair";
     }
+    config.settle_topology(config.trace.ranks.value_or(2));
     return config;
 }
 

@@ -98,7 +98,7 @@ TEST(Pcie, EachGenerationAndWidthCarriesItsShare) {
 TEST(Pcie, ANarrowReceiverHoldsTheFabricBackAndIsNamed) {
     const Json runs = json_of(
         "perf write_bw --iters 200 --on 1:pcie.link=gen3x4 --net ib,roce --topology star:2 "
-        "--explain --payload")["runs"];
+        "--explain --payload --cc none --switch-buffer 256KiB")["runs"];
     for (const Json& run : runs) {
         EXPECT_NEAR(run["results"][0]["gbps"].get<double>(), 31.51 * 0.97 * 256 / 280, 0.2);
         EXPECT_EQ(run["results"][0]["explain"]["bottleneck"], "host1: PCIe link, to host");

@@ -95,10 +95,11 @@ TEST(Traffic, AnIncastIsLosslessAndKeepsTheReceiverBusy) {
 }
 
 TEST(Traffic, WithoutPfcOrHeadroomAnIncastDropsAndStillEnds) {
-    for (const char* fault : {"--pfc off --switch-buffer 16KiB", "--set link.headroom=1KiB"}) {
+    for (const auto& [fault, cause] : {std::pair{"--pfc off --switch-buffer 16KiB", "buffer_full"},
+                                       {"--cc none --headroom 1KiB", "headroom"}}) {
         const Json run = json_of(
             std::string("traffic incast --hosts 16 --size 2MB --net roce --payload ") + fault);
-        EXPECT_GT(run["packets"]["dropped_by_cause"]["buffer_full"], 0) << fault;
+        EXPECT_GT(run["packets"]["dropped_by_cause"][cause], 0) << fault;
         EXPECT_EQ(run["payload"]["verified_bytes"], 30'000'000) << fault;
     }
 }

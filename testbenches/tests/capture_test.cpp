@@ -27,7 +27,8 @@ TEST(Capture, InspectFindsTheFaultsThatWereInjected) {
 
 TEST(Capture, ASwitchPortShowsItsPausesAndChangesNoTiming) {
     const ScratchFolder folder;
-    const std::string incast = "traffic incast --hosts 4 --size 1MB --net roce ";
+    const std::string incast =
+        "traffic incast --hosts 4 --size 1MB --net roce --cc none --switch-buffer 256KiB ";
     const Json run = json_of(incast + "--pcap-port switch:2 --set capture.snap_length=96 --pcap " +
                              folder.path("run.pcap"));
     EXPECT_EQ(time_ns(run), time_ns(json_of(incast)));

@@ -105,7 +105,7 @@ class Captures(unittest.TestCase):
             )
         self.capture_command(
             "traffic incast --hosts 4 --size 1MB --net roce --pcap-port host1 "
-            "--set transport.service_level=3"
+            "--cc none --switch-buffer 256KiB"
         )
         quanta = {row[0] for row in self.tshark("macc.cbfc.pause_time.c3")}
         self.assertEqual(quanta, {"", "0", "65535"})

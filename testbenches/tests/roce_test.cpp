@@ -169,6 +169,7 @@ TEST(RoceV1, StaysInItsLayer2DomainAndSaysSo) {
     const std::string options = "--net roce1 --topology leaf-spine:2,2,2";
     EXPECT_EQ(replay_text(flow_file(4, {{0, 1, 9}, {3, 2, 9}}), options)["status"], "ok");
     expect_refusal("traffic incast --hosts 4 --size 9 " + options, "layer-2 domain");
+    EXPECT_EQ(json_of("check " + options, 1)["findings"][0]["kind"], "layer2");
     EXPECT_EQ(json_of("traffic incast --hosts 4 --size 9 --set fabric.layer2=fabric " +
                       options)["status"],
               "ok");

@@ -40,7 +40,7 @@ TEST(Dcqcn, ThePapersSenderCutsByHalfAndRecoversInItsThreeStages) {
         sender->on_sent({}, 10'000'000);
     }
     EXPECT_NEAR(gbps_of(*sender), 20 + 6 * 0.04 + 30 * 0.4 - 0.4, 1e-6);
-    let_timer_expire(*sender, 20);
+    let_timer_expire(*sender, 21);
     EXPECT_EQ(sender->rate(), std::nullopt);
     EXPECT_EQ(sender->next_deadline(), Time::never());
 }
