@@ -21,7 +21,8 @@ public:
 
     std::vector<std::vector<std::uint16_t>> read() {
         while (m_file.next_line()) {
-            std::string_view rest = m_file.line().substr(0, m_file.line().find('#'));
+            const std::string line = with_plain_spaces(m_file.line());
+            std::string_view rest = std::string_view(line).substr(0, line.find('#'));
             // A multicast group takes the rest of its line, and has colons of its own.
             while (!(rest = trimmed(rest)).empty() && !rest.starts_with("mgid")) {
                 const std::size_t end = std::min(rest.find_first_of(",:;"), rest.size());

@@ -51,7 +51,7 @@ public:
     void read(TextFile file) {
         m_switch = kNone;
         while (file.next_line()) {
-            const std::string_view line = trimmed(file.line());
+            const std::string line = with_plain_spaces(file.line());
             if (line.starts_with(kHeading)) {
                 start_table(file, line);
             } else if (line.starts_with("Multicast")) {

@@ -78,7 +78,10 @@ Topology read_slurm_switches(TextFile& file) {
         for (const std::string_view word :
              std::span(words).first(words.size() - (continues ? 1 : 0))) {
             const std::string key = lower_case(word.substr(0, word.find('=')));
-            const std::string_view value = word.substr(std::min(word.size(), key.size() + 1));
+            std::string_view value = word.substr(std::min(word.size(), key.size() + 1));
+            if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"')) {
+                value = value.substr(1, value.size() - 2);
+            }
             if (value.empty() || (key == "switchname") != node.empty()) {
                 file.fail("expected SwitchName=NAME, and then Nodes=LIST or Switches=LIST");
             } else if (key == "switchname") {

@@ -162,4 +162,13 @@ std::vector<std::string_view> split_words(std::string_view text) {
     return words;
 }
 
+std::string with_plain_spaces(std::string_view text) {
+    constexpr std::string_view kNoBreak = "\xC2\xA0";
+    std::string plain(text);
+    for (std::size_t place = 0; (place = plain.find(kNoBreak, place)) != std::string::npos;) {
+        plain.replace(place, kNoBreak.size(), " ");
+    }
+    return std::string(trimmed(plain));
+}
+
 }  // namespace hcasim

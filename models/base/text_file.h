@@ -61,5 +61,7 @@ std::vector<std::string> files_at(const std::string& path);
 
 /// Splits at spaces, tabs and no-break spaces.
 std::vector<std::string_view> split_words(std::string_view text);
+/// Trimmed, and with a space for each no-break space.
+std::string with_plain_spaces(std::string_view text);
 
 }  // namespace hcasim

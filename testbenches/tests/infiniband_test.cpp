@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "testbenches/tests/flow_files.h"
 
 namespace hcasim::test {
@@ -179,7 +181,10 @@ TEST(Export, TablesAndTopologyReadBackToTheSameRun) {
     const ScratchFolder folder;
     const std::string fabric = " --topology three-tier:2,2,2,2,3";
     folder.write("net.txt", hcasim("export ibnetdiscover" + fabric).out);
-    folder.write("lfts.dump", hcasim("export tables" + fabric).out);
+    // As when it is copied from a web page.
+    folder.write("lfts.dump",
+                 std::regex_replace(hcasim("export tables" + fabric).out,
+                                    std::regex("Unicast lids"), "Unicast\xC2\xA0lids"));
     const std::string run = "traffic permutation --hosts 12 --size 1MB";
     const Json read_back = json_of(run + " --topology " + folder.path());
     EXPECT_EQ(read_back["fabric"]["engine"], "file");

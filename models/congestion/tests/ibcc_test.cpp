@@ -53,7 +53,8 @@ TEST(Ibcc, BadTablesAreRefused) {
     using testing::HasSubstr;
     EXPECT_THAT(refusal_of([] { with_table("4:1"); }), HasSubstr("at most 3:16383"));
     EXPECT_THAT(refusal_of([] { with_table("0:0,7"); }), HasSubstr("'7' is not SHIFT:MULTIPLIER"));
-    EXPECT_THAT(refusal_of([] { with_table("0:0").validate(wire::Network::roce_v2); }), HasSubstr("no FECN"));
+    EXPECT_THAT(refusal_of([] { with_table("0:0").validate(wire::Network::roce_v2); }),
+                HasSubstr("no FECN"));
 }
 
 }  // namespace
