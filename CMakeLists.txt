@@ -12,6 +12,7 @@ include(cmake/Targets.cmake)
 include(cmake/Rtl.cmake)
 
 add_subdirectory(models)
+add_subdirectory(firmware)
 add_subdirectory(fabric)
 add_subdirectory(host_if)
 add_subdirectory(rtl_bridge)

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <memory>
+
 #include "host_if/machine.h"
 #include "host_if/task.h"
 #include "models/abi/command.h"
+#include "models/base/timer.h"
 
 namespace hcasim::host {
 
@@ -24,11 +27,26 @@ public:
 
     /// Tells the adapter where the ring is.
     void open();
+    /// A command that takes longer throws SimulationError, for this host, out of the calendar.
+    void set_timeout(Time timeout, std::string host);
     /// Gives the reply, or throws CommandError.
     Task<hca_command> execute(hca_command command);
 
 private:
+    struct Patience {
+        Patience(CommandQueue& queue, Time time, std::string name);
+
+        Time timeout;
+        std::string host;
+        Timer timer;
+    };
+
+    std::uint64_t slot_of(std::uint32_t index) const;
+    void watch_oldest();
+    void on_timeout();
+
     const Machine& m_machine;
+    std::unique_ptr<Patience> m_patience;
     Signal m_reply;
     std::uint64_t m_ring = 0;
     std::uint32_t m_posted = 0;

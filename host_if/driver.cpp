@@ -50,6 +50,13 @@ Task<> Driver::open() {
     m_events = co_await create_any_cq(kEventQueueDepth, events);
 }
 
+Task<> Driver::reset() {
+    m_machine.write_register(HCA_REG_FUNCTION_RESET, 1);
+    m_before_resets.push_back(std::exchange(m_queues, {}));
+    m_next_vector = 1;
+    return open();
+}
+
 Task<> Driver::destroy(hca_kind kind, std::uint32_t number) {
     co_await m_commands.execute(make_command(HCA_CMD_DESTROY, kind, number));
 }
@@ -114,7 +121,7 @@ Task<CompletionQueue*> Driver::create_any_cq(std::uint32_t depth, hca_cq_context
     hca_command command = make_command(HCA_CMD_CREATE, HCA_CQ);
     command.object.as.cq = context;
     command = co_await m_commands.execute(command);
-    co_return &m_cqs
+    co_return &m_queues.cqs
         .try_emplace(command.number, machine_of(core), m_owners, context, command.number)
         .first->second;
 }
@@ -123,7 +130,7 @@ Task<> Driver::destroy_cq(CompletionQueue* cq) {
     const std::uint32_t number = cq->number();
     co_await destroy(HCA_CQ, number);
     memory().unwatch(cq->context().ring);
-    m_cqs.erase(number);
+    m_queues.cqs.erase(number);
 }
 
 hca_ring_context Driver::allocate_ring(std::uint32_t depth, std::uint64_t wqe_bytes,
@@ -147,7 +154,8 @@ Task<SharedReceiveQueue*> Driver::create_srq(ProtectionDomain pd, std::uint32_t 
     command.object.as.srq = {ring, pd.number};
     command = co_await m_commands.execute(command);
     const std::uint32_t number = command.number;
-    co_return &m_srqs.try_emplace(number, m_machine, ring, HCA_REG_SRQ_DOORBELL, number, depth)
+    co_return &m_queues.srqs
+        .try_emplace(number, m_machine, ring, HCA_REG_SRQ_DOORBELL, number, depth)
         .first->second;
 }
 
@@ -157,7 +165,7 @@ Task<> Driver::destroy_srq(SharedReceiveQueue* srq) {
     for (CqeOwner& owner : m_owners) {
         owner.receives = owner.receives == srq ? nullptr : owner.receives;
     }
-    m_srqs.erase(number);
+    m_queues.srqs.erase(number);
 }
 
 Task<QueuePair*> Driver::create_qp(QpInit init) {
@@ -176,7 +184,7 @@ Task<QueuePair*> Driver::create_qp(QpInit init) {
     hca_command command = make_command(HCA_CMD_CREATE, HCA_QP, init.number);
     command.object.as.qp = context;
     command = co_await m_commands.execute(command);
-    co_return &m_qps
+    co_return &m_queues.qps
         .try_emplace(command.number, machine_of(init.core), context, command.number, init)
         .first->second;
 }
@@ -258,7 +266,7 @@ Task<> Driver::destroy_qp(QueuePair* qp) {
     const std::uint32_t number = qp->number();
     co_await destroy(HCA_QP, number);
     disown(*qp);
-    m_qps.erase(number);
+    m_queues.qps.erase(number);
 }
 
 }  // namespace hcasim::host

@@ -17,6 +17,14 @@ public:
 
     /// Must come first.
     Task<> open();
+    /// A function reset, and then open(). What was created before is of no use any more, but stays
+    /// in place for whoever still waits on it. No command may be outstanding.
+    Task<> reset();
+    /// Any command, such as a vendor's own.
+    Task<hca_command> execute(const hca_command& command) { return m_commands.execute(command); }
+    void set_command_timeout(Time timeout, std::string host) {
+        m_commands.set_timeout(timeout, std::move(host));
+    }
     bool is_open() const { return m_events != nullptr; }
 
     /// Another core of the host, for software that runs beside the workload.
@@ -52,6 +60,13 @@ public:
     const Parameters& costs() const { return m_machine.costs; }
 
 private:
+    /// By number.
+    struct Queues {
+        std::unordered_map<std::uint32_t, CompletionQueue> cqs;
+        std::unordered_map<std::uint32_t, SharedReceiveQueue> srqs;
+        std::unordered_map<std::uint32_t, QueuePair> qps;
+    };
+
     Task<CompletionQueue*> create_any_cq(std::uint32_t depth, hca_cq_context context,
                                          const Machine* core = nullptr);
     const Machine& machine_of(const Machine* core) const {
@@ -71,12 +86,11 @@ private:
     CompletionQueue* m_events = nullptr;
     /// Index 0 belongs to no QP.
     std::vector<CqeOwner> m_owners{1};
-    std::unordered_map<std::uint32_t, CompletionQueue> m_cqs;
     std::list<CompletionChannel> m_channels;
     /// Vector 0 stays masked, for the CQs that have no channel.
     std::uint16_t m_next_vector = 1;
-    std::unordered_map<std::uint32_t, SharedReceiveQueue> m_srqs;
-    std::unordered_map<std::uint32_t, QueuePair> m_qps;
+    Queues m_queues;
+    std::list<Queues> m_before_resets;
 };
 
 }  // namespace hcasim::host

@@ -88,6 +88,10 @@ void Background::set_up() {
     }
 }
 
+bool Background::is_set_up() const {
+    return std::ranges::all_of(m_hosts, [](const auto& entry) { return entry.second.is_set_up(); });
+}
+
 void Background::start(std::function<bool()> is_over) {
     m_is_over = std::move(is_over);
     m_start = m_calendar.now();

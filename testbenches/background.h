@@ -28,6 +28,7 @@ public:
 
     /// After the workload's own, so that its keys and numbers are what they would be alone.
     void set_up();
+    bool is_set_up() const;
     /// It stops soon after `is_over`.
     void start(std::function<bool()> is_over);
 
@@ -43,6 +44,7 @@ private:
 
         void add(host::tcp::Socket socket, bool sends);
         void set_up();
+        bool is_set_up() const { return m_opening.done(); }
         void start();
         host::tcp::Stack& stack() { return *m_stack; }
         host::tcp::Counters counters() const {

@@ -17,6 +17,7 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
     if (config.explain) {
         calendar().profiler().enable();
     }
+    m_firmware_hosts = m_config.firmware.hosts_among(hosts);
     std::vector<link::Port*> ports;
     for (std::uint32_t number = 0; number < hosts; ++number) {
         add_host(number, wiring);
@@ -45,8 +46,14 @@ void Cluster::add_host(std::uint32_t number, const Wiring& wiring) {
     host::Host& host = *m_hosts.emplace_back(
         std::make_unique<host::Host>(host_name.c_str(), calendar(), parameters.host,
                                      Random(m_config.seed, Stream::iotlb, number)));
+    const cpu::Image* firmware =
+        m_firmware_hosts.contains(number) ? m_config.firmware.image.get() : nullptr;
+    if (firmware != nullptr) {
+        host.driver().set_command_timeout(m_config.firmware.timeout_for(parameters.hca.cpu),
+                                          host_name);
+    }
     hca::Hca& adapter = *m_hcas.emplace_back(std::make_unique<hca::Hca>(
-        hca_name.c_str(), calendar(), m_packets, parameters.hca, number));
+        hca_name.c_str(), calendar(), m_packets, parameters.hca, number, firmware));
     if (wiring) {
         wiring(host, adapter);
     } else {
@@ -71,7 +78,7 @@ void Cluster::add_to_pcie_switch(std::uint32_t number) {
 void Cluster::add_rtl() {
     m_rtl = rtl::Cosimulation::make(calendar(), m_config.rtl, m_config.seed);
     for (const std::uint32_t host :
-         m_config.rtl.hosts.among(static_cast<std::uint32_t>(m_hcas.size()))) {
+         m_config.rtl.hosts.among(static_cast<std::uint32_t>(m_hcas.size()), "rtl.hosts")) {
         m_rtl->add(host, hca(host), m_parameters.at(m_config.overrides.group_of(host)).hca);
     }
 }

@@ -40,6 +40,7 @@ public:
     std::vector<host::Driver*> drivers();
     const fabric::Plan& plan() const { return m_plan; }
     fabric::Fabric& fabric() { return *m_fabric; }
+    const std::set<std::uint32_t>& firmware_hosts() const { return m_firmware_hosts; }
     /// Null if the run has no RTL.
     rtl::Cosimulation* rtl() { return m_rtl.get(); }
 
@@ -56,6 +57,7 @@ private:
     fabric::Plan m_plan;
     /// By HostOverrides::group_of().
     std::map<std::uint32_t, HostParameters> m_parameters;
+    std::set<std::uint32_t> m_firmware_hosts;
     kernel::Kernel m_kernel;
     wire::PacketPool m_packets;
     std::deque<pcie::Switch> m_pcie_switches;

@@ -116,6 +116,7 @@ void Config::declare(ParameterTable& table) {
     pcie_switch.declare(table);
     overrides.declare(table);
     rtl.declare(table);
+    firmware.declare(table);
 }
 
 Config Config::for_run(wire::Network net) const {
@@ -130,6 +131,7 @@ Config Config::for_run(wire::Network net) const {
     const link::Parameters& link = run.hca.link;
     run.hca.validate();
     rtl.validate();
+    run.firmware.load();
     overrides.validate({run.hca, host});
     link.check_buffer("switch.buffer", fabric.switches.buffer.for_credits());
     run.hca.link.rdma_priorities = 0;

@@ -9,6 +9,7 @@
 #include "models/hca/parameters.h"
 #include "rtl_bridge/parameters.h"
 #include "testbenches/background.h"
+#include "testbenches/firmware_options.h"
 #include "testbenches/host_overrides.h"
 #include "testbenches/perf/options.h"
 #include "traces/options.h"
@@ -38,6 +39,7 @@ struct Config {
     BackgroundOptions background;
     fabric::Parameters fabric;
     rtl::Parameters rtl;
+    FirmwareOptions firmware;
 
     std::string capture_port = "host0";
     Bytes snap_length = Bytes::kib(8);

@@ -22,7 +22,7 @@ Json packets_of(const Result& result) {
         {"injected", counters.faults.injected_drops},
         {"corrupt", counters.hca.rx_icrc_errors + link.port_rcv_errors},
         {"no_route", counters.fabric.switches.unroutable + counters.hca.tx_dropped_sl},
-        {"link_down", link.port_xmit_discards}};
+        {"link_down", link.port_xmit_discards + counters.hca.port_disabled_discards}};
     std::uint64_t dropped = 0;
     for (const Json& count : causes) {
         dropped += count.get<std::uint64_t>();
@@ -217,6 +217,9 @@ Json to_json(const Result& result, const Config& config) {
     }
     if (result.violations) {
         json["violations"] = *result.violations;
+    }
+    if (result.firmware) {
+        json["firmware"] = to_json(*result.firmware);
     }
     if (result.rtl) {
         json["rtl"] = rtl_of(*result.rtl);

@@ -11,6 +11,7 @@
 #include "models/base/histogram.h"
 #include "testbenches/cluster.h"
 #include "testbenches/explanation.h"
+#include "testbenches/firmware_watch.h"
 #include "testbenches/script/record.h"
 
 namespace hcasim::bench {
@@ -100,6 +101,7 @@ struct Result {
     double background_gbps = 0;
     FabricResult fabric;
     std::optional<rtl::Report> rtl;
+    std::optional<FirmwareReport> firmware;
     ClusterCounters counters;
     std::uint64_t events = 0;
 };

@@ -35,7 +35,8 @@ std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload
     constexpr Time kAdaptersRoundTrip = Time::us(2);
     const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
     config.overrides.check_hosts(hosts);
-    config.rtl.hosts.among(hosts);
+    config.rtl.hosts.among(hosts, "rtl.hosts");
+    config.firmware.hosts_among(hosts);
     config.settle_topology(hosts);
     const fabric::Plan plan = config.plan();
     plan.check_hosts(hosts);
@@ -63,6 +64,9 @@ Simulation::Simulation(const Config& config, Workload& workload,
       m_cluster(config, config.background.hosts_beside(workload.hosts())),
       m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)),
       m_result{.warnings = std::move(warnings)} {
+    if (!m_cluster.firmware_hosts().empty()) {
+        m_firmware.emplace(m_cluster, m_cluster.firmware_hosts());
+    }
     if (config.check_protocol) {
         m_protocol_watch.emplace(m_cluster, workload.hosts());
     }
@@ -121,6 +125,12 @@ Result Simulation::run(const RunHooks& hooks) {
     if (rtl::Cosimulation* rtl = m_cluster.rtl()) {
         report_rtl(rtl->finish());
     }
+    if (m_firmware) {
+        if (m_result.status != RunStatus::ok && !m_result.interrupted) {
+            append_some(m_result.problems, m_firmware->diagnoses(), "cores");
+        }
+        m_result.firmware = m_firmware->finish(m_result.status == RunStatus::ok);
+    }
     return m_result;
 }
 
@@ -128,15 +138,15 @@ void Simulation::execute() {
     rtl::Cosimulation* rtl = m_cluster.rtl();
     const bool brings_up = m_config.fabric.sm.bring_up && m_cluster.plan().is_managed();
     if (brings_up) {
-        m_cluster.kernel().run();
+        run_phase([this] { return m_cluster.fabric().bring_up().has_value(); });
     }
     const std::vector<host::Driver*> drivers = m_cluster.drivers();
     m_workload.set_up(m_config, std::span(drivers).first(m_workload.hosts()));
-    m_cluster.kernel().run();
+    run_phase([this] { return m_workload.is_set_up(); });
     if (!m_config.background.pairs.empty() && !m_result.interrupted) {
         m_background.emplace(m_config.background, m_config.tcp, drivers, m_workload.hosts());
         m_background->set_up();
-        m_cluster.kernel().run();
+        run_phase([this] { return m_background->is_set_up(); });
     }
     if (m_result.interrupted) {
         return;
@@ -159,7 +169,7 @@ void Simulation::execute() {
         m_background->start([this] { return m_workload.finished(); });
     }
     calendar.schedule(calendar.now() + m_config.effective_stall_timeout(), m_watchdog);
-    m_cluster.kernel().run();
+    run_phase([this] { return m_workload.finished(); });
     if (m_result.interrupted) {
         return;
     }
@@ -173,7 +183,27 @@ void Simulation::execute() {
     }
 }
 
+/// Until nothing is left to do, or only firmware that polls or ticks.
+void Simulation::run_phase(std::function<bool()> is_done) {
+    m_phase_is_done = std::move(is_done);
+    m_phase_done_at.reset();
+    m_cluster.kernel().run();
+}
+
+bool Simulation::is_held_open_by_firmware() {
+    // For what the hosts have left on its way.
+    constexpr Time kGrace = Time::us(100);
+    if (!m_phase_done_at && m_phase_is_done()) {
+        m_phase_done_at = m_cluster.calendar().now();
+    }
+    return m_phase_done_at && std::min(m_firmware->last_activity(), m_cluster.calendar().now()) >
+                                  *m_phase_done_at + kGrace;
+}
+
 bool Simulation::observe(const RunHooks& hooks) {
+    if (m_firmware && is_held_open_by_firmware()) {
+        return false;
+    }
     if (hooks.interrupted && hooks.interrupted()) {
         m_result.interrupted = true;
         return false;
@@ -182,11 +212,14 @@ bool Simulation::observe(const RunHooks& hooks) {
     constexpr std::uint64_t kEventsBetweenLooks = 20'000;
     constexpr double kSecondsBetweenReports = 0.2;
     const Calendar& calendar = m_cluster.calendar();
-    if (!hooks.on_progress || calendar.executed() - m_events_at_last_look < kEventsBetweenLooks) {
+    if (calendar.executed() - m_events_at_last_look < kEventsBetweenLooks) {
         return true;
     }
     m_events_at_last_look = calendar.executed();
-    if (wall_seconds() - m_last_progress_seconds >= kSecondsBetweenReports) {
+    if (m_firmware) {
+        m_firmware->look_for_interrupt();
+    }
+    if (hooks.on_progress && wall_seconds() - m_last_progress_seconds >= kSecondsBetweenReports) {
         m_last_progress_seconds = wall_seconds();
         const auto delivered =
             static_cast<double>(m_cluster.hca_counters().rx_data_bytes +

@@ -35,10 +35,14 @@ public:
     void capture_to(PortCapture::Sink sink);
     /// Always ends: if the workload stops making progress, as stalled.
     Result run(const RunHooks& hooks = {});
+    /// Null if no host has firmware.
+    FirmwareWatch* firmware() { return m_firmware ? &*m_firmware : nullptr; }
     Cluster& cluster() { return m_cluster; }
 
 private:
     bool observe(const RunHooks& hooks);
+    bool is_held_open_by_firmware();
+    void run_phase(std::function<bool()> is_done);
     void watch_progress();
     void execute();
     void report_stall();
@@ -54,6 +58,9 @@ private:
     std::optional<Background> m_background;
     std::optional<PortCapture> m_capture;
     std::optional<ProtocolWatch> m_protocol_watch;
+    std::optional<FirmwareWatch> m_firmware;
+    std::function<bool()> m_phase_is_done;
+    std::optional<Time> m_phase_done_at;
     std::optional<Time> m_time_zero;
     std::uint64_t m_delivered_at_last_look = 0;
     std::uint64_t m_events_at_last_look = 0;

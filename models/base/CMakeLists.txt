@@ -1,5 +1,5 @@
 hcasim_library(base
-  SOURCES cache.cpp calendar.cpp critical_path.cpp error.cpp histogram.cpp parameters.cpp
+  SOURCES cache.cpp calendar.cpp critical_path.cpp error.cpp histogram.cpp host_choice.cpp parameters.cpp
           profiler.cpp text.cpp units.cpp
   PRIVATE fmt::fmt)
 

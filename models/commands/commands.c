@@ -126,16 +126,21 @@ static enum hca_command_status choose_number(struct hca_command_handler* handler
     return candidate <= HCA_MAX_OBJECT_NUMBER ? HCA_CMD_OK : HCA_CMD_NO_RESOURCES;
 }
 
-static enum hca_command_status create(struct hca_command_handler* handler, enum hca_kind kind,
-                                      struct hca_command* command) {
-    struct hca_object* object = &command->object;
+enum hca_command_status hca_check_object(const struct hca_command_handler* handler,
+                                         enum hca_kind kind, const struct hca_object* object) {
     if (!is_valid(kind, object)) {
         return HCA_CMD_BAD_PARAMETER;
     }
-    if (!references_exist(handler, kind, object)) {
-        return HCA_CMD_NO_SUCH_OBJECT;
+    return references_exist(handler, kind, object) ? HCA_CMD_OK : HCA_CMD_NO_SUCH_OBJECT;
+}
+
+static enum hca_command_status create(struct hca_command_handler* handler, enum hca_kind kind,
+                                      struct hca_command* command) {
+    struct hca_object* object = &command->object;
+    enum hca_command_status status = hca_check_object(handler, kind, object);
+    if (status == HCA_CMD_OK) {
+        status = choose_number(handler, kind, &command->number);
     }
-    const enum hca_command_status status = choose_number(handler, kind, &command->number);
     if (status != HCA_CMD_OK) {
         return status;
     }
@@ -203,6 +208,18 @@ static enum hca_command_status dispatch(struct hca_command_handler* handler,
         return modify(handler, command);
     default:
         return HCA_CMD_BAD_OPCODE;
+    }
+}
+
+void hca_destroy_all(struct hca_command_handler* handler) {
+    /* Each kind refers only to those before it. */
+    for (int index = HCA_KINDS - 1; index >= 0; --index) {
+        const enum hca_kind kind = (enum hca_kind)index;
+        uint32_t number = 0;
+        while ((number = handler->memory.highest(handler->memory.device, kind)) != 0) {
+            handler->memory.erase(handler->memory.device, kind, number);
+        }
+        handler->search_from[kind] = 0;
     }
 }
 

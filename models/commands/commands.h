@@ -19,6 +19,8 @@ struct hca_context_memory {
     void (*store)(void* device, enum hca_kind kind, uint32_t number,
                   const struct hca_object* object);
     void (*erase)(void* device, enum hca_kind kind, uint32_t number);
+    /* The highest number of an object of this kind, or 0. */
+    uint32_t (*highest)(void* device, enum hca_kind kind);
 };
 
 /* Start with all but `memory` and `info` zero. */
@@ -32,6 +34,13 @@ struct hca_command_handler {
 
 /* Carries out a command and leaves the reply in its place. A refused command changes nothing. */
 void hca_execute_command(struct hca_command_handler* handler, struct hca_command* command);
+
+/* Whether an object that is to be created is in range, and those that it refers to exist. */
+enum hca_command_status hca_check_object(const struct hca_command_handler* handler,
+                                         enum hca_kind kind, const struct hca_object* object);
+
+/* For a function reset. Keys from before it stay invalid. */
+void hca_destroy_all(struct hca_command_handler* handler);
 
 #ifdef __cplusplus
 }

@@ -4,7 +4,10 @@ hcasim_library(hca
           link_port.cpp parameters.cpp queue_pair.cpp receive_transport.cpp record_reader.cpp
           scheduler.cpp supervisor.cpp throttle.cpp transmit_transport.cpp turn_order.cpp
           wqe.cpp wqe_fetch.cpp
-  USES hcasim::commands hcasim::congestion hcasim::link hcasim::pcie hcasim::transport
+          embedded/congestion_block.cpp embedded/context_block.cpp embedded/controller.cpp
+          embedded/host_block.cpp embedded/system_block.cpp
+  USES hcasim::commands hcasim::congestion hcasim::cpu hcasim::link hcasim::pcie
+       hcasim::transport
   PRIVATE fmt::fmt)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)

@@ -27,13 +27,31 @@ void CommandUnit::ring_doorbell(std::uint32_t count) {
     }
 }
 
+void CommandUnit::request_reset() {
+    set_ring(0);
+    m_resetting = true;
+    fetch();
+}
+
+std::uint64_t CommandUnit::next_address() const {
+    return m_ring + std::uint64_t{m_taken % HCA_COMMAND_RING_SIZE} * HCA_COMMAND_STRIDE;
+}
+
 void CommandUnit::fetch() {
-    if (m_busy || m_taken == m_posted) {
+    if (m_core.firmware != nullptr) {
+        m_core.firmware->on_host_request();
+        return;
+    }
+    if (m_resetting && !m_busy) {
+        hca_destroy_all(&m_handler);
+        finish_reset();
+    }
+    if (m_busy || !has_command()) {
         return;
     }
     m_busy = true;
-    m_entry_address =
-        m_ring + std::uint64_t{m_taken++ % HCA_COMMAND_RING_SIZE} * HCA_COMMAND_STRIDE;
+    m_entry_address = next_address();
+    take();
     dma.read(m_entry_address, sizeof m_entry, &m_entry);
 }
 

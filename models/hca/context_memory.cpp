@@ -16,6 +16,9 @@ hca_context_memory ContextMemory::accessors() {
     memory.erase = [](void* self, hca_kind kind, std::uint32_t number) {
         static_cast<ContextMemory*>(self)->erase(kind, number);
     };
+    memory.highest = [](void* self, hca_kind kind) {
+        return static_cast<ContextMemory*>(self)->highest(kind);
+    };
     return memory;
 }
 
@@ -81,6 +84,17 @@ bool ContextMemory::invalidate(std::uint32_t key, std::uint32_t pd) {
     return true;
 }
 
+std::uint32_t ContextMemory::highest(hca_kind kind) const {
+    if (kind != HCA_QP) {
+        return static_cast<std::uint32_t>(std::max<std::size_t>(m_objects[kind].size(), 1) - 1);
+    }
+    std::uint32_t found = 0;
+    for (const auto& [number, pair] : m_qps) {
+        found = pair.exists ? std::max(found, number) : found;
+    }
+    return found;
+}
+
 bool ContextMemory::load(hca_kind kind, std::uint32_t number, hca_object& object) {
     if (kind == HCA_QP) {
         const QueuePair* found = qp(number);
@@ -128,7 +142,7 @@ void ContextMemory::store_qp(std::uint32_t number, const hca_qp_context& context
     pair.exists = true;
     pair.context = context;
     m_caches.install_qp(number);
-    pair.receives = context.srq == 0 ? &pair.own_receives : srq(context.srq);
+    pair.receives = context.srq == 0 ? &pair.own_receives : &m_srqs.at(context.srq);
     m_hooks.on_qp_modified(pair, old_state);
 }
 
@@ -143,7 +157,11 @@ void ContextMemory::erase(hca_kind kind, std::uint32_t number) {
     if (kind == HCA_MR) {
         m_caches.erase_region(find(kind, number)->as.mr);
     }
-    m_objects[kind][number].reset();
+    auto& objects = m_objects[kind];
+    objects[number].reset();
+    while (!objects.empty() && !objects.back()) {
+        objects.pop_back();
+    }
     if (kind == HCA_SRQ) {
         m_srqs.at(number).reset({}, 0);
     } else if (kind == HCA_CQ && number == m_event_queue) {

@@ -69,6 +69,7 @@ public:
 private:
     const hca_object* find(hca_kind kind, std::uint32_t number) const;
     const hca_mr_context* find_region(std::uint32_t key, std::uint32_t pd) const;
+    std::uint32_t highest(hca_kind kind) const;
     bool load(hca_kind kind, std::uint32_t number, hca_object& object);
     void store(hca_kind kind, std::uint32_t number, const hca_object& object);
     void store_qp(std::uint32_t number, const hca_qp_context& context);

@@ -3,6 +3,7 @@
 #include "models/abi/cqe.h"
 #include "models/hca/context_memory.h"
 #include "models/hca/counters.h"
+#include "models/hca/firmware_hooks.h"
 #include "models/hca/parameters.h"
 #include "models/hca/reorder_buffer.h"
 #include "models/kernel/stage.h"
@@ -69,6 +70,8 @@ struct Sidebands {
     /// The QP cannot go on, because of a fault outside the transport.
     Callback<QueuePair&> fatal;
     Callback<hca_event, std::uint32_t> raise_event;
+    /// An event goes to the host, after any firmware has seen it.
+    Callback<std::uint8_t, std::uint32_t> post_event;
     Callback<std::uint32_t, const hca_cqe&> post_completion;
     /// A CQE has gone to this CQ, which is armed.
     Callback<std::uint32_t> armed_cq_written;
@@ -119,6 +122,9 @@ struct Core : Pinned {
     const Parameters& parameters;
     const wire::Address address;
     const congestion::Signals signals;
+    bool port_enabled = true;
+    /// Null in an adapter without firmware.
+    FirmwareHooks* firmware = nullptr;
     Counters counters;
     Sidebands signal;
     Random timer_noise;

@@ -44,6 +44,10 @@ struct Counters {
     std::uint64_t np_ecn_marked_roce_packets = 0;
     std::uint64_t np_cnp_sent = 0;
     std::uint64_t rp_cnp_handled = 0;
+    std::uint64_t dropped_congestion_events = 0;
+    std::uint64_t cc_reactions = 0;
+    std::uint64_t cc_reaction_ns = 0;
+    std::uint64_t port_disabled_discards = 0;
     std::uint64_t tx_dropped_sl = 0;
 
     static constexpr auto fields() {
@@ -97,6 +101,13 @@ struct Counters {
             {"np_cnp_sent", &C::np_cnp_sent,
              "Congestion notifications sent, for packets with FECN"},
             {"rp_cnp_handled", &C::rp_cnp_handled, "Such notifications that slowed a QP"},
+            {"dropped_congestion_events", &C::dropped_congestion_events,
+             "CNPs and ACKs that found the firmware's queue of events full"},
+            {"cc_reactions", &C::cc_reactions, "CNPs after which firmware set a rate"},
+            {"cc_reaction_ns", &C::cc_reaction_ns,
+             "Nanoseconds from each of those until it did, summed"},
+            {"port_disabled_discards", &C::port_disabled_discards,
+             "Packets dropped, either way, because firmware had not enabled the port"},
             {"tx_dropped_sl", &C::tx_dropped_sl, "Packets dropped because their SL maps to VL15"},
         });
     }

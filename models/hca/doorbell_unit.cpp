@@ -1,6 +1,6 @@
 #include "models/hca/doorbell_unit.h"
 
-#include "models/abi/registers.h"
+#include "models/abi/register_map.h"
 
 namespace hcasim::hca {
 
@@ -15,12 +15,14 @@ DoorbellUnit::DoorbellUnit(const sc_core::sc_module_name& name, Core& core, Comm
       m_events(events) {}
 
 std::uint32_t DoorbellUnit::write_limit(std::uint64_t offset) const {
-    if (offset == HCA_REG_BLUEFLAME) {
-        return HCA_BLUEFLAME_BYTES;
+    const abi::Register* entry = abi::find_register(abi::kHostRegisters, offset);
+    if (entry == nullptr || !entry->is_writable() || offset % 8 != 0) {
+        return 0;
     }
-    const bool exists = (offset >= HCA_REG_COMMAND_RING && offset <= HCA_REG_CONTEXT_MEMORY) ||
-                        EventUnit::is_in_table(offset);
-    return exists && offset % 8 == 0 ? 8 : 0;
+    if (entry->address == HCA_REG_BLUEFLAME) {
+        return offset == entry->address ? entry->bytes : 0;
+    }
+    return 8;
 }
 
 std::optional<std::uint64_t> DoorbellUnit::read(std::uint64_t offset) const {
@@ -69,6 +71,9 @@ void DoorbellUnit::decode(pcie::RegisterWrite& write) {
         break;
     case HCA_REG_ARM_CQ_SOLICITED:
         m_events.arm(number, count, Arming::solicited);
+        break;
+    case HCA_REG_FUNCTION_RESET:
+        m_commands.request_reset();
         break;
     case HCA_REG_CONTEXT_MEMORY:
         m_core.caches.set_backing(write.value);

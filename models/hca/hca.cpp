@@ -5,6 +5,7 @@
 #include "models/hca/dma_read_engine.h"
 #include "models/hca/dma_write_engine.h"
 #include "models/hca/doorbell_unit.h"
+#include "models/hca/embedded/controller.h"
 #include "models/hca/event_unit.h"
 #include "models/hca/link_port.h"
 #include "models/hca/receive_transport.h"
@@ -55,6 +56,7 @@ struct Hca::Stages {
     DmaWriteEngine dma_write{"dma_write", core};
     CompletionUnit completion{"completion", core};
     StandIns stand_ins;
+    std::unique_ptr<embedded::Controller> controller;
 };
 
 void Hca::Stages::connect_sockets() {
@@ -97,6 +99,7 @@ void Hca::Stages::connect_sidebands() {
     wire_to<&Supervisor::settle>(signal.settle, supervisor);
     wire_to<&Supervisor::fatal>(signal.fatal, supervisor);
     wire_to<&Supervisor::raise_event>(signal.raise_event, supervisor);
+    wire_to<&Supervisor::post_event>(signal.post_event, supervisor);
     wire_to<&Supervisor::post>(signal.post_completion, supervisor);
     wire_to<&RecordReader::read_sends>(signal.read_send_record, records);
     wire_to<&RecordReader::read_receives>(signal.read_receive_record, records);
@@ -161,12 +164,17 @@ void Hca::Stages::seat_stand_ins(QueuePair& qp) const {
 }
 
 Hca::Hca(const sc_core::sc_module_name& name, Calendar& calendar, wire::PacketPool& packets,
-         const Parameters& parameters, wire::Address address)
+         const Parameters& parameters, wire::Address address, const cpu::Image* firmware)
     : sc_module(name), m_stages(std::make_unique<Stages>(calendar, packets, parameters, address)) {
     parameters.validate();
     m_stages->connect_sockets();
     m_stages->connect_sidebands();
     m_stages->connect_prefetches();
+    if (firmware != nullptr) {
+        m_stages->controller = std::make_unique<embedded::Controller>(
+            "controller", m_stages->core, m_stages->commands, *firmware);
+        m_stages->pcie.attach(m_stages->controller->dma());
+    }
     bar.bind(m_stages->pcie.bar);
     m_stages->pcie.dma.bind(dma);
 }
@@ -191,6 +199,10 @@ link::FaultInjector& Hca::faults() {
 
 const Counters& Hca::counters() const {
     return m_stages->core.counters;
+}
+
+embedded::Controller* Hca::controller() {
+    return m_stages->controller.get();
 }
 
 pcie::Link& Hca::pcie() {

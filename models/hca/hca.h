@@ -8,6 +8,10 @@
 #include "models/hca/parameters.h"
 #include "models/link/port.h"
 
+namespace hcasim::cpu {
+struct Image;
+}
+
 namespace hcasim::pcie {
 class Link;
 }
@@ -16,12 +20,17 @@ namespace hcasim::hca {
 
 struct StandIns;
 
+namespace embedded {
+class Controller;
+}
+
 /// The whole adapter. Its host side speaks the TLM-2.0 base protocol, and software reaches it only
 /// through the registers and rings of models/abi.
 class Hca final : public sc_core::sc_module {
 public:
+    /// With `firmware`, which must outlive it, the adapter has an embedded core that runs that.
     Hca(const sc_core::sc_module_name& name, Calendar& calendar, wire::PacketPool& packets,
-        const Parameters& parameters, wire::Address address);
+        const Parameters& parameters, wire::Address address, const cpu::Image* firmware = nullptr);
     ~Hca() override;
 
     /// Addresses are offsets into the BAR.
@@ -36,6 +45,8 @@ public:
     link::FaultInjector& faults();
     const Counters& counters() const;
     pcie::Link& pcie();
+    /// Null without firmware.
+    embedded::Controller* controller();
 
 private:
     struct Stages;

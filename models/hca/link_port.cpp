@@ -78,10 +78,11 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
 }
 
 void LinkPort::transmit(wire::Packet* packet, bool urgent) {
-    if (!packet->unsendable) [[likely]] {
+    if (!packet->unsendable && m_core.port_enabled) [[likely]] {
         m_port.send(packet, urgent);
     } else {
-        ++m_core.counters.tx_dropped_sl;
+        ++(packet->unsendable ? m_core.counters.tx_dropped_sl
+                              : m_core.counters.port_disabled_discards);
         on_sent(packet->receipt);
         m_core.packets.release(packet);
     }
@@ -98,7 +99,12 @@ void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
 }
 
 void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
-    m_faults.pass(packet);
+    if (m_core.port_enabled) [[likely]] {
+        m_faults.pass(packet);
+    } else {
+        ++m_core.counters.port_disabled_discards;
+        release(packet);
+    }
 }
 
 void LinkPort::accept(wire::Packet* packet) {

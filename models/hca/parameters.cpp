@@ -79,6 +79,7 @@ void Parameters::declare(ParameterTable& table) {
     core.declare(table);
     faults.declare(table);
     congestion.declare(table);
+    cpu.declare(table);
 }
 
 void Parameters::validate() const {

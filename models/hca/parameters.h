@@ -6,6 +6,7 @@
 #include "models/base/cache.h"
 #include "models/base/units.h"
 #include "models/congestion/parameters.h"
+#include "models/cpu/parameters.h"
 #include "models/hca/arbiter.h"
 #include "models/link/faults.h"
 #include "models/link/parameters.h"
@@ -70,6 +71,8 @@ struct Parameters {
     link::Parameters link;
     link::FaultParameters faults;
     congestion::Parameters congestion;
+    /// For an adapter that is given firmware.
+    cpu::Parameters cpu;
     std::uint64_t seed = 1;
 
     void declare(ParameterTable& table);

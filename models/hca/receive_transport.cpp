@@ -69,7 +69,8 @@ void ReceiveTransport::observe_congestion(QueuePair& qp, wire::Packet& packet) {
     }
     if (info.kind == PacketKind::notification && m_core.signals.notifications) {
         Throttle::of(m_core, qp).on_notification();
-    } else if (m_core.signals.round_trips && qp.context.service == HCA_RC) {
+    } else if ((m_core.signals.round_trips || m_core.firmware != nullptr) &&
+               qp.context.service == HCA_RC) {
         if (info.kind == PacketKind::acknowledge) {
             Throttle::of(m_core, qp).on_acknowledgement(packet);
         } else if (!info.is_response()) {

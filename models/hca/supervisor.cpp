@@ -220,9 +220,16 @@ void Supervisor::complete_receive(QueuePair& qp, transport::ReceiveCompletion re
 }
 
 void Supervisor::raise_event(hca_event event, std::uint32_t number) {
+    if (m_core.firmware != nullptr) {
+        m_core.firmware->on_event(event, number);
+    } else {
+        post_event(static_cast<std::uint8_t>(event), number);
+    }
+}
+
+void Supervisor::post_event(std::uint8_t event, std::uint32_t number) {
     if (const std::uint32_t queue = m_core.contexts.event_queue()) {
-        post(queue,
-             {.qp = number, .opcode = HCA_CQE_EVENT, .status = static_cast<std::uint8_t>(event)});
+        post(queue, {.qp = number, .opcode = HCA_CQE_EVENT, .status = event});
     }
 }
 

@@ -22,6 +22,7 @@ public:
     void complete_receive(QueuePair& qp, transport::ReceiveCompletion result,
                           const wire::Packet& packet, bool with_data);
     void raise_event(hca_event event, std::uint32_t number);
+    void post_event(std::uint8_t event, std::uint32_t number);
     void post(std::uint32_t cq, const hca_cqe& cqe);
 
 private:

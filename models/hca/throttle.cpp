@@ -24,6 +24,7 @@ void Throttle::reset() {
     m_next_notification = {};
     m_stamp = {};
     m_hops.clear();
+    notes = {};
 }
 
 congestion::Reaction& Throttle::reaction() {
@@ -33,37 +34,62 @@ congestion::Reaction& Throttle::reaction() {
     return *m_reaction;
 }
 
+bool Throttle::is_programmed() const {
+    return m_core.firmware != nullptr && m_core.firmware->controls_congestion();
+}
+
 void Throttle::start() {
-    apply();
+    if (!is_programmed()) {
+        apply();
+    }
 }
 
 void Throttle::on_notification() {
     ++m_core.counters.rp_cnp_handled;
+    if (is_programmed()) {
+        m_core.firmware->on_congestion_event(HCA_CC_CNP, m_qp.number, {});
+        return;
+    }
     reaction().on_notification(m_core.calendar.now());
     apply();
 }
 
 void Throttle::on_acknowledgement(const wire::Packet& acknowledgement) {
     const Time now = m_core.calendar.now();
-    reaction().on_acknowledgement(now, {now - acknowledgement.stamp, acknowledgement.hops});
-    apply();
+    const Time round_trip = m_core.signals.round_trips ? now - acknowledgement.stamp : Time{};
+    if (is_programmed()) {
+        m_core.firmware->on_congestion_event(HCA_CC_ACK, m_qp.number, round_trip);
+    } else if (m_core.signals.round_trips) {
+        reaction().on_acknowledgement(now, {round_trip, acknowledgement.hops});
+        apply();
+    }
 }
 
 void Throttle::on_sent(std::uint32_t bytes) {
-    reaction().on_sent(m_core.calendar.now(), bytes);
-    apply();
+    if (m_reaction && !is_programmed()) {
+        m_reaction->on_sent(m_core.calendar.now(), bytes);
+        apply();
+    }
 }
 
 void Throttle::on_deadline() {
-    reaction().on_deadline(m_core.calendar.now());
-    apply();
+    if (is_programmed()) {
+        m_core.firmware->on_congestion_event(HCA_CC_TIMER, m_qp.number, {});
+    } else if (m_reaction) {
+        m_reaction->on_deadline(m_core.calendar.now());
+        apply();
+    }
 }
 
-void Throttle::apply() {
-    if (const std::optional<Rate> rate = reaction().rate(); rate != m_qp.congested_rate) {
+void Throttle::set_rate(std::optional<Rate> rate) {
+    if (rate != m_qp.congested_rate) {
         m_qp.congested_rate = rate;
         m_core.signal.configure_turns(m_qp);
     }
+}
+
+void Throttle::apply() {
+    set_rate(reaction().rate());
     m_qp.congestion_window = 0;
     if (const std::optional<Bytes> window = reaction().window();
         window && m_qp.context.service == HCA_RC && m_qp.context.recovery == HCA_GO_BACK_N) {

@@ -25,6 +25,11 @@ public:
     void on_acknowledgement(const wire::Packet& acknowledgement);
     void on_sent(std::uint32_t bytes);
 
+    // For firmware, once that has taken over
+    void set_rate(std::optional<Rate> rate);
+    void set_timer(Time deadline) { m_timer.set(deadline); }
+    std::array<std::uint32_t, 5> notes{};
+
     // As receiver
     /// Whether a marked packet is to draw a notification now.
     bool may_notify();
@@ -32,6 +37,7 @@ public:
     void echo_into(wire::Packet& acknowledgement) const;
 
 private:
+    bool is_programmed() const;
     congestion::Reaction& reaction();
     void on_deadline();
     void apply();

@@ -60,7 +60,8 @@ void add_aliases(po::options_description& group, std::span<const Alias> aliases)
 po::options_description describe_options(const Command& command) {
     po::options_description own("Options", kHelpWidth);
     add_aliases(own, command.own_options);
-    if (command.name != "config" && command.name != "reference" && command.name != "export") {
+    if (command.name != "config" && command.name != "reference" && command.name != "registers" &&
+        command.name != "export") {
         add_option(own, "json", "FILE",
                    "Also write the result as JSON. With -, write only that, to standard output");
     }
@@ -73,6 +74,11 @@ po::options_description describe_options(const Command& command) {
         add_option(own, "vectors", "FILE",
                    "Export the RTL's stimulus and the model's responses, for another simulator. "
                    "It turns --lockstep on");
+        add_option(own, "firmware-trace", "FILE",
+                   "Record the firmware's accesses to registers, by name");
+        add_option(own, "gdb", "PORT",
+                   "The first host with firmware waits for GDB on this port of loopback. 0 takes "
+                   "any that is free");
     }
     add_option(own, "help,h", "", "Show this help");
 
@@ -115,6 +121,14 @@ std::vector<po::option> tokenise(const Command& command, const po::options_descr
     }
 }
 
+std::uint16_t parse_port(std::string_view text) {
+    std::uint32_t port = 0;
+    ParameterTable table;
+    table.add("--gdb", port, {0, 0xFFFF}, "");
+    table.set("--gdb", text);
+    return static_cast<std::uint16_t>(port);
+}
+
 /// Sorts what the command line says by how strongly it counts.
 class Collector {
 public:
@@ -129,8 +143,11 @@ public:
             take_subject(value);
         } else if (name == "json") {
             m_arguments.json_path = value;
-        } else if (name == "pcap" || name == "waves" || name == "vectors") {
+        } else if (name == "pcap" || name == "waves" || name == "vectors" ||
+                   name == "firmware-trace") {
             m_arguments.recordings[name] = value;
+        } else if (name == "gdb") {
+            m_arguments.gdb_port = parse_port(value);
         } else if (name == "fault" || name == "on" || name == "event") {
             // Each adds a rule to those before it.
             const bool names_switch = name == "on" && value.find(':') < value.find('=') &&
@@ -162,9 +179,12 @@ public:
         all.insert(all.end(), m_from_flags.begin(), m_from_flags.end());
         m_arguments.config = bench::make_config(all);
         const fabric::Parameters& fabric = m_arguments.config.fabric;
-        std::vector paths{fabric.topology, fabric.tables, fabric.partitions,
+        std::vector paths{fabric.topology,
+                          fabric.tables,
+                          fabric.partitions,
                           fabric.switches.buffer.headroom_table,
-                          m_arguments.config.size_distribution};
+                          m_arguments.config.size_distribution,
+                          m_arguments.config.firmware.program};
         for (const fabric::SwitchRule& rule : fabric.switch_rules) {
             paths.push_back(rule.key == "buffer.headroom_table" ? rule.value : "");
         }
@@ -280,6 +300,9 @@ std::span<const Alias> cluster_options() {
         {"lockstep", "rtl.lockstep", ""},
         {"waves-from", "rtl.waves_from", "T"},
         {"waves-until", "rtl.waves_until", "T"},
+        {"firmware", "firmware.program", "ELF|reference"},
+        {"firmware-hosts", "firmware.hosts", "HOSTS"},
+        {"firmware-profile", "firmware.profile", ""},
         {"explain", "run.explain", ""},
         {"seed", "run.seed", "N"},
     });

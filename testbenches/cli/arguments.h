@@ -27,8 +27,9 @@ struct Arguments {
     std::string subject;
     bench::Config config;
     std::optional<std::string> json_path;
-    /// What each run records, by option: pcap, waves or vectors.
+    /// What each run records, by option: pcap, waves, vectors or firmware-trace.
     std::map<std::string, std::string> recordings;
+    std::optional<std::uint16_t> gdb_port;
     /// Files that were read, which no output may replace.
     std::vector<std::string> inputs;
 };

@@ -52,6 +52,14 @@ on any error that the script does not expect.
   hcasim verbs testbenches/script/examples/operations.verbs --net ib,roce --check
 )";
 
+constexpr std::string_view kBootDetails =
+    R"(ELF is a program for the embedded core, or the word reference. It runs on host 0's adapter, and what
+it prints is shown with its times.
+
+  hcasim boot hello.elf --firmware-trace registers.txt
+  hcasim boot hello.elf --gdb 3333
+)";
+
 constexpr std::string_view kInspectDetails =
     R"(FILE is any trace that replay reads, a topology, or a pcap or pcapng capture of InfiniBand or RoCE.
 For a capture it checks the CRCs, and gives each QP's messages, retransmissions, NAKs, gaps and rule
@@ -148,6 +156,13 @@ std::span<const Command> commands() {
          true,
          traffic},
         {"verbs", "SCRIPT", "Run a script of verbs calls", kVerbsDetails, {}, true, verbs},
+        {"boot",
+         "ELF",
+         "Run firmware alone, with no driver",
+         kBootDetails,
+         {{"for", "firmware.boot_time", "T"}},
+         true,
+         boot},
         {"inspect",
          "FILE",
          "Say what a file holds, without simulating",
@@ -183,6 +198,13 @@ std::span<const Command> commands() {
          {},
          false,
          print_reference},
+        {"registers",
+         "",
+         "Print the register map, as Markdown",
+         "docs/registers.md is its output.\n",
+         {},
+         false,
+         print_registers},
     };
     return kCommands;
 }

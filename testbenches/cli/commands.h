@@ -22,10 +22,12 @@ int perf(const Arguments& arguments);
 int collective(const Arguments& arguments);
 int traffic(const Arguments& arguments);
 int verbs(const Arguments& arguments);
+int boot(const Arguments& arguments);
 int inspect(const Arguments& arguments);
 int check(const Arguments& arguments);
 int export_fabric(const Arguments& arguments);
 int print_config(const Arguments& arguments);
 int print_reference(const Arguments& arguments);
+int print_registers(const Arguments& arguments);
 
 }  // namespace hcasim::cli

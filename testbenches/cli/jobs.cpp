@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/base/text.h"
+#include "testbenches/boot_workload.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/runs.h"
 #include "testbenches/perf/perf_workload.h"
@@ -110,6 +111,20 @@ int collective(const Arguments& arguments) {
 int traffic(const Arguments& arguments) {
     const bool is_random = equal_ignoring_case(trimmed(arguments.subject), "poisson");
     return play(arguments, make_pattern(arguments), is_random ? Kind::random_flows : Kind::any);
+}
+
+int boot(const Arguments& arguments) {
+    Arguments fitted = arguments;
+    bench::FirmwareOptions& firmware = fitted.config.firmware;
+    firmware.program = arguments.subject;
+    if (printable(firmware.program) != firmware.program || firmware.program.empty()) {
+        throw InputError(quote(firmware.program) +
+                         " is empty, or has a control character or invalid UTF-8");
+    }
+    firmware.hosts = firmware.hosts.text() == "auto" ? HostChoice("0") : firmware.hosts;
+    fitted.inputs.push_back(arguments.subject);
+    bench::BootWorkload workload;
+    return run_on_one_cable_if_two(fitted, workload);
 }
 
 int verbs(const Arguments& arguments) {

@@ -23,7 +23,11 @@ std::filesystem::path identity_of(const std::string& path) {
 }
 
 void check_source(const std::string& option, const bench::Config& config, std::uint32_t hosts) {
-    if (option != "pcap" && config.rtl.blocks.empty()) {
+    if (option == "firmware-trace" && config.firmware.program.empty()) {
+        throw InputError(
+            "--firmware-trace: there is no firmware to record; name it with --firmware");
+    }
+    if ((option == "waves" || option == "vectors") && config.rtl.blocks.empty()) {
         throw InputError(
             fmt::format("--{}: there is no RTL to record; name its blocks with --rtl", option));
     }
@@ -68,6 +72,8 @@ Recordings::Recordings(const Arguments& arguments, const bench::Config& config,
             simulation.cluster().rtl()->record_waves(write);
         } else if (option == "vectors") {
             simulation.cluster().rtl()->record_vectors(write);
+        } else if (option == "firmware-trace") {
+            simulation.firmware()->trace_registers(write);
         } else {
             simulation.capture_to([write](wire::OctetSpan bytes) {
                 write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});

@@ -8,8 +8,8 @@
 
 namespace hcasim::cli {
 
-/// The files that one run writes as it goes: its capture, waves and vectors. In a list of fabrics,
-/// each gets the fabric's name before its extension.
+/// The files that one run writes as it goes: its capture, waves, vectors and firmware trace. In a
+/// list of fabrics, each gets the fabric's name before its extension.
 class Recordings {
 public:
     /// Throws InputError if any of these runs could not make its files.

@@ -37,6 +37,18 @@ void prefer_huge_pages(std::uint32_t hosts) {
     }
 }
 
+void await_gdb(std::optional<cpu::gdb::Connection>& gdb, std::uint16_t port,
+               bench::FirmwareWatch& firmware) {
+    try {
+        firmware.debug(gdb.emplace(port, interrupted),
+                       [](std::string_view line) { fmt::print(stderr, "{}", line); });
+    } catch (const InputError& error) {
+        throw error.at("--gdb");
+    }
+    fmt::print(stderr, "hcasim: host{}'s firmware waits for GDB: target remote 127.0.0.1:{}\n",
+               firmware.first_host(), gdb->port());
+}
+
 Json simulate(const Arguments& arguments, const bench::Config& config, const Findings& warnings,
               bench::Workload& workload) {
     ProgressBar bar(bench::to_string(config.nets.front()));
@@ -50,6 +62,10 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
     // Never destroyed: SystemC takes quadratic time to remove modules, and a run is a process.
     static auto* const kSimulation = new bench::Simulation(config, workload, warnings);
     Recordings recordings(arguments, config, *kSimulation);
+    std::optional<cpu::gdb::Connection> gdb;
+    if (arguments.gdb_port) {
+        await_gdb(gdb, *arguments.gdb_port, *kSimulation->firmware());
+    }
     Json json = bench::to_json(kSimulation->run(hooks), config);
     recordings.commit();
     json["command"] = arguments.command;
@@ -82,6 +98,9 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     for (const wire::Network net : arguments.config.nets) {
         configs.push_back(arguments.config.for_run(net));
         warnings.push_back(bench::fit_fabric(configs.back(), workload));
+    }
+    if (arguments.gdb_port && arguments.config.firmware.program.empty()) {
+        throw InputError("--gdb: there is no firmware to debug; name it with --firmware");
     }
     Recordings::check(arguments, configs, workload.hosts());
     if (arguments.json_path) {

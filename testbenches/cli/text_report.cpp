@@ -8,6 +8,7 @@
 
 #include "models/base/units.h"
 #include "testbenches/cli/explain_report.h"
+#include "testbenches/cli/firmware_report.h"
 #include "testbenches/cli/record_table.h"
 #include "testbenches/cli/table.h"
 
@@ -64,6 +65,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"RTL cycles", "/rtl/cycles", as_count},
     {"RTL outputs compared", "/rtl/compared", as_count},
     {"RTL mismatches", "/rtl/mismatches", as_count},
+    {"Firmware instructions", "/firmware/instructions", as_count},
     {"Simulator CPU time (s)", "/host/cpu_s", as_fixed<2>},
     {"Simulator memory (MiB)", "/host/peak_rss_mib", as_fixed<0>},
 });
@@ -230,6 +232,7 @@ std::string text_report(const std::vector<Json>& runs) {
             text += fmt::format("\n{}\n{}", fabric_name(run), record_table(run["records"]));
         }
         text += flow_table(run) + slowdown_table(run) + event_list(run);
+        text += firmware_report(run, fabric_name(run));
         text += explain_report(run, fabric_name(run));
     }
     text += "\n" + summary_table(runs);

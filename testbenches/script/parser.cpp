@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "models/abi/command.h"
 #include "models/base/text.h"
 #include "models/base/text_file.h"
 #include "models/base/units.h"
@@ -53,7 +54,11 @@ private:
     void parse_query(Line& line);
     void parse_poll(Line& line);
     void parse_wait(Line& line);
+    void parse_command(Line& line);
+    void parse_reset(Line& line);
+    ObjectId adapter_of(const Line& line);
 
+    std::uint32_t host_of(const Line& line);
     ObjectId declare(Line& line, hca_kind kind);
     /// The PD or CQ that the option names, or else the default one of the user's host.
     ObjectId resource(const Line& line, std::string_view key, hca_kind kind, ObjectId user);
@@ -99,11 +104,12 @@ void Parser::parse_statement(Line& line) {
         {"qp", &Parser::parse_qp},           {"destroy", &Parser::parse_destroy},
         {"connect", &Parser::parse_connect}, {"modify", &Parser::parse_modify},
         {"query", &Parser::parse_query},     {"poll", &Parser::parse_poll},
-        {"wait", &Parser::parse_wait}};
+        {"wait", &Parser::parse_wait},       {"command", &Parser::parse_command},
+        {"reset", &Parser::parse_reset}};
     static const std::vector<std::string> kKeywords{
-        "version", "pd",     "mr",    "cq",   "srq",   "qp",    "destroy",
-        "connect", "modify", "query", "send", "write", "read",  "cas",
-        "fadd",    "recv",   "poll",  "fill", "wait",  "expect"};
+        "version", "pd",    "mr",   "cq",     "srq",     "qp",   "destroy", "connect",
+        "modify",  "query", "send", "write",  "read",    "cas",  "fadd",    "recv",
+        "poll",    "fill",  "wait", "expect", "command", "reset"};
 
     const std::string& keyword = kKeywords[choose(line.word("the statement's name"), kKeywords)];
     if (keyword == "version") {
@@ -276,10 +282,45 @@ void Parser::parse_wait(Line& line) {
     add({.action = Wait{duration}});
 }
 
-ObjectId Parser::declare(Line& line, hca_kind kind) {
+ObjectId Parser::adapter_of(const Line& line) {
+    const ObjectId id = m_scope.declare_default(HCA_PD, host_of(line));
+    m_scope[id].name = "adapter";
+    return id;
+}
+
+void Parser::parse_command(Line& line) {
+    line.allow("host opcode kind number reply");
+    line.require("opcode");
+    Command command;
+    line.read("opcode", command.opcode, {0, 0xFF});
+    line.read("kind", command.kind, {0, 0xFF});
+    line.read("number", command.number, {0, 0xFFFFFFFF});
+    if (const auto reply = line.number("reply", {0, 0xFFFFFFFF})) {
+        command.reply = static_cast<std::uint32_t>(*reply);
+    }
+    if (command.opcode != 0 && command.opcode <= HCA_CMD_MODIFY_QP) {
+        throw InputError("the adapter's own commands have statements of their own");
+    }
+    add({.subject = adapter_of(line), .action = command});
+}
+
+void Parser::parse_reset(Line& line) {
+    line.allow("host");
+    const ObjectId adapter = adapter_of(line);
+    std::erase_if(m_defaults,
+                  [&](const auto& entry) { return entry.first.first == m_scope[adapter].host; });
+    add({.subject = adapter, .action = Reset{}});
+}
+
+std::uint32_t Parser::host_of(const Line& line) {
     std::uint32_t host = 0;
     line.read("host", host, {0, kMostHosts - 1});
     m_script.hosts = std::max(m_script.hosts, host + 1);
+    return host;
+}
+
+ObjectId Parser::declare(Line& line, hca_kind kind) {
+    const std::uint32_t host = host_of(line);
     return m_scope.declare(line.word("the name"), kind, host, m_file.line_number());
 }
 

@@ -28,7 +28,7 @@ std::string to_text(const std::vector<Field>& fields) {
 }
 
 nlohmann::ordered_json to_json(const std::vector<Record>& records) {
-    constexpr std::array kKindNames{"completion", "event", "refused", "state"};
+    constexpr std::array kKindNames{"completion", "event", "refused", "state", "reply"};
     nlohmann::ordered_json list = nlohmann::ordered_json::array();
     for (const Record& record : records) {
         nlohmann::ordered_json json{{"time_ns", record.time.in_ns()},

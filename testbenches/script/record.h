@@ -23,7 +23,7 @@ struct Field {
 
 /// Something that a host's software saw.
 struct Record {
-    enum class Kind : std::uint8_t { completion, event, refused, state };
+    enum class Kind : std::uint8_t { completion, event, refused, state, reply };
 
     Kind kind = Kind::completion;
     Time time;

@@ -188,6 +188,28 @@ host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const P
     co_return;
 }
 
+host::Task<> Software::call(const Statement& statement, ObjectId id, const Command& command) {
+    const hca_command request{
+        .opcode = command.opcode, .kind = command.kind, .number = command.number};
+    const hca_command reply = co_await driver_of(id).execute(request);
+    const Field field{"number", std::uint64_t{reply.number}};
+    m_journal.add_state(new_record(Record::Kind::reply, id, statement.line, {field}));
+    if (reply.number != command.reply.value_or(reply.number)) {
+        throw SimulationError(fmt::format("expected the reply {}, but it was {}",
+                                          command.reply.value_or(0), reply.number));
+    }
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const Reset& /*reset*/) {
+    const std::uint32_t host = m_script.objects[id].host;
+    for (ObjectId other = 0; other < m_handles.size(); ++other) {
+        m_handles[other].exists = m_handles[other].exists && m_script.objects[other].host != host;
+    }
+    co_await m_drivers[host]->reset();
+    m_event_pollers.push_back(poll_events(host));
+    m_event_pollers.back().start();
+}
+
 host::Task<hca_qp_state> Software::query(const Statement& statement, ObjectId id) {
     host::QueuePair* qp = existing(id).qp;
     const hca_qp_state state = co_await driver_of(id).query_qp_state(qp);

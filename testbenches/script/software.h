@@ -34,6 +34,8 @@ public:
     host::Task<> call(const Statement& statement, ObjectId id, const Modify& modify);
     host::Task<> call(const Statement& statement, ObjectId id, const Post& post);
     host::Task<> call(const Statement& statement, ObjectId id, const Poll& poll);
+    host::Task<> call(const Statement& statement, ObjectId id, const Command& command);
+    host::Task<> call(const Statement& statement, ObjectId id, const Reset& reset);
     host::Task<hca_qp_state> query(const Statement& statement, ObjectId id);
     void record_refusal(const Statement& statement, ObjectId id, std::uint8_t reason);
 

@@ -31,7 +31,13 @@ host::Task<> Software::poll_events(std::uint32_t host) {
     while (true) {
         const hca_cqe cqe = co_await m_drivers[host]->events().next();
         const hca_kind kind = cqe.status == HCA_EVENT_CQ_ERR ? HCA_CQ : HCA_QP;
-        const ObjectId id = m_numbered.at({host, kind, cqe.qp});
+        const auto known = m_numbered.find({host, kind, cqe.qp});
+        if (known == m_numbered.end()) {
+            throw SimulationError(
+                fmt::format("host {} got event {} for the number {}, which it never had", host,
+                            cqe.status, cqe.qp));
+        }
+        const ObjectId id = known->second;
         const Field field{"event", name_of(cqe.status, kEvents)};
         Record record = new_record(Record::Kind::event, id, {}, {field});
         record.is_error = cqe.status != HCA_EVENT_COMM_EST && cqe.status != HCA_EVENT_SQ_DRAINED &&

@@ -104,6 +104,17 @@ struct Fill {
     Contents contents;
 };
 
+/// Its subject, like Reset's, stands for a host's adapter.
+struct Command {
+    std::uint8_t opcode = 0;
+    std::uint8_t kind = 0;
+    std::uint32_t number = 0;
+    /// The number that the reply must have.
+    std::optional<std::uint32_t> reply;
+};
+
+struct Reset {};
+
 struct Wait {
     Time duration;
 };
@@ -134,8 +145,8 @@ struct ExpectMemory {
 };
 
 using Action = std::variant<CreatePd, CreateRegion, CreateCq, CreateSrq, CreateQp, Destroy, Modify,
-                            Query, Post, Poll, Fill, Wait, ExpectNext, ExpectNothing, ExpectRefused,
-                            ExpectState, ExpectMemory>;
+                            Query, Post, Poll, Fill, Command, Reset, Wait, ExpectNext,
+                            ExpectNothing, ExpectRefused, ExpectState, ExpectMemory>;
 
 struct Statement {
     std::uint32_t line = 0;

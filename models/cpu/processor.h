@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <systemc>
+#include <unordered_map>
+
+#include "models/base/calendar.h"
+#include "models/cpu/debugger.h"
+
+namespace hcasim::cpu {
+
+/// Gives a hart its time. It runs up to a quantum ahead of the calendar, waits for that before each
+/// access to a device, and has no entry there while it sleeps.
+class Processor final : public sc_core::sc_module {
+public:
+    struct Setup {
+        const Parameters& parameters;
+        const Image& image;
+        Region rom;
+        Region sram;
+        /// Leads its messages, such as "host0's firmware".
+        std::string title;
+    };
+
+    /// It starts when the calendar next runs. A mistake throws SimulationError from there.
+    Processor(const sc_core::sc_module_name& name, Calendar& calendar, Devices& devices,
+              Setup setup);
+
+    void set_interrupt(std::uint32_t interrupt, bool pending);
+    /// It is a mistake to be awake for so many more cycles. 0 is no limit.
+    void set_watchdog(std::uint32_t cycles);
+    /// For good, after the present instruction.
+    void halt() { m_state = State::halted; }
+    [[noreturn]] void fail(Cause cause, const std::string& what);
+
+    void attach(Debugger& debugger) { m_debugger = &debugger; }
+    Hart& hart() { return m_hart; }
+    const Hart& hart() const { return m_hart; }
+    Memory& memory() { return m_memory; }
+    const Image& image() const { return m_setup.image; }
+    Time now() const { return m_time; }
+
+    bool has_failed() const { return m_state == State::failed; }
+    /// Such as "host0's firmware is asleep at 0x10000042 (main+0x12)".
+    std::string whereabouts() const;
+    /// If the parameters ask for it.
+    std::map<std::string, std::uint64_t> cycles_by_function() const;
+
+private:
+    enum class State : std::uint8_t { running, asleep, halted, failed };
+
+    void run();
+    Hart::Stop run_until(std::uint64_t cycle);
+    void on_fault();
+    std::string place() const;
+
+    Calendar& m_calendar;
+    Setup m_setup;
+    Time m_cycle;
+    Memory m_memory;
+    Hart m_hart;
+    Event m_run;
+    State m_state = State::running;
+    /// The core's own.
+    Time m_time;
+    std::uint64_t m_watchdog_expiry = ~0ULL;
+    Debugger* m_debugger = nullptr;
+    std::unordered_map<std::uint32_t, std::uint64_t> m_cycles_by_address;
+};
+
+}  // namespace hcasim::cpu

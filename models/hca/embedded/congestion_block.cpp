@@ -1,0 +1,108 @@
+#include "models/hca/embedded/congestion_block.h"
+
+#include <cmath>
+
+namespace hcasim::hca::embedded {
+namespace {
+
+/// An assumption. A timer's event is never dropped, because a QP has only one.
+constexpr std::size_t kCongestionQueueDepth = 256;
+
+std::uint32_t whole_ns(Time time) {
+    return static_cast<std::uint32_t>(std::min<std::int64_t>(time.in_ps() / 1000, UINT32_MAX));
+}
+
+std::uint32_t whole_mbps(Rate rate) {
+    return static_cast<std::uint32_t>(divide_up(rate.bits_per_second(), 1'000'000));
+}
+
+bool is_note(hca_core_register address) {
+    return address >= HCA_CC_STATE0 && address <= HCA_CC_STATE4;
+}
+
+}  // namespace
+
+void CongestionBlock::add_event(hca_core_value event, std::uint32_t qp, Time round_trip) {
+    if ((m_registers[HCA_CC_EVENTS] & event) == 0) {
+        return;
+    }
+    if (event != HCA_CC_TIMER && m_events.size() >= kCongestionQueueDepth) {
+        ++m_core.counters.dropped_congestion_events;
+        return;
+    }
+    m_events.push(
+        {static_cast<std::uint32_t>(event), qp, whole_ns(round_trip), m_core.calendar.now()});
+}
+
+std::optional<std::uint32_t> CongestionBlock::read(hca_core_register address) const {
+    if (!is_note(address)) {
+        return read_dcqcn(address);
+    }
+    const QueuePair* qp = m_core.contexts.qp(m_registers[HCA_CC_QP]);
+    return qp == nullptr || !qp->throttle ? 0
+                                          : qp->throttle->notes.at((address - HCA_CC_STATE0) / 4);
+}
+
+std::optional<std::uint32_t> CongestionBlock::read_dcqcn(hca_core_register address) const {
+    constexpr double kOne = 65536;
+    const congestion::Parameters& parameters = m_core.parameters.congestion;
+    if (address < HCA_DCQCN_WANTED) {
+        return std::nullopt;
+    }
+    const congestion::DcqcnValues values = parameters.dcqcn.at(m_core.port->rate());
+    switch (address) {
+    case HCA_DCQCN_WANTED:
+        return parameters.algorithm == congestion::Algorithm::dcqcn && !parameters.own;
+    case HCA_DCQCN_INITIAL_ALPHA:
+        return std::lround(values.initial_alpha * kOne);
+    case HCA_DCQCN_GAIN:
+        return std::lround(values.gain * kOne);
+    case HCA_DCQCN_ALPHA_TIMER_NS:
+        return whole_ns(values.alpha_timer);
+    case HCA_DCQCN_DECREASE_INTERVAL_NS:
+        return whole_ns(values.decrease_interval);
+    case HCA_DCQCN_CLAMP_TARGET:
+        return values.clamps_target;
+    case HCA_DCQCN_INCREASE_TIMER_NS:
+        return whole_ns(values.increase_timer);
+    case HCA_DCQCN_FAST_RECOVERY_STEPS:
+        return values.fast_recovery_steps;
+    case HCA_DCQCN_ADDITIVE_STEP_MBPS:
+        return whole_mbps(values.additive_step);
+    case HCA_DCQCN_HYPER_STEP_MBPS:
+        return whole_mbps(values.hyper_step);
+    default:
+        return whole_mbps(values.min_rate);
+    }
+}
+
+void CongestionBlock::write(hca_core_register address, std::uint32_t value) {
+    if (address == HCA_CC_TAKE) {
+        const Waiting next = m_events.empty() ? Waiting{} : m_events.take();
+        m_cnp_arrived = next.event == HCA_CC_CNP ? std::optional{next.arrived} : std::nullopt;
+        m_registers[HCA_CC_EVENT] = next.event;
+        m_registers[HCA_CC_QP] = next.qp;
+        m_registers[HCA_CC_RTT_NS] = next.round_trip_ns;
+        return;
+    }
+    // The QP may have gone, or been reset, while its event waited.
+    QueuePair* qp = m_core.contexts.qp(m_registers[HCA_CC_QP]);
+    if (qp == nullptr || !qp->can_receive()) {
+        return;
+    }
+    if (address == HCA_CC_RATE_MBPS) {
+        if (const std::optional<Time> arrived = std::exchange(m_cnp_arrived, std::nullopt)) {
+            ++m_core.counters.cc_reactions;
+            m_core.counters.cc_reaction_ns += whole_ns(m_core.calendar.now() - *arrived);
+        }
+        Throttle::of(m_core, *qp)
+            .set_rate(value == 0 ? std::nullopt : std::optional{Rate::mbps(value)});
+    } else if (address == HCA_CC_TIMER_NS) {
+        Throttle::of(m_core, *qp)
+            .set_timer(value == 0 ? Time::never() : m_core.calendar.now() + Time::ns(value));
+    } else if (is_note(address)) {
+        Throttle::of(m_core, *qp).notes.at((address - HCA_CC_STATE0) / 4) = value;
+    }
+}
+
+}  // namespace hcasim::hca::embedded

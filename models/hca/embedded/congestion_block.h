@@ -1,0 +1,37 @@
+#pragma once
+
+#include "models/base/ring.h"
+#include "models/hca/core.h"
+#include "models/hca/embedded/block.h"
+
+namespace hcasim::hca::embedded {
+
+/// Programmable congestion control: a queue of events, and each QP's rate, timer and notes.
+class CongestionBlock final : public Block {
+public:
+    CongestionBlock(Core& core, RegisterFile& registers) : m_core(core), m_registers(registers) {}
+
+    std::optional<std::uint32_t> read(hca_core_register address) const override;
+    void write(hca_core_register address, std::uint32_t value) override;
+    std::uint32_t pending() const override { return m_events.empty() ? 0 : HCA_IRQ_CONGESTION; }
+
+    void add_event(hca_core_value event, std::uint32_t qp, Time round_trip);
+
+private:
+    struct Waiting {
+        std::uint32_t event = 0;
+        std::uint32_t qp = 0;
+        std::uint32_t round_trip_ns = 0;
+        Time arrived;
+    };
+
+    std::optional<std::uint32_t> read_dcqcn(hca_core_register address) const;
+
+    Core& m_core;
+    RegisterFile& m_registers;
+    Ring<Waiting> m_events;
+    /// If the event that was taken last is a CNP, until firmware sets a rate.
+    std::optional<Time> m_cnp_arrived;
+};
+
+}  // namespace hcasim::hca::embedded

@@ -1,0 +1,74 @@
+#include "testbenches/firmware_options.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "firmware/reference_image.h"
+#include "models/base/error.h"
+#include "models/base/parameters.h"
+#include "models/cpu/elf.h"
+#include "models/hca/embedded/controller.h"
+
+namespace hcasim::bench {
+namespace {
+
+std::string bytes_of_program(const std::string& program) {
+    // Far more than ROM holds, for the sake of debugging information.
+    constexpr std::uintmax_t kLongestElf = 256 << 20;
+    if (equal_ignoring_case(program, "reference")) {
+        if (reference_firmware().empty()) {
+            throw InputError(
+                "this hcasim was built without it, for want of gcc-riscv64-unknown-elf and "
+                "picolibc");
+        }
+        return std::string(reference_firmware());
+    }
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(program, error);
+    if (error || size > kLongestElf) {
+        throw InputError(error ? error.message()
+                               : "the file is longer than 256 MiB, which no firmware is");
+    }
+    std::string bytes(size, 0);
+    if (!std::ifstream(program, std::ios::binary)
+             .read(bytes.data(), static_cast<std::streamsize>(size))) {
+        throw InputError("the file cannot be read");
+    }
+    return bytes;
+}
+
+}  // namespace
+
+void FirmwareOptions::declare(ParameterTable& table) {
+    table.add_text("firmware.program", program, "none", "reference, or an ELF file",
+                   "It runs on the adapter's embedded core, and serves the host's commands in "
+                   "place of the built-in handlers");
+    hosts.declare(table, "firmware.hosts", "The hosts whose adapters run it");
+    table.add("firmware.command_timeout", command_timeout, {Time::us(1), Time::seconds(86400)},
+              "Their drivers wait so long for the answer to a command. auto is 10 million of the "
+              "core's cycles, and at least 10 ms");
+    table.add("firmware.boot_time", boot_time, {Time::us(1), Time::seconds(86400)},
+              "How long 'hcasim boot' runs it");
+}
+
+void FirmwareOptions::load() {
+    try {
+        image = program.empty()
+                    ? nullptr
+                    : std::make_shared<cpu::Image>(cpu::parse_elf(
+                          bytes_of_program(program), hca::embedded::kRom, hca::embedded::kSram));
+    } catch (const InputError& error) {
+        throw error.at("--firmware: " + printable(program));
+    }
+}
+
+std::set<std::uint32_t> FirmwareOptions::hosts_among(std::uint32_t count) const {
+    return program.empty() ? std::set<std::uint32_t>{} : hosts.among(count, "firmware.hosts");
+}
+
+Time FirmwareOptions::timeout_for(const cpu::Parameters& cpu) const {
+    constexpr std::int64_t kCycles = 10'000'000;
+    return command_timeout.value_or(std::max(cpu.cycle() * kCycles, Time::ms(10)));
+}
+
+}  // namespace hcasim::bench

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "models/cpu/gdb/server.h"
+#include "models/hca/embedded/controller.h"
+#include "testbenches/cluster.h"
+
+namespace hcasim::bench {
+
+struct FirmwareReport {
+    struct Line {
+        std::uint32_t host = 0;
+        hca::embedded::UartLine line;
+    };
+
+    std::uint64_t instructions = 0;
+    std::uint64_t cycles = 0;
+    std::vector<Line> uart;
+    /// Those after the first many are only counted.
+    std::uint64_t uart_lines = 0;
+    std::map<std::string, std::uint64_t> cycles_by_function;
+};
+
+nlohmann::ordered_json to_json(const FirmwareReport& report);
+
+/// Watches a cluster's embedded cores: their UARTs, their registers, and one of them for GDB.
+class FirmwareWatch : Pinned {
+public:
+    using Sink = std::function<void(std::string_view)>;
+
+    FirmwareWatch(Cluster& cluster, const std::set<std::uint32_t>& hosts);
+
+    void trace_registers(const Sink& sink);
+    /// Of the first host. The connection must outlive this.
+    void debug(cpu::gdb::Connection& connection, Sink live_uart);
+    std::uint32_t first_host() const { return m_controllers.begin()->first; }
+
+    /// Now and then, for Ctrl-C in GDB.
+    void look_for_interrupt();
+    /// When a core last carried out an instruction.
+    Time last_activity() const;
+    /// A sentence for each core, unless its own mistake has ended the run.
+    std::vector<std::string> diagnoses() const;
+    FirmwareReport finish(bool succeeded);
+
+private:
+    void add_line(std::uint32_t host, const hca::embedded::UartLine& line);
+
+    std::map<std::uint32_t, hca::embedded::Controller*> m_controllers;
+    std::optional<cpu::gdb::Server> m_server;
+    Sink m_live_uart;
+    FirmwareReport m_report;
+};
+
+}  // namespace hcasim::bench
