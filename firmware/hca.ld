@@ -8,7 +8,7 @@ MEMORY {
 
 SECTIONS {
     .text : { KEEP(*(.text.start)) *(.text .text.*) } > rom
-    .rodata : {
+    .rodata (READONLY) : {
         *(.rodata .rodata.* .srodata .srodata.*)
         . = ALIGN(4);
         __init_array_start = .;

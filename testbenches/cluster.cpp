@@ -27,8 +27,7 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
     if (!m_config.rtl.blocks.empty()) {
         add_rtl();
     }
-    // Finishes elaboration, so that software can use its sockets before the first run().
-    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    m_kernel.elaborate();
     if (m_rtl) {
         m_rtl->start();
     }

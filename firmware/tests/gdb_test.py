@@ -34,15 +34,15 @@ class Debugging(kit.KitTest):
         output, result = self.debug(
             elf,
             "break hca_modify_qp\ncontinue\nprint wanted->state\nprint wanted->pkey\n"
-            "set $before = $pc\nstepi\nprint $pc != $before\ndelete\n"
-            "watch -l qp->state\ncontinue\nbacktrace\ndelete\n"
+            "set $qp = qp\nset $before = $pc\nstepi\nprint $pc != $before\ndelete\n"
+            "watch -l $qp->state\ncontinue\nbacktrace\ndelete\n"
             "print/x *(unsigned*)HCA_ID\nprint/x $misa\ncontinue",
             *workload,
         )
         self.assertRegex(
             output,
             r"(?s)Breakpoint 1, .*hca_modify_qp .*\$1 = 1 .*\$2 = 65535.*\$3 = 1.*"
-            r"Old value = 0 .*New value = 1 .* in main .*\$4 = 0x48434101.*\$5 = 0x40001104.*"
+            r"Old value = 0 .*New value = 1 .* main \(\).*\$4 = 0x48434101.*\$5 = 0x40001104.*"
             r"exited normally",
         )
         # No simulated time has passed in the halts.

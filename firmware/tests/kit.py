@@ -26,7 +26,8 @@ class KitTest(unittest.TestCase):
         cls.addClassCleanup(scratch.cleanup)
         cls.folder = Path(scratch.name)
         cls.prefix = cls.folder / "prefix"
-        run(CMAKE, "--install", BUILD, "--component", "firmware", "--prefix", cls.prefix, check=True)
+        install = "--install", BUILD, "--component", "firmware", "--prefix", cls.prefix
+        run(CMAKE, *install, check=True)
 
     def build(self, source, *options, name="firmware.c"):
         path = self.folder / name

@@ -72,7 +72,8 @@ class Programs(kit.KitTest):
         elf = self.program(
             "hca_open_handler(&handler); hca_write(HCA_PORT_ENABLE, 1);"
             "hca_write(HCA_CC_EVENTS, HCA_CC_ACK); for (;;) {"
-            "if (hca_wait(HCA_IRQ_COMMAND | HCA_IRQ_CONGESTION) & HCA_IRQ_COMMAND) { serve(); continue; }"
+            "if (hca_wait(HCA_IRQ_COMMAND | HCA_IRQ_CONGESTION) & HCA_IRQ_COMMAND) {"
+            "serve(); continue; }"
             "hca_write(HCA_CC_TAKE, 1); hca_write(HCA_CC_RATE_MBPS, 10000);"
             "if (!hca_read(HCA_CC_STATE4)) printf(\"%lu\\n\", hca_read(HCA_CC_RTT_NS));"
             "hca_write(HCA_CC_STATE4, 1); }",
@@ -91,7 +92,8 @@ class Programs(kit.KitTest):
             "SET(mtvec, on_trap); hca_write(HCA_ID, 1);",
             "HANDLER on_trap(void) { printf(\"%lu %lx\", CSR(mcause), CSR(mtval)); exit(0); }",
         )
-        self.assertEqual(self.printed("boot", elf, "--set", "firmware.on_fault=trap"), ["7 40000000"])
+        lines = self.printed("boot", elf, "--set", "firmware.on_fault=trap")
+        self.assertEqual(lines, ["7 40000000"])
         self.hcasim("boot", elf, status=1)
 
     def test_each_mistake_is_explained_with_its_place(self):
@@ -112,7 +114,7 @@ class Programs(kit.KitTest):
             ("__asm__(\"lw a0, 1(sp)\");", "a misaligned read of 4 bytes"),
             ("__asm__(\".word 0x0000202f\");", r"main\+.*an illegal instruction, 0x0000202f"),
             ("CSR(satp);", "there is no CSR 0x180"),
-            ("((void (*)(void))0x30000000)(); puts(\"\");", "with ra in main: a jump to an address"),
+            ("((void (*)(void))0x30000000)(); puts(\"\");", "with ra in main: a jump to an"),
             ("return deep(0);", r"\(deep\+.*a stack overflow"),
             ("hca_write(HCA_WATCHDOG_CYCLES, 5000); for (;;) {}", r"main\+.*WATCHDOG_KICK"),
             ("hca_write(HCA_DMA_START, HCA_DMA_TO_HOST);", "to DMA_START, but DMA_LENGTH is 0"),

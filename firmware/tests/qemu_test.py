@@ -5,7 +5,8 @@ import random
 
 import kit
 
-REGISTERS = "add sub sll slt sltu xor srl sra or and mul mulh mulhsu mulhu div divu rem remu".split()
+REGISTERS = "add sub sll slt sltu xor srl sra or and".split()
+REGISTERS += "mul mulh mulhsu mulhu div divu rem remu".split()
 IMMEDIATES = "addi slti sltiu xori ori andi".split()
 BRANCHES = "beq bne blt bge bltu bgeu".split()
 ACCESSES = {"lb": 1, "lbu": 1, "lh": 2, "lhu": 2, "lw": 4, "sb": 1, "sh": 2, "sw": 4}
@@ -70,7 +71,8 @@ class Generator:
 
     def signed(self, bits, step=1):
         limit = 1 << bits - 1
-        return self.random.choice((-limit, limit - step, self.random.randrange(-limit, limit, step)))
+        between = self.random.randrange(-limit, limit, step)
+        return self.random.choice((-limit, limit - step, between))
 
     def nonzero(self, bits, step=1):
         return self.signed(bits, step) or step
@@ -97,7 +99,9 @@ class Generator:
             ([f"{name} {rd}, {self.signed(12, size)}(sp)"], rd),
             ([f"li {rd}, {self.value()}"], rd),
             ([pick(("fence", "fence.i"))], rd),
-            self.jump(f"{pick(BRANCHES)} {rs1}, {pick((rs1, rs2, rs2))}, {{}}", pick((64, 4096)), rd),
+            self.jump(
+                f"{pick(BRANCHES)} {rs1}, {pick((rs1, rs2, rs2))}, {{}}", pick((64, 4096)), rd
+            ),
             self.jump(f"jal {rd}, {{}}", pick((64, 64, 9000)), rd),
             ([f"la {link}, 1f - {offset} + {pick((0, 1))}", f"jalr {rd}, {offset}({link})",
               "addi gp, gp, 77", "1:"], rd),
@@ -169,7 +173,8 @@ class AgainstQemu(kit.KitTest):
             used |= generator.used
             expected = kit.run("qemu-riscv32", self.assemble(ON_QEMU + program)).stdout.split()
             self.assertEqual(len(expected), DATA_BYTES // 4 + 32)
-            self.assertEqual(self.printed("boot", self.assemble(ON_HCASIM + program)), expected, seed)
+            elf = self.assemble(ON_HCASIM + program)
+            self.assertEqual(self.printed("boot", elf), expected, seed)
         # RV32I has 40, of which ecall and ebreak trap. M has 8, and C has 26 beside c.ebreak.
         pseudo = {"li", "la", "mv", "j", ".skip", "1:", "2:", "3:", "fence.i"}
         self.assertEqual(len(used - pseudo), 38 + 8 + 26)

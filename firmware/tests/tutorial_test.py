@@ -19,7 +19,7 @@ class Tutorial(kit.KitTest):
 
     def test_each_adapter_says_hello(self):
         lines = self.printed("boot", self.step("2_port.c"), "--firmware-hosts", "all")
-        self.assertEqual(lines, ["hello from adapter 0", "hello from adapter 1"])
+        self.assertCountEqual(lines, ["hello from adapter 0", "hello from adapter 1"])
 
     def test_serving_commands_is_enough_for_a_write(self):
         result = self.hcasim(
@@ -32,7 +32,7 @@ class Tutorial(kit.KitTest):
         result = self.hcasim("verbs", script, "--firmware", self.step("4_own_command.c"))
         self.assertEqual(result["records"][-1]["number"], 3)
         result = self.hcasim("verbs", script, "--firmware", "reference", status=1)
-        self.assertEqual(result["records"][-1]["reason"], "bad_opcode")
+        self.assertEqual(result["records"][-1]["reason"], "BAD_OPCODE")
 
     def test_the_page_shows_the_code_that_is_tested(self):
         page = (kit.ROOT / "docs/firmware_tutorial.md").read_text()

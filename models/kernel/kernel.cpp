@@ -19,6 +19,15 @@ void Kernel::start_of_simulation() {
     m_calendar.on_outside_entry(Callback<Time>::to<&Kernel::wake_at>(this));
 }
 
+void Kernel::elaborate() {
+    m_elaborating = true;
+    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    m_elaborating = false;
+    if (!m_calendar.empty()) {
+        wake_at(m_calendar.next_time());
+    }
+}
+
 void Kernel::run() {
     m_inside_run = true;
     sc_core::sc_start();
@@ -29,6 +38,9 @@ void Kernel::run() {
 }
 
 void Kernel::drive() {
+    if (m_elaborating) {
+        return;
+    }
     bool proceed = false;
     try {
         proceed = m_calendar.run_until(from_sc_time(sc_core::sc_time_stamp()) + m_quantum);

@@ -37,6 +37,8 @@ public:
 
     Calendar& calendar() { return m_calendar; }
 
+    /// Finishes elaboration, so that sockets can be used, but runs nothing of the calendar.
+    void elaborate();
     /// Starts SystemC, and returns when nothing is left to do or the calendar is stopped. An
     /// exception from a model comes out as it was thrown. Plain sc_start() works too.
     void run();
@@ -53,6 +55,7 @@ private:
     Time m_quantum;
     sc_core::sc_event m_wake;
     std::function<bool()> m_observer;
+    bool m_elaborating = false;
     bool m_inside_run = false;
     std::exception_ptr m_failure;
 };

@@ -114,6 +114,7 @@ constexpr std::uint8_t kQueueFull = 0x80;
 constexpr std::uint8_t kInvalidPost = 0x81;
 
 inline constexpr auto kReasons = std::to_array<Term>({
+    {"BAD_OPCODE", HCA_CMD_BAD_OPCODE},
     {"BAD_PARAMETER", HCA_CMD_BAD_PARAMETER},
     {"NO_SUCH_OBJECT", HCA_CMD_NO_SUCH_OBJECT},
     {"IN_USE", HCA_CMD_IN_USE},

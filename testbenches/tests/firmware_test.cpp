@@ -52,18 +52,18 @@ TEST(Firmware, AFunctionResetLeavesNothingAndTheAdapterWorksAgain) {
         connect first gone timeout=5
         reset host=1
         write first from remote=old
-        expect first status=retry_exc_err
+        expect write first status=RETRY_EXC_ERR
         mr to host=1 size=64KiB
         qp second
         qp again host=1 number=7
         connect second again
         fill from pattern=1
         write second from remote=to
-        expect second status=success
-        expect to same=from
+        expect write second
+        expect memory to like=from
         write second from remote=to rkey=old
-        expect second status=rem_access_err
-        expect again event=qp_access_err
+        expect write second status=REM_ACCESS_ERR
+        expect event again QP_ACCESS_ERR
     )");
     EXPECT_EQ(json_of("verbs " + script)["status"], "ok");
     HCASIM_NEEDS_FIRMWARE();
