@@ -56,7 +56,7 @@ bool Switch::admit(std::uint32_t input, const wire::Packet& packet) {
     const SharedBuffer::Group& group = m_buffer->group(input, packet.lane());
     const bool was_pausing = group.pausing;
     const bool admitted = m_buffer->admit(input, packet.lane(), packet.frame_bytes());
-    if (group.pausing != was_pausing) {
+    if (bool{group.pausing} != was_pausing) {
         m_ports[input]->set_pausing(packet.lane(), group.pausing);
     }
     return admitted;
@@ -163,7 +163,7 @@ void Switch::on_sent(wire::Receipt receipt) {
     const SharedBuffer::Group& group = m_buffer->group(input, lane);
     const bool was_pausing = group.pausing;
     m_buffer->release(input, lane, receipt.frame_bytes);
-    if (group.pausing != was_pausing) {
+    if (bool{group.pausing} != was_pausing) {
         m_ports[input]->set_pausing(lane, group.pausing);
     }
 }

@@ -10,6 +10,7 @@ static int put(char character, FILE* file) {
     return (uint8_t)character;
 }
 
+/* NOLINTNEXTLINE(misc-non-copyable-objects): picolibc has its streams made so. */
 static FILE console = FDEV_SETUP_STREAM(put, NULL, NULL, _FDEV_SETUP_WRITE);
 FILE* const stdout = &console;
 FILE* const stderr = &console;

@@ -128,9 +128,11 @@ private:
             everyone[host] = everyone[host] || host == m_manager;
         }
         std::vector<std::vector<std::uint16_t>> pkeys(m_topology.host_count());
-        for (auto entry = m_partitions.rbegin(); entry != m_partitions.rend(); ++entry) {
-            for (const auto& [host, full] : entry->second) {
-                pkeys[host].push_back(entry->first | (full ? link::PortTables::kFullMember : 0));
+        for (const auto& [pkey, members] : m_partitions) {
+            for (const auto& [host, full] : members) {
+                // The default partition has the highest key, and comes first.
+                pkeys[host].insert(pkeys[host].begin(),
+                                   pkey | (full ? link::PortTables::kFullMember : 0));
             }
         }
         return pkeys;

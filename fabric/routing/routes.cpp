@@ -128,10 +128,11 @@ private:
         for (const std::uint32_t node : m_nearest_first) {
             m_sources[node] = sign * std::ssize(m_graph.hosts_on(node));
         }
-        for (auto node = m_nearest_first.rbegin(); node != m_nearest_first.rend(); ++node) {
-            if (const auto* edge = m_graph.edge_at(*node, m_routes.tables[*node].ports[host])) {
-                m_loads[*node][edge->port] += m_sources[*node];
-                m_sources[edge->to] += m_sources[*node];
+        for (std::size_t index = m_nearest_first.size(); index-- > 0;) {
+            const std::uint32_t node = m_nearest_first[index];
+            if (const auto* edge = m_graph.edge_at(node, m_routes.tables[node].ports[host])) {
+                m_loads[node][edge->port] += m_sources[node];
+                m_sources[edge->to] += m_sources[node];
             }
         }
     }

@@ -140,7 +140,7 @@ private:
 std::vector<std::string> table_files_at(const std::string& path) {
     std::vector<std::string> files = files_at(path);
     std::erase_if(files, [](const std::string& file) {
-        return TextFile(file).beginning().find(kHeading) == std::string_view::npos;
+        return with_plain_spaces(TextFile(file).beginning()).find(kHeading) == std::string::npos;
     });
     return files;
 }
