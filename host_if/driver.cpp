@@ -71,16 +71,21 @@ Task<> Driver::dealloc_pd(ProtectionDomain pd) {
 }
 
 Task<MemoryRegion> Driver::register_region(ProtectionDomain pd, std::uint64_t address,
-                                           std::uint64_t length, std::uint8_t access) {
+                                           std::uint64_t length, std::uint8_t access,
+                                           std::uint64_t bus_offset) {
     hca_command command = make_command(HCA_CMD_CREATE, HCA_MR);
-    command.object.as.mr = {
-        .address = address, .length = length, .pd = pd.number, .access = access};
+    command.object.as.mr = {.address = address,
+                            .length = length,
+                            .pd = pd.number,
+                            .access = access,
+                            .bus_offset = bus_offset};
     hca_mr_context& region = command.object.as.mr;
     region.log_page_size = static_cast<std::uint8_t>(std::countr_zero(costs().page_bytes()));
     if (costs().relaxed_ordering) {
         region.access |= HCA_ACCESS_RELAXED_ORDERING;
     }
     command = co_await m_commands.execute(command);
+    memory().set_bus_offset(command.object.as.mr.key, bus_offset);
     co_return MemoryRegion{address, length, command.object.as.mr.key};
 }
 

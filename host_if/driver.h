@@ -32,9 +32,10 @@ public:
 
     Task<ProtectionDomain> alloc_pd();
     Task<> dealloc_pd(ProtectionDomain pd);
-    /// `access` is of enum hca_access.
+    /// `access` is of enum hca_access. The region's bytes lie `bus_offset` beyond its addresses.
     Task<MemoryRegion> register_region(ProtectionDomain pd, std::uint64_t address,
-                                       std::uint64_t length, std::uint8_t access = kAllAccess);
+                                       std::uint64_t length, std::uint8_t access = kAllAccess,
+                                       std::uint64_t bus_offset = 0);
     Task<> deregister_region(MemoryRegion region);
     Task<CompletionQueue*> create_cq(std::uint32_t depth, std::uint32_t first_index = 0);
     Task<CompletionQueue*> create_cq(CqInit init);

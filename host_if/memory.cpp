@@ -51,6 +51,10 @@ void Memory::read_unwritten(std::uint64_t address, std::span<std::byte> bytes) c
 }
 
 void Memory::read(std::uint64_t address, std::span<std::byte> bytes) const {
+    if (address >= ForeignMemory::kFirstAddress && m_foreign != nullptr) {
+        m_foreign->read(address, bytes);
+        return;
+    }
     while (!bytes.empty()) {
         const std::uint64_t offset = address % kPageBytes;
         const std::size_t count = std::min<std::size_t>(bytes.size(), kPageBytes - offset);
@@ -66,6 +70,10 @@ void Memory::read(std::uint64_t address, std::span<std::byte> bytes) const {
 }
 
 void Memory::write(std::uint64_t address, std::span<const std::byte> bytes) {
+    if (address >= ForeignMemory::kFirstAddress && m_foreign != nullptr) {
+        m_foreign->write(address, bytes);
+        return;
+    }
     while (!bytes.empty()) {
         const std::uint64_t offset = address % kPageBytes;
         const std::size_t count = std::min<std::size_t>(bytes.size(), kPageBytes - offset);
@@ -85,6 +93,19 @@ void Memory::set_pattern(std::uint64_t address, std::uint64_t length, std::uint6
     m_pattern_length = length;
     m_pattern_seed = seed;
     m_pattern_mask = period - 1;
+}
+
+void Memory::set_bus_offset(std::uint32_t key, std::uint64_t offset) {
+    if (offset == 0) {
+        m_bus_offsets.erase(key);
+    } else {
+        m_bus_offsets[key] = offset;
+    }
+}
+
+std::uint64_t Memory::bus_address(std::uint32_t key, std::uint64_t address) const {
+    const auto found = m_bus_offsets.find(key);
+    return found == m_bus_offsets.end() ? address : address + found->second;
 }
 
 void Memory::watch(std::uint64_t address, std::uint64_t length, Watcher watcher) {

@@ -15,6 +15,18 @@ namespace hcasim::host {
 /// Fills `bytes` with what a patterned range of this seed holds at `address`.
 void fill_pattern(std::uint64_t seed, std::uint64_t address, std::span<std::byte> bytes);
 
+/// Bytes that are kept outside the simulator.
+class ForeignMemory {
+public:
+    static constexpr std::uint64_t kFirstAddress = 1ULL << 63;
+
+    virtual void read(std::uint64_t address, std::span<std::byte> bytes) const = 0;
+    virtual void write(std::uint64_t address, std::span<const std::byte> bytes) = 0;
+
+protected:
+    ~ForeignMemory() = default;
+};
+
 /// A 64-bit address space that stores only the pages that have been written.
 class Memory : Pinned {
 public:
@@ -51,6 +63,13 @@ public:
     void unwatch(std::uint64_t address);
     void announce_write(std::uint64_t address, std::uint32_t length) const;
 
+    /// It takes the upper half of the addresses.
+    void attach(ForeignMemory& foreign) { m_foreign = &foreign; }
+
+    /// For a region whose addresses, as work requests give them, are not those of this space.
+    void set_bus_offset(std::uint32_t key, std::uint64_t offset);
+    std::uint64_t bus_address(std::uint32_t key, std::uint64_t address) const;
+
     std::size_t resident_bytes() const { return m_pages.size() * kPageBytes; }
 
 private:
@@ -70,6 +89,8 @@ private:
     std::uint64_t m_highest_watched = 0;
     std::vector<Watch> m_watches;
     std::unordered_map<std::uint64_t, Page> m_pages;
+    ForeignMemory* m_foreign = nullptr;
+    std::unordered_map<std::uint32_t, std::uint64_t> m_bus_offsets;
     std::uint64_t m_next_free = 1 << 20;
     std::uint64_t m_pattern_address = 0;
     std::uint64_t m_pattern_length = 0;

@@ -191,8 +191,9 @@ void WorkQueue::scatter_to_oldest(std::span<const std::byte> data) const {
         const auto sge = memory.load<hca_sge>(entry);
         const auto length = std::min(sge.length, static_cast<std::uint32_t>(data.size()));
         if (length > 0) {
-            memory.write(sge.address, data.first(length));
-            memory.announce_write(sge.address, length);
+            const std::uint64_t address = memory.bus_address(sge.lkey, sge.address);
+            memory.write(address, data.first(length));
+            memory.announce_write(address, length);
         }
         data = data.subspan(length);
     }

@@ -13,6 +13,13 @@ target_sources(hcasim_testbench PRIVATE
   script/requests.cpp script/runner.cpp script/scope.cpp script/script_workload.cpp
   script/software.cpp script/software_polling.cpp script/vocabulary.cpp)
 
+if(HCASIM_EXEC)
+  target_sources(hcasim_testbench PRIVATE exec_workload.cpp)
+  target_link_libraries(hcasim_testbench PRIVATE hcasim::programs)
+else()
+  target_sources(hcasim_testbench PRIVATE without_exec.cpp)
+endif()
+
 hcasim_library(cli
   SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/explain_report.cpp
           cli/fabric_commands.cpp cli/fabric_description.cpp cli/firmware_report.cpp

@@ -117,6 +117,7 @@ void Config::declare(ParameterTable& table) {
     overrides.declare(table);
     rtl.declare(table);
     firmware.declare(table);
+    exec.declare(table);
 }
 
 Config Config::for_run(wire::Network net) const {

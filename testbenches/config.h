@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fabric/checks/check.h"
+#include "host_if/programs/options.h"
 #include "host_if/verbs.h"
 #include "models/hca/parameters.h"
 #include "rtl_bridge/parameters.h"
@@ -40,6 +41,7 @@ struct Config {
     fabric::Parameters fabric;
     rtl::Parameters rtl;
     FirmwareOptions firmware;
+    host::programs::Options exec;
 
     std::string capture_port = "host0";
     Bytes snap_length = Bytes::kib(8);

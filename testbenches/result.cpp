@@ -144,6 +144,17 @@ Json own_cost() {
             {"peak_rss_mib", static_cast<double>(usage.ru_maxrss) / 1024}};
 }
 
+Json json_of_program(const host::programs::Program& program) {
+    Json json{{"command", printable(program.command)}};
+    if (program.exit_status) {
+        json["exit_status"] = *program.exit_status;
+        json["end_ns"] = program.end.in_ns();
+    }
+    json["stdout"] = program.out;
+    json["stderr"] = program.err;
+    return json;
+}
+
 }  // namespace
 
 Json to_json(const std::vector<fabric::Finding>& findings) {
@@ -207,6 +218,9 @@ Json to_json(const Result& result, const Config& config) {
     json["fabric"] = fabric_of(result.fabric);
     if (result.records) {
         json["records"] = script::to_json(*result.records);
+    }
+    for (const host::programs::Program& program : result.programs) {
+        json["programs"].push_back(json_of_program(program));
     }
     if (result.explanation) {
         json["explain"] = to_json(*result.explanation);

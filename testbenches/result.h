@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host_if/payload.h"
+#include "host_if/programs/program.h"
 #include "host_if/tcp/counters.h"
 #include "models/base/histogram.h"
 #include "testbenches/cluster.h"
@@ -86,6 +87,8 @@ struct Result {
     std::vector<ResultRow> rows;
     /// Of a verbs script.
     std::optional<std::vector<script::Record>> records;
+    /// Of exec, by host.
+    std::vector<host::programs::Program> programs;
     /// Of the whole run, unless the rows have their own.
     std::optional<Explanation> explanation;
     host::PayloadTotals payload;

@@ -91,6 +91,7 @@ Result Simulation::run(const RunHooks& hooks) {
             m_result.problems.push_back(line);
         }
     }
+    m_workload.end();
     if (m_result.interrupted) {
         m_result.status = RunStatus::failed;
         m_result.problems.emplace_back(

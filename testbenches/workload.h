@@ -19,6 +19,9 @@ public:
     /// Whether every byte that is sent must arrive.
     virtual bool reliable() const = 0;
 
+    /// Then a progress bar would be in its way.
+    virtual bool prints_as_it_runs() const { return false; }
+
     /// Begins what comes before time zero.
     virtual void set_up(const Config& config, std::span<host::Driver* const> drivers) = 0;
     virtual bool is_set_up() const = 0;
@@ -41,6 +44,8 @@ public:
     /// Who waits for what, in sentences.
     virtual std::vector<std::string> waits() const = 0;
 
+    /// The run is over, finished or not.
+    virtual void end() {}
     /// Adds the workload's own figures to a result whose status and time are set.
     virtual void report(Result& result, Time time_zero) const = 0;
 };

@@ -7,7 +7,9 @@ enum hca_kind { HCA_PD, HCA_MR, HCA_CQ, HCA_SRQ, HCA_QP, HCA_KINDS };
 
 enum {
     HCA_MAX_OBJECT_NUMBER = 0xFFFFFF,
-    /* QP 0 and QP 1 are for management. Number 0 of the other kinds means "none". */
+    /* QP 0 and QP 1 are for management, and software gets QP 1 only by asking for it. Number 0 of
+     * the other kinds means "none". */
+    HCA_GENERAL_SERVICES_QP = 1,
     HCA_FIRST_QP = 2,
     HCA_MAX_LOG_RING = 22,
     HCA_MAX_RD_ATOMIC = 16,
@@ -57,6 +59,8 @@ struct hca_mr_context {
     uint8_t invalidated;
     /* Each page has a translation of its own. Less than HCA_MIN_LOG_PAGE stands for that. */
     uint8_t log_page_size;
+    /* Added to an address in the region, modulo 2^64, it gives the address on PCIe. */
+    uint64_t bus_offset;
 };
 
 struct hca_cq_context {

@@ -112,7 +112,7 @@ static enum hca_command_status choose_number(struct hca_command_handler* handler
     const uint32_t first = kind == HCA_QP ? HCA_FIRST_QP : 1;
     if (*number != 0) {
         /* Only QP numbers travel on the wire, so only they are worth choosing. */
-        if (kind != HCA_QP || *number < first || *number > HCA_MAX_OBJECT_NUMBER) {
+        if (kind != HCA_QP || *number > HCA_MAX_OBJECT_NUMBER) {
             return HCA_CMD_BAD_PARAMETER;
         }
         return exists(handler, kind, *number) ? HCA_CMD_IN_USE : HCA_CMD_OK;
@@ -138,6 +138,10 @@ static enum hca_command_status create(struct hca_command_handler* handler, enum 
                                       struct hca_command* command) {
     struct hca_object* object = &command->object;
     enum hca_command_status status = hca_check_object(handler, kind, object);
+    if (kind == HCA_QP && command->number == HCA_GENERAL_SERVICES_QP &&
+        object->as.qp.service != HCA_UD) {
+        return HCA_CMD_BAD_PARAMETER;
+    }
     if (status == HCA_CMD_OK) {
         status = choose_number(handler, kind, &command->number);
     }

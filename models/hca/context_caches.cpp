@@ -58,8 +58,9 @@ Ticket ContextCaches::use_memory(const Segment& segment) {
 void ContextCaches::install_region(const hca_mr_context& region) {
     install(m_keys, region.key >> HCA_KEY_TAG_BITS);
     const std::uint8_t log_page = log_page_of(region);
-    const std::uint64_t end = region.address + std::max<std::uint64_t>(region.length, 1) - 1;
-    const std::uint64_t first = translation_key(region.key, log_page, region.address);
+    const std::uint64_t start = region.address + region.bus_offset;
+    const std::uint64_t end = start + std::max<std::uint64_t>(region.length, 1) - 1;
+    const std::uint64_t first = translation_key(region.key, log_page, start);
     const std::uint64_t lines = translation_key(region.key, log_page, end) - first + 1;
     // A table that is larger than the cache goes straight to host memory.
     if (lines <= m_translations.cache.entries()) {

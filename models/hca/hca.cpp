@@ -155,6 +155,10 @@ void Hca::Stages::on_contexts_fetched() {
 }
 
 void Hca::Stages::seat_stand_ins(QueuePair& qp) const {
+    // Management is no part of the transport blocks.
+    if (qp.number == HCA_GENERAL_SERVICES_QP) {
+        return;
+    }
     if (stand_ins.requester) {
         qp.requester.give_to(stand_ins.requester(qp.number, qp.expiry()));
     }

@@ -276,7 +276,7 @@ void ReceiveTransport::finish_atomic(std::uint32_t /*cookie*/) {
     const Atomic atomic = std::exchange(m_atomic, {});
     const wire::TransportHeader& header = atomic.packet->header;
     const std::uint64_t result = transport::apply_atomic(header, atomic.word);
-    atomic_dma.write(header.address, wire::kAtomicBytes,
+    atomic_dma.write(atomic.target.address, wire::kAtomicBytes,
                      atomic.target.has_bytes ? &result : nullptr);
     const Time end = m_core.calendar.now() + m_core.parameters.core.atomic_time;
     packets.hold_until(end, m_atomic_probe);

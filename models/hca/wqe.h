@@ -17,10 +17,10 @@ inline std::uint8_t log_page_of(const hca_mr_context& region) {
     return std::max<std::uint8_t>(region.log_page_size, HCA_MIN_LOG_PAGE);
 }
 
-/// A scatter/gather entry whose key has been checked.
+/// A scatter/gather entry whose key has been checked, with its address on PCIe.
 struct Segment {
     static Segment in(const hca_mr_context& region, std::uint64_t address, std::uint32_t length) {
-        return {address,
+        return {address + region.bus_offset,
                 length,
                 region.key,
                 (region.access & HCA_ACCESS_TIMING_ONLY) == 0,

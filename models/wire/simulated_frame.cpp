@@ -25,17 +25,12 @@ void add_network_headers(Frame& frame, const Packet& packet, const Framing& fram
     // Management packets, on VL15, never leave the subnet.
     const bool is_global = framing.grh && packet.lane() != 15;
     if (is_ip ? framing.ipv6 : framing.is_ethernet() || is_global) {
-        const std::uint16_t prefix = is_ip ? 0xFD00 : 0xFE80;
-        frame.grh = {traffic_class, 0, kHopLimit, numbered<16>(prefix, packet.source),
-                     numbered<16>(prefix, packet.destination)};
+        const auto name = is_ip ? ipv6_of : gid_of;
+        frame.grh = {traffic_class, 0, kHopLimit, name(packet.source), name(packet.destination)};
     }
-    constexpr std::uint32_t kFirstIpv4 = 0x0A000001;
-    frame.ipv4 = {traffic_class,
-                  0,
-                  kDontFragment,
-                  kHopLimit,
-                  kFirstIpv4 + packet.source,
-                  kFirstIpv4 + packet.destination};
+    frame.ipv4 = {traffic_class,          0,
+                  kDontFragment,          kHopLimit,
+                  ipv4_of(packet.source), ipv4_of(packet.destination)};
     frame.udp.source_port = packet.entropy;
     frame.lrh = {.vl = packet.lane(),
                  .sl = packet.service_level,
@@ -52,6 +47,19 @@ void add_network_headers(Frame& frame, const Packet& packet, const Framing& fram
 
 Mac mac_of(Address address) {
     return numbered<6>(0x0200, address);
+}
+
+std::uint32_t ipv4_of(Address address) {
+    constexpr std::uint32_t kFirstIpv4 = 0x0A000001;
+    return kFirstIpv4 + address;
+}
+
+std::array<std::uint8_t, 16> ipv6_of(Address address) {
+    return numbered<16>(0xFD00, address);
+}
+
+std::array<std::uint8_t, 16> gid_of(Address address) {
+    return numbered<16>(0xFE80, address);
 }
 
 Octets bytes_of(const Packet& packet, const Framing& framing) {

@@ -60,6 +60,9 @@ void add_aliases(po::options_description& group, std::span<const Alias> aliases)
 po::options_description describe_options(const Command& command) {
     po::options_description own("Options", kHelpWidth);
     add_aliases(own, command.own_options);
+    if (command.name == "exec") {
+        add_option(own, "host", "COMMAND", "What the next host runs. Give it once for each");
+    }
     if (command.name != "config" && command.name != "reference" && command.name != "registers" &&
         command.name != "export") {
         add_option(own, "json", "FILE",
@@ -146,6 +149,8 @@ public:
         } else if (name == "pcap" || name == "waves" || name == "vectors" ||
                    name == "firmware-trace") {
             m_arguments.recordings[name] = value;
+        } else if (name == "host") {
+            m_commands.push_back(value);
         } else if (name == "gdb") {
             m_arguments.gdb_port = parse_port(value);
         } else if (name == "fault" || name == "on" || name == "event") {
@@ -178,6 +183,7 @@ public:
         all.insert(all.end(), m_from_files.begin(), m_from_files.end());
         all.insert(all.end(), m_from_flags.begin(), m_from_flags.end());
         m_arguments.config = bench::make_config(all);
+        m_arguments.config.exec.commands = m_commands;
         const fabric::Parameters& fabric = m_arguments.config.fabric;
         std::vector paths{fabric.topology,
                           fabric.tables,
@@ -254,6 +260,7 @@ private:
     const Command& m_command;
     Arguments m_arguments;
     bool m_has_subject = false;
+    std::vector<std::string> m_commands;
     std::map<std::string, std::string> m_rules;
     std::vector<bench::Setting> m_from_profile;
     std::vector<bench::Setting> m_from_files;

@@ -60,6 +60,17 @@ it prints is shown with its times.
   hcasim boot hello.elf --gdb 3333
 )";
 
+constexpr std::string_view kExecDetails =
+    R"(Each --host is a shell command, which runs on a simulated host of its own and finds the adapter
+through libibverbs and librdmacm. Each starts once the one before is waiting. Their clocks show
+simulated time, and they reach each other at localhost.
+
+  hcasim exec --host 'ibv_devinfo -v'
+  hcasim exec --host 'ib_write_bw' --host 'ib_write_bw localhost'
+  hcasim exec --net roce --host 'ibv_rc_pingpong -g 0' --host 'ibv_rc_pingpong -g 0 localhost'
+  hcasim exec --host 'rping -s -C 3' --host 'rping -c -v -C 3 -a 10.0.0.1' --pcap rping.pcap
+)";
+
 constexpr std::string_view kInspectDetails =
     R"(FILE is any trace that replay reads, a topology, or a pcap or pcapng capture of InfiniBand or RoCE.
 For a capture it checks the CRCs, and gives each QP's messages, retransmissions, NAKs, gaps and rule
@@ -163,6 +174,7 @@ std::span<const Command> commands() {
          {{"for", "firmware.boot_time", "T"}},
          true,
          boot},
+        {"exec", "", "Run unmodified verbs programs, one to a host", kExecDetails, {}, true, exec},
         {"inspect",
          "FILE",
          "Say what a file holds, without simulating",

@@ -6,6 +6,8 @@
 #include "testbenches/boot_workload.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/runs.h"
+#include "testbenches/cli/terminal.h"
+#include "testbenches/exec_workload.h"
 #include "testbenches/perf/perf_workload.h"
 #include "testbenches/perf/tcp_workload.h"
 #include "testbenches/script/parser.h"
@@ -125,6 +127,25 @@ int boot(const Arguments& arguments) {
     fitted.inputs.push_back(arguments.subject);
     bench::BootWorkload workload;
     return run_on_one_cable_if_two(fitted, workload);
+}
+
+int exec(const Arguments& arguments) {
+    Arguments fitted = arguments;
+    fitted.config.host.page_size = arguments.config.host.page_size.value_or(Bytes::kib(4));
+    if (fitted.config.payload || fitted.config.gpu_buffers) {
+        throw InputError(fitted.config.payload
+                             ? "--payload: programs always move their real bytes, and only they "
+                               "know what those should be"
+                             : "--use-gpu: programs have no GPU memory");
+    }
+    const bool only_json = arguments.json_path == "-";
+    const auto show = [only_json](std::uint32_t host, bool is_error, std::string_view line) {
+        std::FILE* stream = is_error || only_json ? stderr : stdout;
+        std::fputs(fmt::format("host{}: {}\n", host, line).c_str(), stream);
+        std::fflush(stream);
+    };
+    return run_on_one_cable_if_two(
+        fitted, *bench::make_exec_workload(fitted.config.exec, show, interrupted));
 }
 
 int verbs(const Arguments& arguments) {

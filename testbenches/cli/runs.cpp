@@ -53,7 +53,7 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
               bench::Workload& workload) {
     ProgressBar bar(bench::to_string(config.nets.front()));
     bench::RunHooks hooks{interrupted};
-    if (bar.enabled()) {
+    if (bar.enabled() && !workload.prints_as_it_runs()) {
         hooks.on_progress = [&bar](const bench::Progress& progress) {
             bar.draw(progress);
         };

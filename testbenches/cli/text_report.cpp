@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "models/base/text.h"
 #include "models/base/units.h"
 #include "testbenches/cli/explain_report.h"
 #include "testbenches/cli/firmware_report.h"
@@ -94,11 +95,11 @@ std::string fabric_name(const Json& run) {
 
 std::string heading(const Json& run) {
     const Json& config = run["config"];
-    return fmt::format("{} {}\n{} ranks on {}; {} adapters at {}, MTU {}, PCIe {}\n",
-                       as_text(run["command"]), as_text(run["workload"]), as_count(run["ranks"]),
-                       as_text(config["fabric"]["topology"]), as_text(config["nic"]["profile"]),
-                       as_text(config["link"]["rate"]), config["link"]["mtu"].dump(),
-                       as_text(config["pcie"]["link"]));
+    return fmt::format("{}\n{} ranks on {}; {} adapters at {}, MTU {}, PCIe {}\n",
+                       trimmed(as_text(run["command"]) + " " + as_text(run["workload"])),
+                       as_count(run["ranks"]), as_text(config["fabric"]["topology"]),
+                       as_text(config["nic"]["profile"]), as_text(config["link"]["rate"]),
+                       config["link"]["mtu"].dump(), as_text(config["pcie"]["link"]));
 }
 
 std::string results_table(const Json& results) {

@@ -51,7 +51,7 @@ void ContextBlock::create(hca_kind kind, std::uint32_t number, const hca_object&
     const hca_context_memory& contexts = m_handler.memory;
     const bool has_place =
         kind == HCA_QP
-            ? number >= HCA_FIRST_QP
+            ? number >= HCA_GENERAL_SERVICES_QP
             : number != 0 && number <= contexts.highest(contexts.device, kind) + kWidestGap;
     if (!has_place || number > HCA_MAX_OBJECT_NUMBER) {
         throw Mistake(fmt::format("the context memory has no place for the number {}", number));

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cerrno>
+
+/// For a function that takes the place of the system's.
+#define HCASIM_EXPORT extern "C" [[gnu::visibility("default")]]
+
+/// The function that ours hides.
+#define HCASIM_HIDDEN(name)                                                                       \
+    ([] {                                                                                         \
+        static const auto kHidden = reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name)); \
+        return kHidden;                                                                           \
+    }())
+
+namespace hcasim::host::preload {
+
+// The libraries have three ways of reporting an errno. Each takes 0 for success.
+
+inline int as_errno(int error) {
+    errno = error == 0 ? errno : error;
+    return error;
+}
+
+inline int as_minus_one(int error) {
+    return as_errno(error) == 0 ? 0 : -1;
+}
+
+inline decltype(nullptr) as_null(int error) {
+    errno = error;
+    return nullptr;
+}
+
+}  // namespace hcasim::host::preload

@@ -1,0 +1,253 @@
+// The calls that the preloaded library makes of its host's kernel. The library's own objects name
+// the kernel's, by their addresses. Fields after a blank line are results.
+#pragma once
+
+#include <infiniband/verbs.h>
+#include <netinet/in.h>
+#include <rdma/rdma_cma.h>
+
+#include <array>
+#include <cstdint>
+#include <tuple>
+
+namespace hcasim::host::programs {
+
+using Name = const void*;
+
+constexpr std::uint8_t kPort = 1;
+
+// The device
+
+struct QueryDevice {
+    ibv_device_attr attributes;
+};
+
+struct QueryPort {
+    std::uint32_t port;
+
+    ibv_port_attr attributes;
+};
+
+struct QueryGid {
+    std::uint32_t port;
+    std::uint32_t index;
+
+    ibv_gid_entry entry;
+};
+
+struct QueryPkey {
+    std::uint32_t port;
+    std::uint32_t index;
+
+    std::uint16_t pkey;
+};
+
+// Events
+
+/// The reply has a descriptor, which is readable while an event waits. A context is such a queue.
+struct OpenQueue {
+    Name queue;
+    enum class Kind : std::uint8_t { context, completions, connections } kind;
+};
+
+/// A context takes its objects with it.
+struct CloseQueue {
+    Name queue;
+};
+
+union IpAddress {
+    sockaddr any;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+};
+
+struct Route {
+    IpAddress source;
+    IpAddress destination;
+    ibv_gid source_gid;
+    ibv_ah_attr path;
+    std::uint16_t pkey;
+    std::uint8_t mtu;
+};
+
+/// What one end tells the other.
+struct Offer {
+    /// Without its pointer.
+    rdma_conn_param parameters;
+    std::array<std::uint8_t, 255> private_data;
+    std::uint32_t qkey;
+};
+
+struct ProgramEvent {
+    Name object;
+    /// An ibv_event_type, or with the fields below an rdma_cm_event_type.
+    int type;
+    int status;
+    std::uint32_t id;
+    std::uint32_t listener;
+    Route route;
+    Offer offer;
+};
+
+/// EAGAIN if there is none.
+struct TakeEvent {
+    Name queue;
+
+    ProgramEvent event;
+};
+
+// Objects
+
+struct CreatePd {
+    Name pd;
+    Name context;
+
+    std::uint32_t number;
+};
+
+struct CreateMr {
+    Name mr;
+    Name pd;
+    const void* start;
+    std::uint64_t length;
+    std::uint64_t iova;
+    unsigned access;
+
+    std::uint32_t key;
+};
+
+struct CreateCq {
+    Name cq;
+    Name context;
+    Name channel;
+    std::int64_t vector;
+    std::int64_t entries;
+
+    std::uint32_t number;
+};
+
+struct CreateSrq {
+    Name srq;
+    Name pd;
+    ibv_srq_attr attributes;
+
+    std::uint32_t number;
+};
+
+/// With a mask of 0 it is a query.
+struct ModifySrq {
+    Name srq;
+    int mask;
+    ibv_srq_attr attributes;
+};
+
+struct CreateQp {
+    Name qp;
+    Name pd;
+    ibv_qp_init_attr attributes;
+
+    std::uint32_t number;
+};
+
+struct ModifyQp {
+    Name qp;
+    int mask;
+    ibv_qp_attr attributes;
+};
+
+struct QueryQp {
+    Name qp;
+
+    ibv_qp_attr attributes;
+    ibv_qp_init_attr initial;
+};
+
+struct CreateAh {
+    Name ah;
+    Name pd;
+    ibv_ah_attr attributes;
+};
+
+struct Destroy {
+    Name object;
+
+    /// Those that the program has taken, and must acknowledge.
+    std::uint32_t completion_events;
+    std::uint32_t asynchronous_events;
+};
+
+// Data
+
+struct PostSend {
+    Name qp;
+    bool all_or_none;
+    /// It becomes the first that was not posted.
+    ibv_send_wr* list;
+};
+
+struct PostReceive {
+    /// A QP or an SRQ.
+    Name queue;
+    ibv_recv_wr* list;
+};
+
+struct PollCq {
+    Name cq;
+    ibv_wc* completions;
+    /// The most, and then how many there were.
+    int count;
+};
+
+struct ArmCq {
+    Name cq;
+    bool solicited_only;
+};
+
+// Connections
+
+/// A call of librdmacm, on an identifier.
+struct CmCall {
+    enum class Verb : std::uint8_t {
+        create,
+        destroy,
+        migrate,
+        bind,
+        listen,
+        resolve_address,
+        resolve_route,
+        set_tos,
+        set_timeout,
+        qp_attributes,
+        connect,
+        accept,
+        reject,
+        establish,
+        disconnect,
+    } verb;
+    std::uint32_t id;
+    Name queue;
+    /// The port space, or an option's value.
+    std::uint32_t value;
+    IpAddress address;
+    Offer offer;
+
+    Route route;
+    ibv_qp_attr attributes;
+    int mask;
+};
+
+using Calls =
+    std::tuple<QueryDevice, QueryPort, QueryGid, QueryPkey, OpenQueue, CloseQueue, TakeEvent,
+               CreatePd, CreateMr, CreateCq, CreateSrq, ModifySrq, CreateQp, ModifyQp, QueryQp,
+               CreateAh, Destroy, PostSend, PostReceive, PollCq, ArmCq, CmCall>;
+
+template <class Call, std::uint32_t Index = 0>
+constexpr std::uint32_t index_of_call() {
+    if constexpr (std::is_same_v<Call, std::tuple_element_t<Index, Calls>>) {
+        return Index;
+    } else {
+        return index_of_call<Call, Index + 1>();
+    }
+}
+
+}  // namespace hcasim::host::programs

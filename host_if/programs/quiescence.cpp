@@ -1,0 +1,91 @@
+#include "host_if/programs/quiescence.h"
+
+#include <algorithm>
+
+namespace hcasim::host::programs {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::nanoseconds kShortestNap = 20us;
+constexpr std::chrono::nanoseconds kLongestNap = 2ms;
+
+}  // namespace
+
+void Quiescence::add(ThreadWatch::Sighting thread) {
+    m_watch.add(thread);
+    m_thorough = true;
+}
+
+bool Quiescence::listen(std::chrono::nanoseconds patience) {
+    const Switchboard::Heard heard = m_switchboard.receive(patience, m_launcher.output_waiting());
+    if (heard.other) {
+        m_launcher.drain();
+    }
+    return heard.anything;
+}
+
+ThreadWatch::Look Quiescence::look() {
+    m_held.clear();
+    for (auto& [serial, thread] : m_switchboard.threads()) {
+        if (thread.request_is_new && thread.request) {
+            m_watch.add({thread.process->host, thread.process->id, thread.id});
+            m_thorough = std::exchange(thread.request->spawned, false) || m_thorough;
+        }
+        if (thread.is_held()) {
+            m_held.insert(thread.id);
+        }
+    }
+    ThreadWatch::Look result = m_thorough ? m_watch.look_thoroughly() : m_watch.look(m_held);
+    for (const ThreadWatch::Sighting& thread : result.changed) {
+        // It may have started others, or woken some that were looked at before it.
+        m_thorough = true;
+        m_changed = true;
+        if (!m_held.contains(thread.thread)) {
+            m_active_hosts.insert(thread.host);
+        }
+    }
+    return result;
+}
+
+void Quiescence::await() {
+    std::chrono::nanoseconds nap = kShortestNap;
+    listen(std::exchange(m_expects_request, false) ? nap : 0ns);
+    while (!m_interrupted()) {
+        const ThreadWatch::Look result = look();
+        // One that has just fallen asleep may be waiting for us.
+        if (result.is_quiet() && !(m_thorough && listen(0ns))) {
+            break;
+        }
+        if (!result.running.empty()) {
+            probe(result, nap == kLongestNap);
+            nap = listen(nap) ? nap : std::min(nap * 3 / 2, kLongestNap);
+        }
+    }
+    m_thorough = false;
+}
+
+void Quiescence::probe(const ThreadWatch::Look& look, bool has_been_long) const {
+    for (const ThreadWatch::Sighting& running : look.running) {
+        const bool has_spun =
+            std::ranges::any_of(m_switchboard.threads(), [&running](const auto& entry) {
+                return entry.second.id == running.thread && entry.second.has_spun;
+            });
+        if ((has_been_long || has_spun) && !m_held.contains(running.thread)) {
+            tgkill(running.process, running.thread, kProbeSignal);
+        }
+    }
+}
+
+bool Quiescence::await_life(std::chrono::nanoseconds patience) {
+    const auto end = std::chrono::steady_clock::now() + patience;
+    suspect_all();
+    while (std::chrono::steady_clock::now() < end && !m_interrupted()) {
+        if (listen(10 * kLongestNap) || !look().is_quiet()) {
+            return true;
+        }
+    }
+    return m_interrupted();
+}
+
+}  // namespace hcasim::host::programs

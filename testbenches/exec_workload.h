@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "testbenches/workload.h"
+
+namespace hcasim::bench {
+
+/// Real programs, one command to a host. Throws InputError if they cannot be run.
+std::unique_ptr<Workload> make_exec_workload(const host::programs::Options& options,
+                                             host::programs::LineSink sink,
+                                             std::function<bool()> interrupted);
+
+}  // namespace hcasim::bench
