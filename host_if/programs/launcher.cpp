@@ -34,6 +34,36 @@ std::string as_text(std::string_view line) {
     return text + printable(line);
 }
 
+enum class Word : std::uint8_t { program, unknown, for_the_shell };
+
+std::string first_word_of(std::string_view command) {
+    const std::string_view text = trimmed(command);
+    return std::string(text.substr(0, text.find_first_of(" \t\n;&|")));
+}
+
+Word meaning_of(const std::string& word) {
+    if (word.empty() || word.find_first_of("\"'`$=(){}<>\\*?[~#") != std::string::npos) {
+        return Word::for_the_shell;
+    }
+    const pid_t child = needed(fork(), "start a shell");
+    if (child == 0) {
+        execl("/bin/sh", "sh", "-c",
+              R"(case $(command -v -- "$0") in */*) exit 0;; "") exit 1;; *) exit 2;; esac)",
+              word.c_str(), nullptr);
+        _exit(kCannotRun);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return static_cast<Word>(std::min(WEXITSTATUS(status), 2));
+}
+
+/// A shell that only waits would be one more thread to look at, before each step of time.
+std::string script_for(const std::string& command) {
+    const bool is_plain = command.find_first_of(";&|\n") == std::string::npos &&
+                          meaning_of(first_word_of(command)) == Word::program;
+    return is_plain ? "exec " + command : command;
+}
+
 }  // namespace
 
 Launcher::Launcher(const std::vector<std::string>& commands, std::string socket, LineSink sink)
@@ -56,22 +86,10 @@ Launcher::Launcher(const std::vector<std::string>& commands, std::string socket,
 }
 
 void Launcher::check(const std::string& command) {
-    const std::string_view text = trimmed(command);
-    if (text.empty()) {
+    if (trimmed(command).empty()) {
         throw InputError("the command is empty");
     }
-    // Anything less plain is for the shell to judge.
-    const std::string word(text.substr(0, text.find_first_of(" \t\n;&|")));
-    if (word.empty() || word.find_first_of("\"'`$=(){}<>\\*?[~#") != std::string::npos) {
-        return;
-    }
-    const pid_t child = needed(fork(), "start a shell");
-    if (child == 0) {
-        execl("/bin/sh", "sh", "-c", "command -v -- \"$0\" >/dev/null", word.c_str(), nullptr);
-        _exit(kCannotRun);
-    }
-    int status = 0;
-    if (waitpid(child, &status, 0) == child && status != 0) {
+    if (const std::string word = first_word_of(command); meaning_of(word) == Word::unknown) {
         throw InputError(fmt::format("there is no program {}", quote(word)));
     }
 }
@@ -89,14 +107,16 @@ pid_t Launcher::start_next() {
     }
     Descriptor tether;
     std::tie(tether, running.tether) = make_pipe();
+    const std::string script = script_for(m_programs[host].command);
     running.leader = needed(fork(), "start a program");
     if (running.leader == 0) {
-        become(host, {outputs[0].get(), outputs[1].get()}, tether.get());
+        become(host, {outputs[0].get(), outputs[1].get()}, tether.get(), script);
     }
     return running.leader;
 }
 
-void Launcher::become(std::uint32_t host, std::array<int, 2> outputs, int tether) const {
+void Launcher::become(std::uint32_t host, std::array<int, 2> outputs, int tether,
+                      const std::string& script) const {
     // Out of the way of the numbers that shells and programs choose.
     constexpr int kTether = 199;
     setsid();
@@ -121,7 +141,7 @@ void Launcher::become(std::uint32_t host, std::array<int, 2> outputs, int tether
     setenv("LD_PRELOAD", std::string(trimmed(preload)).c_str(), 1);
     setenv(kSocketVariable, m_socket.c_str(), 1);
     setenv(kHostVariable, std::to_string(host).c_str(), 1);
-    execl("/bin/sh", "sh", "-c", m_programs[host].command.c_str(), nullptr);
+    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
     _exit(kCannotRun);
 }
 

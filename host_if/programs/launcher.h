@@ -47,7 +47,8 @@ private:
         Descriptor tether;
     };
 
-    [[noreturn]] void become(std::uint32_t host, std::array<int, 2> outputs, int tether) const;
+    [[noreturn]] void become(std::uint32_t host, std::array<int, 2> outputs, int tether,
+                             const std::string& script) const;
     void read_stream(std::uint32_t host, std::uint32_t index);
     void end_line(std::uint32_t host, std::uint32_t index);
 

@@ -14,7 +14,11 @@ constexpr std::chrono::nanoseconds kLongestNap = 2ms;
 
 void Quiescence::add(ThreadWatch::Sighting thread) {
     m_watch.add(thread);
-    m_thorough = true;
+}
+
+void Quiescence::expect_request(pid_t thread) {
+    m_watch.mark_changed(thread);
+    m_expects_request = true;
 }
 
 bool Quiescence::listen(std::chrono::nanoseconds patience) {
@@ -50,6 +54,8 @@ ThreadWatch::Look Quiescence::look() {
 
 void Quiescence::await() {
     std::chrono::nanoseconds nap = kShortestNap;
+    // Otherwise any thread may have been woken, even one that is held, as by a signal.
+    m_thorough = m_thorough || !m_expects_request;
     listen(std::exchange(m_expects_request, false) ? nap : 0ns);
     while (!m_interrupted()) {
         const ThreadWatch::Look result = look();
@@ -79,12 +85,13 @@ void Quiescence::probe(const ThreadWatch::Look& look, bool has_been_long) const 
 
 bool Quiescence::await_life(std::chrono::nanoseconds patience) {
     const auto end = std::chrono::steady_clock::now() + patience;
-    suspect_all();
+    m_thorough = true;
     while (std::chrono::steady_clock::now() < end && !m_interrupted()) {
-        if (listen(10 * kLongestNap) || !look().is_quiet()) {
+        if (listen(kLongestNap) || !look().is_quiet()) {
             return true;
         }
     }
+    m_thorough = false;
     return m_interrupted();
 }
 

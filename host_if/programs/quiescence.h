@@ -13,10 +13,8 @@ public:
         : m_switchboard(switchboard), m_launcher(launcher), m_interrupted(std::move(interrupted)) {}
 
     void add(ThreadWatch::Sighting thread);
-    /// A thread that is held may run all the same, as for a signal.
-    void suspect_all() { m_thorough = true; }
     /// A thread has been let go, and will probably ask again soon.
-    void expect_request() { m_expects_request = true; }
+    void expect_request(pid_t thread);
 
     void await();
     /// Gives whether anything happens within so long.

@@ -23,7 +23,7 @@ struct Thread {
     std::optional<Request> request;
     bool request_is_new = false;
 
-    /// How long it has idled since anything happened to it.
+    /// How long it has idled since it last slept, or made a call that did something.
     Time idle_time;
     Time wait_start;
     bool has_spun = false;

@@ -32,6 +32,12 @@ void ThreadWatch::add(Sighting thread) {
     }
 }
 
+void ThreadWatch::mark_changed(pid_t thread) {
+    if (const auto found = m_threads.find(thread); found != m_threads.end()) {
+        found->second.switches = ~0ULL;
+    }
+}
+
 ThreadWatch::Look ThreadWatch::look(const std::set<pid_t>& held) {
     Look look;
     for (auto place = m_threads.begin(); place != m_threads.end();) {
@@ -51,7 +57,8 @@ ThreadWatch::Look ThreadWatch::look(const std::set<pid_t>& held) {
         if (state.front() != 'S' && state.front() != 'Z') {
             look.running.push_back(thread.who);
         } else {
-            const std::uint64_t switches = number_in(status, "voluntary_ctxt_switches");
+            const std::uint64_t switches = number_in(status, "voluntary_ctxt_switches") +
+                                           number_in(status, "nonvoluntary_ctxt_switches");
             if (std::exchange(thread.switches, switches) != switches) {
                 look.changed.push_back(thread.who);
             }

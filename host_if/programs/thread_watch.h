@@ -32,6 +32,8 @@ public:
 
     /// Its process's other threads, and the processes of its session, will be found too.
     void add(Sighting thread);
+    /// It has been woken, so the next look at it is no proof of anything.
+    void mark_changed(pid_t thread);
     /// At all but those that are known to be held. If it is quiet, they all were at one instant.
     Look look(const std::set<pid_t>& held);
     /// Also at those, and for new threads and processes.

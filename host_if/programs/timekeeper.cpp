@@ -9,6 +9,8 @@
 namespace hcasim::host::programs {
 namespace {
 
+constexpr Time kLull = Time::ms(2);
+
 bool is_idling(Ask ask) {
     return ask == Ask::idle || ask == Ask::spin || ask == Ask::watch;
 }
@@ -43,6 +45,7 @@ Timekeeper::Timekeeper(const Options& options, std::span<const Adapter> adapters
       m_quiescence(m_switchboard, m_launcher, std::move(interrupted)),
       m_later_event(m_calendar.event<&Timekeeper::run_later>(this)),
       m_idlers(adapters.size()),
+      m_second_look(m_calendar, Callback<>::to<&Timekeeper::look_again>(this)),
       m_idle_limit(m_calendar, Callback<>::to<&Timekeeper::on_idle_limit>(this)) {
     for (const Adapter& adapter : adapters) {
         m_kernels.emplace_back(adapter, m_options, *this, m_kernels);
@@ -115,14 +118,17 @@ void Timekeeper::admit() {
         }
     }
     for (const std::uint32_t host : active) {
-        wake_idlers(host, false);
+        wake_idlers(host, true);
     }
     for (const auto& [order, ticket] : requests) {
         begin(ticket, *holder_of(ticket));
     }
 
-    if (m_quiescence.take_change() && m_launcher.reap(m_calendar.now())) {
-        note_progress();
+    if (m_quiescence.take_change()) {
+        m_second_look.set(m_calendar.now() + kLull);
+        if (m_launcher.reap(m_calendar.now())) {
+            note_progress();
+        }
     }
     if (m_launcher.started() < programs().size()) {
         // A start that is already in line has yet to change the count.
@@ -133,6 +139,7 @@ void Timekeeper::admit() {
                    return program.exit_status.has_value();
                })) {
         m_finished = true;
+        m_second_look.cancel();
         m_idle_limit.cancel();
         end();
         for (Kernel& kernel : m_kernels) {
@@ -173,7 +180,7 @@ void Timekeeper::begin_call(Ticket ticket, Thread& thread) {
                 caller->wish = result.wish;
                 caller->idle_time = result.was_in_vain ? caller->idle_time : Time{};
                 Switchboard::reply(*caller, result.error, 0, result.descriptor);
-                m_quiescence.expect_request();
+                m_quiescence.expect_request(caller->id);
             }
         });
     };
@@ -188,8 +195,10 @@ void Timekeeper::begin_idling(Ticket ticket, Thread& thread) {
     constexpr std::int64_t kMostPollsSkipped = 100'000;
     const Request& request = *thread.request;
     const Time poll = std::max(m_kernels[request.host].costs().poll, Time::ns(10));
-    const Time slice = std::max(thread.idle_time / (request.read_clock ? 64 : 8),
-                                request.ask == Ask::idle ? poll : kShortestWatch);
+    const Time share = request.read_clock ? thread.idle_time / 64
+                                          : std::max(thread.idle_time / 8,
+                                                     std::min(thread.idle_time, Time::us(4)));
+    const Time slice = std::max(share, request.ask == Ask::idle ? poll : kShortestWatch);
     thread.has_spun = thread.has_spun || request.ask == Ask::spin;
     std::vector<Ticket>& idlers = m_idlers[request.host];
     std::erase_if(idlers, [this](Ticket idler) { return holder_of(idler) == nullptr; });
@@ -204,10 +213,7 @@ void Timekeeper::set_alarm(Ticket ticket, Thread& thread) {
     later(deadline, [this, deadline, process = thread.process] {
         if (process->alarm == deadline && process->lifeline.is_open()) {
             process->alarm = Time::never();
-            disturb([this, process] {
-                kill(process->id, SIGALRM);
-                m_quiescence.suspect_all();
-            });
+            disturb([process] { kill(process->id, SIGALRM); });
         }
     });
     release(ticket, thread.wait_start,
@@ -230,7 +236,7 @@ void Timekeeper::release(Ticket ticket, Time when, std::int64_t value) {
                 thread->idle_time += std::max(m_calendar.now() - thread->wait_start, Time{});
             }
             Switchboard::reply(*thread, 0, value);
-            m_quiescence.expect_request();
+            m_quiescence.expect_request(thread->id);
         }
     };
     later(when, [this, ticket, let_go] {
@@ -245,17 +251,13 @@ void Timekeeper::on_adapter_write(std::uint32_t host, bool to_rings) {
     if (m_idle_limit.armed()) {
         note_progress();
     }
-    wake_idlers(host, true);
+    wake_idlers(host, false);
 }
 
-void Timekeeper::wake_idlers(std::uint32_t host, bool by_adapter) {
+void Timekeeper::wake_idlers(std::uint32_t host, bool by_neighbour) {
     for (const Ticket ticket : std::exchange(m_idlers[host], {})) {
         if (Thread* thread = holder_of(ticket)) {
-            thread->woken_by_neighbour = !by_adapter;
-            if (by_adapter) {
-                thread->idle_time = {};
-                thread->wait_start = std::max(thread->wait_start, m_calendar.now());
-            }
+            thread->woken_by_neighbour = by_neighbour;
             release(ticket, thread->wait_start);
         }
     }
@@ -300,11 +302,24 @@ void Timekeeper::note_progress() {
     m_idle_limit.set(m_progress + m_options.idle_limit);
 }
 
-void Timekeeper::on_idle_limit() {
+bool Timekeeper::shows_life(Time patience) {
     m_switchboard.page().now = m_calendar.now();
-    if (m_quiescence.await_life(std::chrono::nanoseconds(m_options.patience.in_ps() / 1000))) {
-        note_progress();
+    const bool is_alive =
+        m_quiescence.await_life(std::chrono::nanoseconds(patience.in_ps() / 1000));
+    if (is_alive) {
         disturb([] {});
+    }
+    return is_alive;
+}
+
+/// Before time leaps: the system may have put off a wake-up, as it does with packets under load.
+void Timekeeper::look_again() {
+    shows_life(kLull);
+}
+
+void Timekeeper::on_idle_limit() {
+    if (shows_life(m_options.patience)) {
+        note_progress();
     } else {
         m_calendar.stop();
     }

@@ -51,10 +51,12 @@ private:
     void set_alarm(Ticket ticket, Thread& thread);
     Thread* holder_of(Ticket ticket);
     void release(Ticket ticket, Time when, std::int64_t value = 0);
-    void wake_idlers(std::uint32_t host, bool by_adapter);
+    void wake_idlers(std::uint32_t host, bool by_neighbour);
     bool newest_host_waits();
     void start_next_host();
     void note_progress();
+    bool shows_life(Time patience);
+    void look_again();
     void on_idle_limit();
 
     Options m_options;
@@ -77,6 +79,7 @@ private:
         std::uint32_t pauses = 0;
     } m_newest_host;
 
+    Timer m_second_look;
     Timer m_idle_limit;
     Time m_progress;
     bool m_finished = false;
