@@ -14,27 +14,36 @@ CompletionQueue::CompletionQueue(const Machine& machine, const std::vector<CqeOw
     machine.memory.watch(context.ring, sizeof(hca_cqe) << context.log_size, m_arrival.on_write());
 }
 
-std::optional<hca_cqe> CompletionQueue::poll() {
+std::optional<hca_cqe> CompletionQueue::arrived_at(std::uint32_t index) const {
     const std::uint32_t size = 1U << m_context.log_size;
-    while (true) {
-        auto cqe =
-            m_machine.memory.load<hca_cqe>(m_context.ring + (m_consumed % size) * sizeof(hca_cqe));
-        const bool odd_lap = ((m_consumed - m_context.first_index) & size) != 0;
-        if (((cqe.flags & HCA_CQE_PHASE) == 0) != odd_lap) {
-            return std::nullopt;
-        }
+    const auto cqe =
+        m_machine.memory.load<hca_cqe>(m_context.ring + (index % size) * sizeof(hca_cqe));
+    const bool odd_lap = ((index - m_context.first_index) & size) != 0;
+    return ((cqe.flags & HCA_CQE_PHASE) == 0) == odd_lap ? std::optional(cqe) : std::nullopt;
+}
+
+std::optional<hca_cqe> CompletionQueue::poll() {
+    while (std::optional<hca_cqe> cqe = arrived_at(m_consumed)) {
         m_machine.memory.store(m_context.consumer_record, ++m_consumed);
+        m_announced -= std::min(m_announced, 1U);
         m_machine.cpu.spend(m_machine.costs.poll, Work::poll);
-        if (retire(cqe)) {
-            cqe.flags &= static_cast<std::uint8_t>(~(HCA_CQE_PHASE | HCA_CQE_DATA));
+        if (retire(*cqe)) {
+            cqe->flags &= static_cast<std::uint8_t>(~(HCA_CQE_PHASE | HCA_CQE_DATA));
             return cqe;
         }
+    }
+    return std::nullopt;
+}
+
+void CompletionQueue::note_event() {
+    while (arrived_at(known())) {
+        ++m_announced;
     }
 }
 
 void CompletionQueue::arm(bool solicited_only) {
     m_machine.write_register(solicited_only ? HCA_REG_ARM_CQ_SOLICITED : HCA_REG_ARM_CQ,
-                             std::uint64_t{m_number} << 32 | m_consumed);
+                             std::uint64_t{m_number} << 32 | known());
 }
 
 /// Returns whether the CQE is still wanted.

@@ -31,6 +31,8 @@ public:
     Task<hca_cqe> next();
     /// Asks for one event on its channel: for the next CQE, or for one that has not been polled.
     void arm(bool solicited_only = false);
+    /// Its event has come, and stands for every CQE so far. Those then cause no other.
+    void note_event();
     /// Notified by each CQE that the adapter writes.
     Signal& arrival() { return m_arrival; }
 
@@ -38,6 +40,9 @@ public:
     const hca_cq_context& context() const { return m_context; }
 
 private:
+    std::optional<hca_cqe> arrived_at(std::uint32_t index) const;
+    /// The count of CQEs that software knows of.
+    std::uint32_t known() const { return m_consumed + m_announced; }
     bool retire(hca_cqe& cqe) const;
 
     const Machine& m_machine;
@@ -45,6 +50,8 @@ private:
     hca_cq_context m_context;
     std::uint32_t m_number;
     std::uint32_t m_consumed;
+    /// Of the CQEs beyond those.
+    std::uint32_t m_announced = 0;
     Signal m_arrival;
 };
 

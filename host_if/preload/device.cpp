@@ -89,7 +89,8 @@ HCASIM_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
         return as_null(error);
     }
     context.device = device;
-    context.cmd_fd = -1;
+    // Programs only pass it on.
+    context.cmd_fd = context.async_fd;
     context.num_comp_vectors = 1;
     context.abi_compat = __VERBS_ABI_IS_EXTENDED;  // NOLINT(performance-no-int-to-ptr)
     extended->sz = sizeof(verbs_context);

@@ -204,8 +204,10 @@ Task<> Kernel::pass_on_completion_events() {
         const std::uint32_t number = co_await m_interrupts->next_event();
         for (Objects& objects : m_processes) {
             const auto found = objects.cqs.find(number);
-            if (found != objects.cqs.end() && objects.get<Cq>(found->second).channel) {
-                objects.get<Cq>(found->second).channel->push({.object = found->second});
+            const Cq* cq = found == objects.cqs.end() ? nullptr : objects.find<Cq>(found->second);
+            if (cq != nullptr && cq->channel) {
+                cq->queue->note_event();
+                cq->channel->push({.object = found->second});
             }
         }
     }

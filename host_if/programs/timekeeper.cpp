@@ -258,7 +258,10 @@ void Timekeeper::wake_idlers(std::uint32_t host, bool by_neighbour) {
     for (const Ticket ticket : std::exchange(m_idlers[host], {})) {
         if (Thread* thread = holder_of(ticket)) {
             thread->woken_by_neighbour = by_neighbour;
-            release(ticket, thread->wait_start);
+            // Seeing a change in memory costs what taking a CQE does.
+            const Time seeing =
+                thread->request->ask == Ask::spin ? m_kernels[host].costs().poll : Time{};
+            release(ticket, std::max(thread->wait_start, m_calendar.now() + seeing));
         }
     }
 }

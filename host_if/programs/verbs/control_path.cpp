@@ -64,7 +64,9 @@ Task<> ControlPath::serve(CreateCq& call) {
     require(call.entries >= 1 && call.entries <= kMostCqEntries, "a CQ's size is out of range");
     require(call.vector == 0, "there is one completion vector");
     Cq cq;
-    CqInit init{.depth = static_cast<std::uint32_t>(call.entries)};
+    // A page at least. The adapter must stop and ask for room once in each lap of the ring.
+    constexpr std::uint32_t kLeastEntries = 4096 / sizeof(hca_cqe);
+    CqInit init{.depth = std::max(static_cast<std::uint32_t>(call.entries), kLeastEntries)};
     if (call.channel != nullptr) {
         cq.channel = m_objects.queue(call.channel, OpenQueue::Kind::completions);
         init.channel = &m_interrupts;
