@@ -12,3 +12,16 @@ target_compile_options(hcasim_preload PRIVATE -U_FORTIFY_SOURCE -ftls-model=init
 target_link_options(hcasim_preload PRIVATE -static-libstdc++
   "LINKER:--exclude-libs,ALL,--as-needed,--no-undefined,-z,now"
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+if(HCASIM_TESTS)
+  # An ordinary program, linked with the real libraries, which hcasim runs.
+  add_executable(verbs_program tests/connections_test.cpp tests/system_test.cpp tests/verbs_test.cpp)
+  hcasim_configure(verbs_program)
+  target_compile_options(verbs_program PRIVATE -O1)
+  target_link_libraries(verbs_program PRIVATE GTest::gtest_main ibverbs rdmacm)
+  foreach(net ib roce)
+    add_test(NAME Exec.OurOwnVerbsProgramPasses/${net}
+      COMMAND hcasim exec --net ${net} --host "'$<TARGET_FILE:verbs_program>'")
+    set_tests_properties(Exec.OurOwnVerbsProgramPasses/${net} PROPERTIES TIMEOUT 600)
+  endforeach()
+endif()

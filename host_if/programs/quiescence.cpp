@@ -87,7 +87,10 @@ bool Quiescence::await_life(std::chrono::nanoseconds patience) {
     const auto end = std::chrono::steady_clock::now() + patience;
     m_thorough = true;
     while (std::chrono::steady_clock::now() < end && !m_interrupted()) {
-        if (listen(kLongestNap) || !look().is_quiet()) {
+        const bool has_heard = listen(kLongestNap);
+        // A thread that is held has changed only by its last requests.
+        const bool runs = !look().running.empty();
+        if (has_heard || runs || !m_active_hosts.empty()) {
             return true;
         }
     }

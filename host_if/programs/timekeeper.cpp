@@ -191,7 +191,7 @@ void Timekeeper::begin_call(Ticket ticket, Thread& thread) {
 /// The thread may give up by itself, on a count or a clock. So it gets to look again, at intervals
 /// that grow with the wait: it is late by at most that share of it.
 void Timekeeper::begin_idling(Ticket ticket, Thread& thread) {
-    constexpr Time kShortestWatch = Time::us(100);
+    constexpr Time kShortestWatch = Time::ms(1);
     constexpr std::int64_t kMostPollsSkipped = 100'000;
     const Request& request = *thread.request;
     const Time poll = std::max(m_kernels[request.host].costs().poll, Time::ns(10));

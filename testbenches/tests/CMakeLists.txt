@@ -8,8 +8,9 @@ hcasim_test(host_sockets SYSTEMC SOURCES host_sockets_test.cpp rig.cpp
 
 hcasim_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp
-          firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp replay_test.cpp roce_check_test.cpp
-          roce_test.cpp rtl_test.cpp run_hcasim.cpp script_input_test.cpp script_test.cpp
+          exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
+          replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
+          script_input_test.cpp script_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
@@ -36,6 +37,7 @@ if(HCASIM_TESTS)
   add_dependencies(command_test hcasim)
   target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
     HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
+    HCASIM_EXEC=$<BOOL:${HCASIM_EXEC}>
     HCASIM_FIRMWARE=$<BOOL:${HCASIM_FIRMWARE}>
     HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)
 endif()

@@ -2,11 +2,6 @@
 
 #include "testbenches/tests/run_hcasim.h"
 
-#define HCASIM_NEEDS_FIRMWARE()                            \
-    if (HCASIM_FIRMWARE == 0) {                            \
-        GTEST_SKIP() << "built without a RISC-V compiler"; \
-    }
-
 namespace hcasim::test {
 namespace {
 

@@ -12,6 +12,11 @@
         GTEST_SKIP() << "built without Verilator"; \
     }
 
+#define HCASIM_NEEDS_FIRMWARE()                            \
+    if (HCASIM_FIRMWARE == 0) {                            \
+        GTEST_SKIP() << "built without a RISC-V compiler"; \
+    }
+
 namespace hcasim::test {
 
 using Json = nlohmann::json;
