@@ -65,8 +65,6 @@ timespec time_until(Time deadline) {
     return as_timespec(std::max(deadline - now(), Time{}));
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
-
 HCASIM_EXPORT int clock_gettime(clockid_t clock, timespec* time) noexcept {
     if (!is_simulated(clock)) {
         return static_cast<int>(syscall(SYS_clock_gettime, clock, time));
@@ -134,7 +132,5 @@ HCASIM_EXPORT unsigned alarm(unsigned seconds) noexcept {
     const std::int64_t left = ask({.ask = Ask::alarm, .deadline = deadline}).value;
     return static_cast<unsigned>((left + kPsInSecond - 1) / kPsInSecond);
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 }  // namespace hcasim::host::preload

@@ -48,8 +48,6 @@ int with_argument_list(const char* first, va_list rest, Exec exec) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
-
 HCASIM_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                  void* (*body)(void*), void* argument) noexcept {
     const int error = HCASIM_HIDDEN(pthread_create)(thread, attributes, body, argument);
@@ -136,7 +134,5 @@ HCASIM_EXPORT int system(const char* command) {
 HCASIM_EXPORT FILE* popen(const char* command, const char* mode) {
     return start_program(HCASIM_HIDDEN(popen), command, mode);
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 }  // namespace hcasim::host::preload

@@ -174,8 +174,6 @@ RealCounter::~RealCounter() {
     prctl(PR_SET_TSC, signals_are_taken ? PR_TSC_SIGSEGV : PR_TSC_ENABLE);
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
-
 HCASIM_EXPORT int sigaction(int signal, const Action* wanted, Action* before) noexcept {
     Action action = wanted == nullptr ? Action{} : *wanted;
     action.sa_mask = without_ours(action.sa_mask);
@@ -207,7 +205,5 @@ HCASIM_EXPORT int pthread_sigmask(int how, const sigset_t* wanted, sigset_t* bef
 HCASIM_EXPORT int sigprocmask(int how, const sigset_t* wanted, sigset_t* before) noexcept {
     return as_minus_one(pthread_sigmask(how, wanted, before));
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 }  // namespace hcasim::host::preload

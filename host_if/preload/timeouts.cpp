@@ -75,8 +75,6 @@ struct MutexReleased {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
-
 HCASIM_EXPORT int ppoll(pollfd* list, nfds_t count, const timespec* timeout, const sigset_t* mask) {
     if (shared_page() == nullptr) {
         return HCASIM_HIDDEN(ppoll)(list, count, timeout, mask);
@@ -216,7 +214,5 @@ HCASIM_EXPORT int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
     ++signals_of(condition);
     return kHidden(condition);
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 }  // namespace hcasim::host::preload
