@@ -1,11 +1,11 @@
 hcasim_library(testbench
   SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp
-          firmware_options.cpp firmware_watch.cpp host_overrides.cpp
+          firmware_options.cpp firmware_watch.cpp host_overrides.cpp job_result.cpp rank_hosts.cpp
           opensm_conf.cpp result.cpp simulation.cpp slowdown.cpp trace_workload.cpp
           watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
           perf/perf_test.cpp perf/perf_workload.cpp perf/tcp_workload.cpp
   USES hcasim::capture hcasim::cpu_tools hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
-       hcasim::rtl nlohmann_json::nlohmann_json
+       hcasim::rtl hcasim::trace_readers nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt hcasim::profiles hcasim::reference_firmware tomlplusplus::tomlplusplus)
 
 target_sources(hcasim_testbench PRIVATE
@@ -21,13 +21,15 @@ else()
 endif()
 
 hcasim_library(cli
-  SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/explain_report.cpp
+  SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
+          cli/explain_report.cpp
           cli/fabric_commands.cpp cli/fabric_description.cpp cli/firmware_report.cpp
-          cli/inspect.cpp cli/jobs.cpp cli/output_file.cpp cli/record_table.cpp cli/recordings.cpp
+          cli/inspect.cpp cli/job_report.cpp cli/jobs.cpp cli/output_file.cpp cli/record_mpi.cpp
+          cli/record_table.cpp cli/recordings.cpp
           cli/reference.cpp cli/register_page.cpp cli/runs.cpp
           cli/table.cpp cli/terminal.cpp cli/text_report.cpp
   USES hcasim::testbench
-  PRIVATE Boost::program_options fmt::fmt)
+  PRIVATE Boost::program_options fmt::fmt hcasim::recorder_image)
 
 # Apart, for hcasim_program().
 add_library(hcasim_main OBJECT cli/main.cpp)

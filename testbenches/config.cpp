@@ -84,10 +84,10 @@ void Config::declare(ParameterTable& table) {
               "Bytes of a message, flow or collective. auto is perftest's default");
     table.add("workload.all_sizes", all_sizes, "perf runs each power of two from 2 B to 8 MiB");
     trace.declare(table);
+    jobs.declare(table);
+    server.declare(table);
     player.declare(table);
     perf.declare(table);
-    table.add_choice("collective.algorithm", algorithm, {"auto", "ring", "direct"},
-                     "alltoall is direct, and the others use a ring");
     table.add("traffic.load", load, {1e-6, 10},
               "The share of its link that a poisson source offers");
     table.add("traffic.flows", flows, {1, 10'000'000}, "Flows that each poisson source starts");
@@ -188,7 +188,7 @@ void Config::settle_topology(std::uint32_t hosts) {
         fabric.layer2 = fabric.topology.empty() ? fabric::Layer2::fabric : fabric::Layer2::leaf;
     }
     if (fabric.topology.empty()) {
-        fabric.topology = fabric::smallest_tree(hosts, fabric.radix());
+        fabric.topology = fabric::smallest_tree(hosts, fabric.radix(), server.gpus);
     }
 }
 

@@ -14,13 +14,12 @@
 #include "testbenches/host_overrides.h"
 #include "testbenches/perf/options.h"
 #include "traces/options.h"
+#include "traces/servers.h"
 
 namespace hcasim::bench {
 
 /// Of config files and profiles.
 constexpr std::uint64_t kConfigFormatVersion = 1;
-
-enum class Algorithm : std::uint8_t { automatic, ring, direct };
 
 /// Every setting of a run.
 struct Config {
@@ -53,8 +52,9 @@ struct Config {
     bool all_sizes = false;
     traces::TraceOptions trace;
     traces::PlayerOptions player;
+    traces::JobOptions jobs;
+    traces::ServerOptions server;
     PerfOptions perf;
-    Algorithm algorithm = Algorithm::automatic;
     double load = 0.5;
     std::uint32_t flows = 100;
     /// A path, which may be empty.

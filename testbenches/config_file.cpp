@@ -150,11 +150,20 @@ Config make_config(std::span<const Setting> settings) {
     Config config;
     ParameterTable table;
     config.declare(table);
-    for (const Setting& setting : settings) {
-        if (equal_ignoring_case(setting.key, "nic.profile") || setting.key == kVersionKey) {
-            apply(table, setting);
+    const auto apply_early = [&](std::string_view key) {
+        for (const Setting& setting : settings) {
+            if (equal_ignoring_case(setting.key, key)) {
+                apply(table, setting);
+            }
         }
+    };
+    apply_early(kVersionKey);
+    apply_early("server.preset");
+    for (const Setting& setting :
+         parse_toml(config.server.preset_settings(), "the server's preset")) {
+        apply(table, setting);
     }
+    apply_early("nic.profile");
     for (const hca::Profile& profile : hca::profiles()) {
         if (profile.name == config.profile) {
             for (const Setting& setting : parse_toml(profile.toml, "profile " + config.profile)) {
@@ -162,12 +171,8 @@ Config make_config(std::span<const Setting> settings) {
             }
         }
     }
-    for (const Setting& setting : settings) {
-        if (equal_ignoring_case(setting.key, "fabric.routing") ||
-            equal_ignoring_case(setting.key, "transport.cc")) {
-            apply(table, setting);
-        }
-    }
+    apply_early("fabric.routing");
+    apply_early("transport.cc");
     if (config.fabric.routing != fabric::Routing::fixed) {
         // Packets overtake each other, by as much as the queues of two paths differ.
         config.policy.recovery = HCA_SELECTIVE;

@@ -187,9 +187,11 @@ Json to_json(const Result& result, const Config& config) {
               {"ranks", result.ranks},
               {"messages", result.messages},
               {"bytes", result.bytes}};
-    if (result.breakdown) {
-        json["compute_ns"] = result.breakdown->compute.in_ns();
-        json["exposed_communication_ns"] = result.breakdown->exposed_communication.in_ns();
+    if (result.scale_up_bytes) {
+        json["scale_up_bytes"] = *result.scale_up_bytes;
+    }
+    if (!result.jobs.empty()) {
+        add_jobs(json, result.jobs);
     }
     if (result.latency.count() > 0) {
         json["message_latency_ns"] = {{"p50", result.latency.percentile(0.5).in_ns()},

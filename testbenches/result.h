@@ -13,6 +13,7 @@
 #include "testbenches/cluster.h"
 #include "testbenches/explanation.h"
 #include "testbenches/firmware_watch.h"
+#include "testbenches/job_result.h"
 #include "testbenches/script/record.h"
 
 namespace hcasim::bench {
@@ -30,13 +31,6 @@ struct ResultRow {
     /// Where QPs differ in weight or priority: the rate of each, while all had work.
     std::vector<double> qp_gbps;
     std::optional<Explanation> explanation;
-};
-
-/// The mean over ranks of the time until each had finished.
-struct Breakdown {
-    Time compute;
-    /// The rest: no stream was computing.
-    Time exposed_communication;
 };
 
 struct FabricResult {
@@ -82,7 +76,8 @@ struct Result {
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
     std::uint64_t protocol_messages = 0;
-    std::optional<Breakdown> breakdown;
+    std::optional<std::uint64_t> scale_up_bytes;
+    std::vector<JobResult> jobs;
     Histogram latency;
     std::vector<ResultRow> rows;
     /// Of a verbs script.

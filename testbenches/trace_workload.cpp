@@ -2,18 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
+
+#include "testbenches/rank_hosts.h"
 
 namespace hcasim::bench {
 namespace {
 
-double bytes_sent_by(const traces::Program& program) {
+double bytes_sent_by(const traces::Graph& graph, const traces::Program& program) {
     double total = 0;
     for (const traces::Operation& operation : program.operations()) {
         const auto bytes = static_cast<double>(operation.bytes);
         if (operation.kind == traces::Kind::collective) {
-            const double passes = operation.collective == traces::Collective::allreduce ? 2 : 1;
-            total += bytes * passes * (operation.group.size - 1) / operation.group.size;
+            total += bytes * traces::bus_bandwidth_factor(operation.collective,
+                                                          graph.groups[operation.group].size);
         } else if (operation.kind != traces::Kind::receive) {
             total += bytes;
         }
@@ -21,13 +23,41 @@ double bytes_sent_by(const traces::Program& program) {
     return total;
 }
 
+double bytes_sent_in(const traces::Graph& graph) {
+    std::vector<double> by_program;
+    for (const traces::Program& program : graph.programs) {
+        by_program.push_back(bytes_sent_by(graph, program));
+    }
+    double total = 0;
+    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
+        total += by_program[graph.program_number(rank)];
+    }
+    return total;
+}
+
 }  // namespace
 
-TraceWorkload::TraceWorkload(traces::Graph graph, const traces::PlayerOptions& options, Kind kind)
-    : m_graph(std::move(graph)), m_plan(traces::plan_connections(m_graph, options)), m_kind(kind) {
-    for (const traces::Program& program : m_graph.programs) {
-        m_expected_bytes +=
-            bytes_sent_by(program) * (m_graph.programs.size() == 1 ? m_graph.ranks : 1);
+TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& config, Kind kind)
+    : m_kind(kind) {
+    const std::vector<std::uint32_t> hosts = hosts_of_ranks(graphs, config);
+    m_hosts = std::ranges::max(hosts) + 1;
+    std::vector<double> slowness(hosts.size(), config.jobs.compute_scale);
+    for (const auto& [rank, factor] : config.jobs.stragglers) {
+        if (rank >= hosts.size()) {
+            throw InputError(
+                fmt::format("--straggler: there is no rank {} among {}", rank, hosts.size()));
+        }
+        slowness[rank] *= factor;
+    }
+    std::ptrdiff_t first = 0;
+    for (traces::Graph& graph : graphs) {
+        const std::ptrdiff_t end = first + graph.ranks;
+        m_expected_bytes += bytes_sent_in(graph);
+        m_jobs.emplace_back(std::move(graph),
+                            std::vector(hosts.begin() + first, hosts.begin() + end),
+                            std::vector(slowness.begin() + first, slowness.begin() + end),
+                            config.player, config.server.gpus, config.hca.link.rate);
+        first = end;
     }
 }
 
@@ -35,15 +65,47 @@ void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> 
     const traces::PlayerSettings settings{
         config.player, config.policy, config.payload,
         config.player.trigger_delay.value_or(config.hca.link.cable_latency()), config.tcp};
-    m_player = std::make_unique<traces::Player>(m_graph, std::move(m_plan), settings, drivers);
-    m_player->set_up();
+    m_scale_up.emplace(drivers[0]->cpu().calendar(), config.server);
+    for (traces::Job& job : m_jobs) {
+        m_players.emplace_back(job, settings, drivers, *m_scale_up).set_up();
+    }
+}
+
+bool TraceWorkload::is_set_up() const {
+    return std::ranges::all_of(m_players, &traces::Player::is_set_up);
+}
+
+void TraceWorkload::start() {
+    std::ranges::for_each(m_players, &traces::Player::start);
+}
+
+bool TraceWorkload::finished() const {
+    return std::ranges::all_of(m_players, &traces::Player::finished);
+}
+
+Time TraceWorkload::last_finish() const {
+    Time last;
+    for (const traces::Player& player : m_players) {
+        last = std::max(last, player.last_finish());
+    }
+    return last;
+}
+
+Time TraceWorkload::busy_until() const {
+    Time last = m_scale_up->busy_until();
+    for (const traces::Player& player : m_players) {
+        last = std::max(last, player.busy_until());
+    }
+    return last;
 }
 
 std::vector<std::pair<std::uint32_t, std::uint32_t>> TraceWorkload::pairs() const {
     std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
-    for (std::uint32_t rank = 0; rank < m_plan.size(); ++rank) {
-        for (const traces::Connection connection : m_plan[rank].connections) {
-            all.emplace_back(rank, connection.peer);
+    for (const traces::Job& job : m_jobs) {
+        for (std::uint32_t rank = 0; rank < job.connections.size(); ++rank) {
+            for (const traces::Connection connection : job.connections[rank].connections) {
+                all.emplace_back(job.whereabouts.hosts[rank], connection.peer);
+            }
         }
     }
     return all;
@@ -51,69 +113,86 @@ std::vector<std::pair<std::uint32_t, std::uint32_t>> TraceWorkload::pairs() cons
 
 host::tcp::Counters TraceWorkload::tcp_counters() const {
     host::tcp::Counters total;
-    for (const auto& rank : m_player->ranks()) {
-        accumulate(total, rank->messenger().endpoint().tcp_counters());
+    for (const traces::Player& player : m_players) {
+        for (const auto& rank : player.ranks()) {
+            accumulate(total, rank->messenger().endpoint().tcp_counters());
+        }
     }
     return total;
 }
 
-void TraceWorkload::report(Result& result, Time time_zero) const {
-    const traces::Tally& tally = m_player->tally();
-    const bool complete = result.status == RunStatus::ok;
-    result.notes = m_graph.notes;
-    result.ranks = m_graph.ranks;
-    result.messages = tally.messages;
-    result.bytes = tally.bytes;
-    result.protocol_messages = tally.protocol_messages;
-    result.latency = tally.latency;
-    result.breakdown = breakdown(result, time_zero);
+std::string TraceWorkload::prefix_of(std::size_t job) const {
+    return m_jobs.size() == 1 ? "" : fmt::format("in job {}, ", job);
+}
 
-    for (std::size_t index = 0; index < tally.flows.size(); ++index) {
-        const traces::Flow& flow = m_graph.flows[index];
-        if (const auto [start, finish] = tally.flows[index]; finish != Time::never()) {
-            result.flows.push_back(
-                {flow.source, flow.destination, flow.bytes, start - time_zero, finish - start});
+std::vector<std::string> TraceWorkload::waits() const {
+    std::vector<std::string> all;
+    for (std::size_t job = 0; job < m_players.size(); ++job) {
+        for (const std::string& wait : m_players[job].waits()) {
+            all.push_back(prefix_of(job) + wait);
         }
     }
+    return all;
+}
 
-    std::uint64_t unreceived = 0;
-    for (const auto& rank : m_player->ranks()) {
-        const host::PayloadSpace& space = rank->messenger().endpoint().payload();
-        result.payload.verified_bytes += space.totals().verified_bytes;
-        result.payload.mismatches +=
-            space.totals().mismatches + (complete ? space.still_expected() : 0);
-        unreceived += rank->messenger().unmatched_messages();
+void TraceWorkload::report(Result& result, Time time_zero) const {
+    for (std::size_t job = 0; job < m_players.size(); ++job) {
+        report_messages(job, result, time_zero);
+        result.jobs.push_back(job_result(m_jobs[job], m_players[job], time_zero, result.sim_time));
     }
-    if (unreceived > 0 && !result.interrupted) {
-        result.notes.push_back(
-            fmt::format("{} messages arrived that no receive matched", unreceived));
+    if (m_scale_up && m_jobs.front().whereabouts.per_server > 1) {
+        result.scale_up_bytes = m_scale_up->bytes();
     }
     result.wants_slowdown = m_kind == Kind::random_flows;
-    if (m_kind == Kind::collective && complete) {
+    if (m_kind == Kind::collective && result.status == RunStatus::ok) {
         result.rows.push_back(collective_row(result.sim_time));
     }
 }
 
-Breakdown TraceWorkload::breakdown(const Result& result, Time time_zero) const {
-    const Time end = time_zero + result.sim_time;
-    double compute_ps = 0;
-    double exposed_ps = 0;
-    for (const auto& rank : m_player->ranks()) {
-        const Time until = rank->finished() ? std::max(rank->last_finish(), time_zero) : end;
-        const Time compute = rank->compute_time(until);
-        compute_ps += static_cast<double>(compute.in_ps());
-        exposed_ps += static_cast<double>((until - time_zero - compute).in_ps());
+void TraceWorkload::report_messages(std::size_t job, Result& result, Time time_zero) const {
+    const traces::Graph& graph = m_jobs[job].graph;
+    const std::vector<std::uint32_t>& hosts = m_jobs[job].whereabouts.hosts;
+    const traces::Tally& tally = m_players[job].tally();
+    for (const std::string& note : graph.notes) {
+        result.notes.push_back(prefix_of(job) + note);
     }
-    return {Time::ps(std::llround(compute_ps / m_graph.ranks)),
-            Time::ps(std::llround(exposed_ps / m_graph.ranks))};
+    result.ranks += graph.ranks;
+    result.messages += tally.messages;
+    result.bytes += tally.bytes;
+    result.protocol_messages += tally.protocol_messages;
+    result.latency.merge(tally.latency);
+
+    for (std::size_t index = 0; index < tally.flows.size(); ++index) {
+        const traces::Flow& flow = graph.flows[index];
+        if (const auto [start, finish] = tally.flows[index]; finish != Time::never()) {
+            result.flows.push_back({hosts[flow.source], hosts[flow.destination], flow.bytes,
+                                    start - time_zero, finish - start});
+        }
+    }
+
+    result.payload.verified_bytes += tally.results.verified_bytes;
+    result.payload.mismatches += tally.results.mismatches;
+    std::uint64_t unreceived = 0;
+    for (const auto& rank : m_players[job].ranks()) {
+        const host::PayloadSpace& space = rank->messenger().endpoint().payload();
+        result.payload.verified_bytes += space.totals().verified_bytes;
+        result.payload.mismatches += space.totals().mismatches +
+                                     (result.status == RunStatus::ok ? space.still_expected() : 0);
+        unreceived += rank->messenger().unmatched_messages();
+    }
+    if (unreceived > 0 && !result.interrupted) {
+        result.notes.push_back(fmt::format("{}{} messages arrived that no receive matched",
+                                           prefix_of(job), unreceived));
+    }
 }
 
 ResultRow TraceWorkload::collective_row(Time total) const {
-    const std::vector<traces::Operation>& operations = m_graph.programs.front().operations();
+    const traces::Graph& graph = m_jobs.front().graph;
+    const std::deque<traces::Operation>& operations = graph.programs.front().operations();
     const traces::Operation& operation = operations.front();
     const double time_ns = total.in_ns() / static_cast<double>(operations.size());
     const double algorithm_gbs = time_ns > 0 ? static_cast<double>(operation.bytes) / time_ns : 0;
-    const double factor = traces::bus_bandwidth_factor(operation.collective, m_graph.ranks);
+    const double factor = traces::bus_bandwidth_factor(operation.collective, graph.ranks);
     return {operation.bytes,
             operations.size(),
             {{"time_us", time_ns / 1000},

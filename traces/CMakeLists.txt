@@ -1,18 +1,33 @@
 hcasim_library(traces
-  SOURCES collective.cpp graph.cpp options.cpp patterns.cpp size_distribution.cpp training_step.cpp
-          readers/connection_matrix.cpp readers/goal.cpp readers/layer_table.cpp
-          readers/trace.cpp
+  SOURCES builder.cpp graph.cpp matching.cpp options.cpp patterns.cpp placement.cpp servers.cpp
+          size_distribution.cpp collectives/communicator.cpp collectives/contents.cpp
+          collectives/options.cpp collectives/phase.cpp collectives/schedule.cpp
+          writers/flows.cpp writers/goal_writer.cpp writers/native_writer.cpp
   USES hcasim::text_file
   PRIVATE fmt::fmt)
 
+hcasim_library(trace_readers
+  SOURCES training_step.cpp readers/aicb.cpp readers/chakra.cpp readers/chakra_records.cpp
+          readers/connection_matrix.cpp readers/format.cpp readers/goal.cpp readers/hpcc_flows.cpp
+          readers/json_input.cpp readers/kineto.cpp readers/kineto_events.cpp
+          readers/labelled_program.cpp readers/layer_table.cpp readers/liballprof.cpp
+          readers/native.cpp readers/nccl_log.cpp readers/reading.cpp readers/trace.cpp
+  USES hcasim::traces
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::PROTOBUF)
+
 hcasim_library(player
-  SOURCES player/collective_run.cpp player/connections.cpp player/matcher.cpp player/messenger.cpp
-          player/player.cpp player/rank.cpp player/tcp_endpoint.cpp player/verbs_endpoint.cpp
+  SOURCES player/collective_run.cpp player/connections.cpp player/critical_path.cpp player/job.cpp
+          player/links.cpp player/matcher.cpp player/messenger.cpp player/observer.cpp
+          player/player.cpp player/rank.cpp player/scale_up.cpp player/tcp_endpoint.cpp
+          player/verbs_endpoint.cpp
   USES hcasim::host_if hcasim::traces
   PRIVATE fmt::fmt)
 
+add_subdirectory(recorder)
+
 hcasim_test(traces SYSTEMC
-  SOURCES tests/collective_test.cpp tests/connection_matrix_test.cpp tests/facts_test.cpp
+  SOURCES tests/chakra_test.cpp tests/native_test.cpp tests/recorded_test.cpp
+          tests/collective_test.cpp tests/connection_matrix_test.cpp tests/facts_test.cpp
           tests/goal_test.cpp tests/layer_table_test.cpp tests/matcher_test.cpp
           tests/size_distribution_test.cpp tests/text_file_test.cpp
-  USES hcasim::player ZLIB::ZLIB)
+  USES hcasim::player hcasim::trace_readers ZLIB::ZLIB)

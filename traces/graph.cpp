@@ -1,38 +1,77 @@
 #include "traces/graph.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
+
+#include "models/base/text.h"
 
 namespace hcasim::traces {
 
 const std::vector<std::string>& collective_names() {
-    static const std::vector<std::string> kNames{"allreduce", "allgather", "reducescatter",
-                                                 "alltoall",  "broadcast", "reduce"};
+    static const std::vector<std::string> kNames{
+        "allreduce", "allgather", "reducescatter", "alltoall", "broadcast",
+        "reduce",    "gather",    "scatter",       "barrier",  "sendrecv"};
     return kNames;
 }
 
-Program::Program(std::vector<Operation> operations, std::vector<Dependency> dependencies)
-    : m_operations(std::move(operations)),
-      m_dependencies(std::move(dependencies)),
-      m_first_dependency(m_operations.size() + 1) {
-    std::stable_sort(m_dependencies.begin(), m_dependencies.end(),
-                     [](const Dependency& a, const Dependency& b) { return a.first < b.first; });
-    for (const Dependency& dependency : m_dependencies) {
-        ++m_first_dependency[dependency.first + 1];
+std::optional<Collective> parse_collective(std::string_view name) {
+    std::string plain = lower_case(name);
+    std::erase_if(plain, [](char letter) { return letter == '_' || letter == '-'; });
+    const std::vector<std::string>& names = collective_names();
+    const auto found = std::ranges::find(names, plain == "bcast" ? "broadcast" : plain);
+    if (found == names.end()) {
+        return std::nullopt;
     }
-    for (std::size_t index = 1; index < m_first_dependency.size(); ++index) {
-        m_first_dependency[index] += m_first_dependency[index - 1];
+    return static_cast<Collective>(found - names.begin());
+}
+
+const std::string& name_of(Collective collective) {
+    return collective_names()[static_cast<std::size_t>(collective)];
+}
+
+bool has_root(Collective collective) {
+    return collective == Collective::broadcast || collective == Collective::reduce ||
+           collective == Collective::gather || collective == Collective::scatter;
+}
+
+Group Group::of(std::string name, std::vector<std::uint32_t> members) {
+    const auto size = static_cast<std::uint32_t>(members.size());
+    return {std::move(name), size, 1, std::move(members)};
+}
+
+Program::Program(std::deque<Operation> operations, const std::deque<Dependency>& dependencies,
+                 std::string origin)
+    : m_operations(std::move(operations)),
+      m_successors(dependencies.size()),
+      m_first_successor(m_operations.size() + 1),
+      m_origin(std::move(origin)) {
+    for (const Dependency& dependency : dependencies) {
+        ++m_first_successor[dependency.first];
+    }
+    // Each is now the end of its run, which is filled backwards.
+    std::partial_sum(m_first_successor.begin(), m_first_successor.end(), m_first_successor.begin());
+    for (const Dependency& dependency : dependencies) {
+        m_successors[--m_first_successor[dependency.first]] = {dependency.then & kAny,
+                                                               dependency.on_start};
+    }
+    for (std::size_t index = 0; index < m_operations.size(); ++index) {
+        std::sort(m_successors.begin() + m_first_successor[index],
+                  m_successors.begin() + m_first_successor[index + 1],
+                  [](Successor a, Successor b) { return a.then < b.then; });
     }
 }
 
-std::span<const Dependency> Program::after(std::uint32_t operation) const {
-    const std::uint32_t first = m_first_dependency[operation];
-    return std::span(m_dependencies).subspan(first, m_first_dependency[operation + 1] - first);
+std::span<const Successor> Program::after(std::uint32_t operation) const {
+    const std::uint32_t first = m_first_successor[operation];
+    return std::span(m_successors).subspan(first, m_first_successor[operation + 1] - first);
 }
 
 std::vector<std::uint32_t> Program::dependency_counts() const {
     std::vector<std::uint32_t> counts(m_operations.size());
-    for (const Dependency& dependency : m_dependencies) {
-        ++counts[dependency.then];
+    for (const Successor successor : m_successors) {
+        ++counts[successor.then];
     }
     return counts;
 }
@@ -45,24 +84,29 @@ std::vector<std::uint32_t> Program::find_cycle() const {
             ready.push_back(index);
         }
     }
-    for (std::size_t done = 0; done < ready.size(); ++done) {
-        for (const Dependency& dependency : after(ready[done])) {
-            if (--missing[dependency.then] == 0) {
-                ready.push_back(dependency.then);
+    std::size_t done = 0;
+    for (; !ready.empty(); ++done) {
+        const std::uint32_t index = ready.back();
+        ready.pop_back();
+        for (const Successor successor : after(index)) {
+            if (--missing[successor.then] == 0) {
+                ready.push_back(successor.then);
             }
         }
     }
-    if (ready.size() == m_operations.size()) {
+    if (done == m_operations.size()) {
         return {};
     }
 
     // Each operation that is left waits for another that is left, so following them must loop.
     std::vector<std::uint32_t> waits_for(missing.size());
     std::uint32_t inside = 0;
-    for (const Dependency& dependency : m_dependencies) {
-        if (missing[dependency.first] > 0) {
-            waits_for[dependency.then] = dependency.first;
-            inside = dependency.then;
+    for (std::uint32_t index = 0; index < missing.size(); ++index) {
+        for (const Successor successor : after(index)) {
+            if (missing[index] > 0) {
+                waits_for[successor.then] = index;
+                inside = successor.then;
+            }
         }
     }
     for (std::size_t step = 0; step < missing.size(); ++step) {
@@ -84,8 +128,17 @@ std::span<const std::uint32_t> Trigger::released_by(std::uint32_t firing) const 
     return firing == count ? all : all.first(0);
 }
 
+std::string Graph::place_of(std::uint32_t rank, const Operation& operation) const {
+    const std::string& own = program_of(rank).origin();
+    if (operation.line == 0) {
+        return own;
+    }
+    return fmt::format("{} {} of {}", counts_records ? "record" : "line", operation.line,
+                       own.empty() ? origin : own);
+}
+
 void Graph::program_flows() {
-    std::vector<std::vector<Operation>> operations(ranks);
+    std::vector<std::deque<Operation>> operations(ranks);
     for (std::uint32_t index = 0; index < flows.size(); ++index) {
         const Flow& flow = flows[index];
         operations[flow.source].push_back({.kind = Kind::flow,
@@ -94,8 +147,8 @@ void Graph::program_flows() {
                                            .line = flow.line,
                                            .bytes = flow.bytes});
     }
-    for (std::vector<Operation>& list : operations) {
-        programs.emplace_back(std::move(list), std::vector<Dependency>{});
+    for (std::deque<Operation>& list : operations) {
+        programs.emplace_back(std::move(list), std::deque<Dependency>{});
     }
 }
 

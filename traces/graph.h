@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,8 @@ namespace hcasim::traces {
 constexpr std::uint32_t kMaxRanks = 1U << 17;
 constexpr std::uint64_t kMaxMessageBytes = 1ULL << 44;
 constexpr Time kMaxTraceTime = TextFile::kLongestDuration;
+/// Of the text form.
+constexpr std::uint64_t kGraphVersion = 1;
 /// A receive's source or tag that matches any.
 constexpr std::uint32_t kAny = 0x7FFFFFFF;
 
@@ -26,25 +29,40 @@ enum class Collective : std::uint8_t {
     alltoall,
     broadcast,
     reduce,
+    gather,
+    scatter,
+    barrier,
+    /// Each member sends its buffer to the next, as in nccl-tests.
+    sendrecv,
 };
 
 /// In the order of the enumerators.
 const std::vector<std::string>& collective_names();
 
-/// Splits the ranks into groups of `size` members, `stride` apart. One such rule names a rank's
-/// tensor-, data- or expert-parallel group, so that ranks can share a program.
-struct Group {
-    std::uint32_t size = 1;
-    std::uint32_t stride = 1;
+/// Takes the spellings of MPI, NCCL and PyTorch.
+std::optional<Collective> parse_collective(std::string_view name);
+const std::string& name_of(Collective collective);
+bool has_root(Collective collective);
 
-    std::uint32_t position_of(std::uint32_t rank) const { return rank / stride % size; }
+/// A list of ranks, or a rule that splits all ranks into groups of `size` members, `stride` apart.
+/// One such rule names a rank's tensor-, data- or expert-parallel group, so that ranks can share a
+/// program.
+struct Group {
+    static Group of(std::string name, std::vector<std::uint32_t> members);
 
     /// The member at `position` in the group that holds `rank`.
     std::uint32_t member(std::uint32_t rank, std::uint32_t position) const {
-        return rank - position_of(rank) * stride + position * stride;
+        return members.empty() ? rank - rank / stride % size * stride + position * stride
+                               : members[position];
     }
 
-    auto operator<=>(const Group&) const = default;
+    bool operator==(const Group&) const = default;
+
+    std::string name;
+    std::uint32_t size = 1;
+    std::uint32_t stride = 1;
+    /// Empty for a rule.
+    std::vector<std::uint32_t> members;
 };
 
 struct Operation {
@@ -52,12 +70,18 @@ struct Operation {
     Collective collective = Collective::allreduce;
     /// Computation on one stream runs one operation at a time.
     std::uint16_t stream = 0;
-    /// A message's peer.
+    /// A message's peer, or the position of a collective's root in its group.
     std::uint32_t peer = 0;
-    /// A message's index in Graph::tags, or a flow's in Graph::flows.
+    /// A message's index in Graph::tags, a flow's in Graph::flows, or a collective's number, which
+    /// is the same in all its members.
     std::uint32_t index = 0;
     std::uint32_t line = 0;
-    Group group;
+    /// In Graph::groups.
+    std::uint32_t group = 0;
+    /// The peer is so many ranks further on, going round.
+    bool peer_is_relative = false;
+    /// A send that can finish before its receive has started.
+    bool is_buffered = false;
     /// For a collective, the whole buffer, as nccl-tests counts it.
     std::uint64_t bytes = 0;
     Time duration;
@@ -70,24 +94,35 @@ struct Dependency {
     bool on_start = false;
 };
 
-/// What one rank does. Only dependencies order its operations.
+struct Successor {
+    std::uint32_t then : 31;
+    bool on_start : 1;
+};
+
+/// What one rank does. Only dependencies order its operations. They are in a deque because a
+/// vector of millions would need twice their memory while it grows.
 class Program {
 public:
     Program() = default;
-    Program(std::vector<Operation> operations, std::vector<Dependency> dependencies);
+    /// `origin` is its file, if each rank has its own.
+    Program(std::deque<Operation> operations, const std::deque<Dependency>& dependencies,
+            std::string origin = {});
 
-    const std::vector<Operation>& operations() const { return m_operations; }
-    std::span<const Dependency> after(std::uint32_t operation) const;
+    const std::deque<Operation>& operations() const { return m_operations; }
+    Operation& at(std::uint32_t index) { return m_operations[index]; }
+    const std::string& origin() const { return m_origin; }
+    /// In the order of the operations, however the file listed them.
+    std::span<const Successor> after(std::uint32_t operation) const;
     /// How many dependencies each operation has.
     std::vector<std::uint32_t> dependency_counts() const;
     /// Operations that each wait for the next, and the last for the first. Empty if there are none.
     std::vector<std::uint32_t> find_cycle() const;
 
 private:
-    std::vector<Operation> m_operations;
-    /// Sorted by `first`.
-    std::vector<Dependency> m_dependencies;
-    std::vector<std::uint32_t> m_first_dependency;
+    std::deque<Operation> m_operations;
+    std::vector<Successor> m_successors;
+    std::vector<std::uint32_t> m_first_successor;
+    std::string m_origin;
 };
 
 /// Plain RDMA WRITEs, which need nothing of the receiver. It starts at a time or on a trigger.
@@ -120,8 +155,10 @@ struct Graph {
     /// The file, for messages.
     std::string origin;
     std::uint32_t ranks = 0;
-    /// One for each rank, or a single one that all of them run.
-    std::vector<Program> programs;
+    std::deque<Program> programs;
+    /// By rank. If it is empty, each rank has its own program, or all share the only one.
+    std::vector<std::uint32_t> program_numbers;
+    std::vector<Group> groups;
     /// The file's own value of each tag.
     std::vector<std::int64_t> tags;
     std::vector<Flow> flows;
@@ -129,12 +166,32 @@ struct Graph {
     /// Whatever was assumed or left out.
     std::vector<std::string> notes;
 
-    const Program& program_of(std::uint32_t rank) const {
-        return programs[programs.size() == 1 ? 0 : rank];
+    /// The file is binary, so an operation's `line` counts its records.
+    bool counts_records = false;
+    /// Ranks are the node ids of an HPCC topology, which numbers its switches too.
+    bool ranks_are_nodes = false;
+
+    std::uint32_t program_number(std::uint32_t rank) const {
+        if (!program_numbers.empty()) {
+            return program_numbers[rank];
+        }
+        return programs.size() == 1 ? 0 : rank;
     }
+
+    const Program& program_of(std::uint32_t rank) const { return programs[program_number(rank)]; }
+
+    std::uint32_t peer_of(const Operation& message, std::uint32_t rank) const {
+        return message.peer_is_relative ? (rank + message.peer) % ranks : message.peer;
+    }
+
+    /// Such as "line 3 of a.goal". Empty for an operation that no file holds.
+    std::string place_of(std::uint32_t rank, const Operation& operation) const;
 
     /// Makes each rank's program from the flows that it is the source of.
     void program_flows();
 };
+
+/// Numbers the collectives. Throws InputError with the first one that its members disagree on.
+void match_collectives(Graph& graph);
 
 }  // namespace hcasim::traces

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "models/base/units.h"
+#include "traces/collectives/options.h"
 
 namespace hcasim {
 class ParameterTable;
@@ -17,6 +19,26 @@ struct TraceOptions {
     std::optional<std::uint32_t> model_parallel;
     std::optional<std::uint32_t> iterations;
     Time start_unit = Time::ps(1);
+    /// A path, which may be empty.
+    std::string groups;
+
+    void declare(ParameterTable& table);
+};
+
+/// Where and how fast the ranks run.
+struct JobOptions {
+    struct Extra {
+        std::string path;
+        std::optional<std::uint32_t> ranks;
+    };
+
+    /// Traces that share the fabric with the first.
+    std::vector<Extra> others;
+    /// Empty for packed.
+    std::string placement;
+    double compute_scale = 1;
+    /// By rank, counted through all jobs.
+    std::map<std::uint32_t, double> stragglers;
 
     void declare(ParameterTable& table);
 };
@@ -27,10 +49,11 @@ enum class Transport : std::uint8_t { rc, tcp };
 struct PlayerOptions {
     Transport transport = Transport::rc;
     Bytes eager_limit = Bytes::kib(8);
-    Bytes slice = Bytes::kib(512);
+    std::uint32_t qps = 1;
     std::uint32_t send_depth = 64;
     std::uint32_t receive_depth = 512;
     std::optional<Time> trigger_delay;
+    CollectiveOptions collectives;
 
     void declare(ParameterTable& table);
 };

@@ -5,6 +5,7 @@
 
 #include "models/base/error.h"
 #include "models/base/random.h"
+#include "traces/builder.h"
 
 namespace hcasim::traces {
 namespace {
@@ -89,17 +90,17 @@ Graph repeated_collective(Collective collective, std::uint32_t ranks, Bytes size
         throw InputError("more than " + with_commas(kMaxGeneratedOperations) +
                          " collectives over all ranks");
     }
-    const Operation operation{.kind = Kind::collective,
-                              .collective = collective,
-                              .group = {ranks, 1},
-                              .bytes = size.count()};
-    std::vector<Dependency> chain;
-    for (std::uint32_t index = 1; index < iterations; ++index) {
-        chain.push_back({index - 1, index});
+    GraphBuilder builder("");
+    builder.graph.ranks = ranks;
+    ProgramBuilder program("");
+    for (std::uint32_t iteration = 0; iteration < iterations; ++iteration) {
+        program.then({.kind = Kind::collective,
+                      .collective = collective,
+                      .group = builder.all_ranks(),
+                      .bytes = size.count()});
     }
-    Graph graph{.ranks = ranks};
-    graph.programs.emplace_back(std::vector<Operation>(iterations, operation), std::move(chain));
-    return graph;
+    builder.graph.programs.push_back(program.finish());
+    return builder.finish(true);
 }
 
 }  // namespace hcasim::traces

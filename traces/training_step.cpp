@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/base/error.h"
+#include "traces/builder.h"
 
 namespace hcasim::traces {
 namespace {
@@ -13,7 +14,7 @@ public:
         : m_table(table),
           m_ranks(options.ranks ? *options.ranks : table.ranks.value_or(0)),
           m_model(table.model_parallel ? table.model_parallel : options.model_parallel),
-          m_updates(table.layers.size()) {
+          m_builder(table.origin) {
         if (m_ranks == 0) {
             fail(table.header_line,
                  "this layer table does not say how many ranks run it: give --ranks N");
@@ -40,38 +41,49 @@ public:
                  fmt::format("{} iterations of {} layers are more than {} in all", iterations,
                              m_table.layers.size(), kMostLayerRuns));
         }
-        for (std::uint32_t iteration = 0; iteration < iterations; ++iteration) {
-            for (std::size_t index = 0; index < m_table.layers.size(); ++index) {
-                add_forward(index);
-            }
-            for (std::size_t index = m_table.layers.size(); index-- > 0;) {
-                add_backward(index);
-            }
-        }
-        Graph graph{.origin = m_table.origin, .ranks = m_ranks, .notes = m_table.notes};
-        graph.programs.emplace_back(std::move(m_operations), std::move(m_dependencies));
+        Graph& graph = m_builder.graph;
+        graph.ranks = m_ranks;
+        graph.notes = m_table.notes;
         if (m_table.ranks && m_table.ranks != m_ranks) {
             graph.notes.push_back(fmt::format("the table was written for {} ranks, and runs on {}",
                                               *m_table.ranks, m_ranks));
         }
-        if (m_table.pipeline_parallel > 1) {
-            graph.notes.push_back(
-                fmt::format("each of the {} pipeline stages runs the table by itself: traffic "
-                            "between stages and "
-                            "the pipeline's bubble are not modelled",
-                            m_table.pipeline_parallel));
+        const std::uint32_t stages = m_table.pipeline_parallel;
+        if (stages == 1 || !find_microbatches()) {
+            add_program({}, iterations);
+            return m_builder.finish(true);
         }
-        return graph;
+        add_program({.has_next = true}, iterations);
+        add_program({.has_previous = true}, iterations);
+        if (stages > 2) {
+            add_program({true, true}, iterations);
+        }
+        for (std::uint32_t rank = 0; rank < m_ranks; ++rank) {
+            const std::uint32_t stage = rank / (m_ranks / stages);
+            const std::uint32_t later = stage == stages - 1 ? 1 : 2;
+            graph.program_numbers.push_back(stage == 0 ? 0 : later);
+        }
+        return m_builder.finish(true);
     }
 
 private:
-    using Index = std::optional<std::uint32_t>;
+    struct Stage {
+        bool has_previous = false;
+        bool has_next = false;
+    };
+
+    /// In rows.
+    struct Microbatches {
+        std::size_t first = 0;
+        std::size_t length = 0;
+        std::size_t end = 0;
+    };
 
     [[noreturn]] void fail(std::uint32_t line, std::string_view cause) const {
         throw InputError(fmt::format("{}:{}: {}", m_table.origin, line, cause));
     }
 
-    Group expert_group(const Layer& layer, Phase::Scope scope) const {
+    Group expert_group(const Layer& layer, LayerPhase::Scope scope) const {
         const std::uint32_t experts = m_table.expert_parallel;
         if (m_data % experts != 0) {
             fail(layer.line,
@@ -79,16 +91,17 @@ private:
                              m_data, experts));
         }
         const std::uint32_t model = m_model.value_or(1);
-        return scope == Phase::Scope::experts ? Group{experts, model}
-                                              : Group{m_data / experts, model * experts};
+        return scope == LayerPhase::Scope::experts
+                   ? Group{"ep", experts, model}
+                   : Group{"dp_ep", m_data / experts, model * experts};
     }
 
-    Group group_of(const Layer& layer, const Phase& phase) const {
-        if (phase.scope != Phase::Scope::by_phase) {
+    Group group_of(const Layer& layer, const LayerPhase& phase) const {
+        if (phase.scope != LayerPhase::Scope::by_phase) {
             return expert_group(layer, phase.scope);
         }
         if (layer.parallelism == Parallelism::flat) {
-            return {m_ranks, 1};
+            return {"all", m_ranks};
         }
         if (!m_model) {
             fail(layer.line,
@@ -97,32 +110,86 @@ private:
         }
         const bool shares_data = &phase == &layer.weight_gradient;
         if (layer.parallelism == Parallelism::model_first) {
-            return shares_data ? Group{m_data, *m_model} : Group{*m_model, 1};
+            return shares_data ? Group{"dp", m_data, *m_model} : Group{"tp", *m_model};
         }
-        return shares_data ? Group{m_data, 1} : Group{*m_model, m_data};
+        return shares_data ? Group{"dp_inner", m_data} : Group{"tp_outer", *m_model, m_data};
     }
 
-    std::uint32_t add(const Operation& operation, Index after) {
-        const auto index = static_cast<std::uint32_t>(m_operations.size());
-        m_operations.push_back(operation);
-        if (after) {
-            m_dependencies.push_back({*after, index});
+    /// The table lists its microbatches one after another, so the first name that comes once for
+    /// each opens them. Gives whether stages pass anything on.
+    bool find_microbatches() {
+        const std::vector<Layer>& layers = m_table.layers;
+        std::vector<std::string>& notes = m_builder.graph.notes;
+        if (m_table.pipeline_bytes == 0) {
+            notes.push_back(
+                fmt::format("the table gives no pp_comm, so each of the {} pipeline "
+                            "stages runs by itself",
+                            m_table.pipeline_parallel));
+            return false;
         }
-        return index;
+        std::map<std::string_view, std::vector<std::size_t>> rows;
+        for (std::size_t index = 0; index < layers.size(); ++index) {
+            rows[layers[index].name].push_back(index);
+        }
+        m_microbatches = {0, layers.size(), layers.size()};
+        for (std::size_t index = 0; index < layers.size() && m_table.microbatches > 1; ++index) {
+            const std::vector<std::size_t>& same = rows[layers[index].name];
+            const std::size_t length = same.size() > 1 ? same[1] - same[0] : 0;
+            const std::size_t end = index + length * same.size();
+            if (same.size() == m_table.microbatches && end <= layers.size()) {
+                m_microbatches = {index, length, end};
+                return true;
+            }
+        }
+        if (m_table.microbatches > 1) {
+            notes.push_back(
+                fmt::format("no layer's name comes {} times, as ga says, so the table "
+                            "passes through the pipeline stages as one microbatch",
+                            m_table.microbatches));
+        }
+        return true;
     }
 
-    std::uint32_t add_compute(const Layer& layer, Time duration, Index after) {
-        m_compute += duration;
-        if (m_compute > kMaxTraceTime) {
-            fail(layer.line, "the iterations compute for more than 30 days");
+    void add_program(Stage stage, std::uint32_t iterations) {
+        m_program.emplace(m_table.origin);
+        m_updates.assign(m_table.layers.size(), std::nullopt);
+        for (std::uint32_t iteration = 0; iteration < iterations; ++iteration) {
+            for (std::size_t index = 0; index < m_table.layers.size(); ++index) {
+                pass(stage, Kind::receive, index, false);
+                add_forward(index);
+                pass(stage, Kind::send, index, true);
+            }
+            for (std::size_t index = m_table.layers.size(); index-- > 0;) {
+                pass(stage, Kind::receive, index, true);
+                add_backward(index);
+                pass(stage, Kind::send, index, false);
+            }
         }
-        return add({.line = layer.line, .duration = duration}, after);
+        m_builder.graph.programs.push_back(m_program->finish());
     }
 
-    std::uint32_t add_collective(const Layer& layer, const Phase& phase, std::uint32_t after) {
-        if (!phase.collective) {
-            return after;
+    /// A microbatch's first layer borders on the previous stage, and its last on the next.
+    void pass(Stage stage, Kind kind, std::size_t index, bool with_next) {
+        const auto [first, length, end] = m_microbatches;
+        if (!(with_next ? stage.has_next : stage.has_previous) || index < first || index >= end ||
+            (index - first) % length != (with_next ? length - 1 : 0)) {
+            return;
         }
+        const std::uint32_t apart = m_ranks / m_table.pipeline_parallel;
+        const Operation message{.kind = kind,
+                                .peer = with_next ? apart : m_ranks - apart,
+                                .index = m_builder.tag(0),
+                                .line = m_table.layers[index].line,
+                                .peer_is_relative = true,
+                                .bytes = m_table.pipeline_bytes};
+        if (kind == Kind::send) {
+            m_program->beside(message);
+        } else {
+            m_program->then(message);
+        }
+    }
+
+    Operation collective_of(const Layer& layer, const LayerPhase& phase) {
         const Group group = group_of(layer, phase);
         const bool is_part = phase.collective == Collective::allgather && !m_table.is_simai;
         const std::uint64_t bytes = is_part ? phase.bytes * group.size : phase.bytes;
@@ -130,43 +197,48 @@ private:
             fail(layer.line,
                  fmt::format("the all-gather's result is more than {} bytes", kMaxMessageBytes));
         }
-        return add({.kind = Kind::collective,
-                    .collective = *phase.collective,
-                    .line = layer.line,
-                    .group = group,
-                    .bytes = bytes},
-                   after);
+        return {.kind = Kind::collective,
+                .collective = *phase.collective,
+                .line = layer.line,
+                .group = m_builder.group(group),
+                .bytes = bytes};
+    }
+
+    void add_blocking(const Layer& layer, const LayerPhase& phase) {
+        m_program->then({.line = layer.line, .duration = phase.compute});
+        if (phase.collective) {
+            m_program->then(collective_of(layer, phase));
+        }
     }
 
     void add_forward(std::size_t index) {
-        const Layer& layer = m_table.layers[index];
-        const std::uint32_t compute = add_compute(layer, layer.forward.compute, m_last);
         if (m_updates[index]) {
-            m_dependencies.push_back({*m_updates[index], compute});
+            m_program->await(*m_updates[index]);
         }
-        m_last = add_collective(layer, layer.forward, compute);
+        add_blocking(m_table.layers[index], m_table.layers[index].forward);
     }
 
     void add_backward(std::size_t index) {
         const Layer& layer = m_table.layers[index];
-        m_last = add_collective(layer, layer.input_gradient,
-                                add_compute(layer, layer.input_gradient.compute, m_last));
-        m_last = add_compute(layer, layer.weight_gradient.compute, m_last);
-        m_updates[index] =
-            add_compute(layer, layer.update, add_collective(layer, layer.weight_gradient, *m_last));
+        add_blocking(layer, layer.input_gradient);
+        std::uint32_t gradient =
+            m_program->then({.line = layer.line, .duration = layer.weight_gradient.compute});
+        if (layer.weight_gradient.collective) {
+            gradient = m_program->beside(collective_of(layer, layer.weight_gradient));
+        }
+        m_updates[index] = m_program->add({.line = layer.line, .duration = layer.update});
+        m_program->depend({gradient, *m_updates[index]});
     }
 
     const LayerTable& m_table;
     std::uint32_t m_ranks;
     std::optional<std::uint32_t> m_model;
     std::uint32_t m_data = 1;
-    std::vector<Operation> m_operations;
-    std::vector<Dependency> m_dependencies;
-    /// The newest operation of the blocking chain.
-    Index m_last;
+    Microbatches m_microbatches;
+    GraphBuilder m_builder;
+    std::optional<ProgramBuilder> m_program;
     /// Each layer's newest weight update.
-    std::vector<Index> m_updates;
-    Time m_compute;
+    std::vector<std::optional<std::uint32_t>> m_updates;
 };
 
 }  // namespace

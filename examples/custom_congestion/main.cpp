@@ -45,7 +45,7 @@ int sc_main(int /*argc*/, char** /*argv*/) {
                                     return std::make_unique<DelayTarget>();
                                 }};
     bench::Config config = given.for_run(wire::Network::roce_v2);
-    bench::TraceWorkload incast(traces::incast(9, Bytes::mib(16)), config.player);
+    bench::TraceWorkload incast(traces::incast(9, Bytes::mib(16)), config);
     bench::fit_fabric(config, incast);
     const bench::Result result = bench::Simulation(config, incast).run();
 

@@ -202,10 +202,14 @@ bool is_topology_file(const std::string& path) {
     return !topologies_in(path).empty();
 }
 
-std::string smallest_tree(std::uint32_t hosts, std::uint32_t radix) {
+std::string smallest_tree(std::uint32_t hosts, std::uint32_t radix, std::uint32_t rails) {
     const std::uint32_t half = radix / 2;
     if (hosts <= radix) {
         return fmt::format("star:{}", hosts);
+    }
+    const auto servers = static_cast<std::uint32_t>(divide_up(hosts, rails));
+    if (rails > 1 && divide_up(servers, half) * rails <= radix) {
+        return fmt::format("rail:{0},{1},{2},{2}", servers, rails, std::min(servers, half));
     }
     if (hosts <= radix * half) {
         return fmt::format("leaf-spine:{},{},{}", divide_up(hosts, half), half, half);

@@ -20,6 +20,6 @@ std::string canonical_spec(std::string_view spec);
 bool is_topology_file(const std::string& path);
 
 /// The form of the smallest non-blocking tree for so many hosts, of switches with `radix` ports.
-std::string smallest_tree(std::uint32_t hosts, std::uint32_t radix);
+std::string smallest_tree(std::uint32_t hosts, std::uint32_t radix, std::uint32_t rails = 1);
 
 }  // namespace hcasim::fabric

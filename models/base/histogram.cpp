@@ -33,6 +33,15 @@ void Histogram::add(Time duration) {
     m_max = std::max(m_max, duration);
 }
 
+void Histogram::merge(const Histogram& other) {
+    m_bins.resize(std::max(m_bins.size(), other.m_bins.size()));
+    for (std::size_t bin = 0; bin < other.m_bins.size(); ++bin) {
+        m_bins[bin] += other.m_bins[bin];
+    }
+    m_count += other.m_count;
+    m_max = std::max(m_max, other.m_max);
+}
+
 Time Histogram::percentile(double fraction) const {
     const double wanted = std::max(1.0, std::ceil(fraction * static_cast<double>(m_count) - 1e-9));
     std::uint64_t seen = 0;

@@ -11,6 +11,7 @@ namespace hcasim {
 class Histogram {
 public:
     void add(Time duration);
+    void merge(const Histogram& other);
 
     std::uint64_t count() const { return m_count; }
     Time max() const { return m_max; }

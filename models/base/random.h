@@ -29,6 +29,7 @@ enum class Stream : std::uint64_t {
     back_pressure,
     switches,
     bit_errors,
+    placement,
 };
 
 /// A seeded stream. The standard distributions differ between libraries, so these are ours.

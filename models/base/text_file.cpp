@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "models/base/text.h"
 #include "models/base/units.h"
@@ -55,6 +56,13 @@ bool TextFile::refill() {
     }
     m_buffer.resize(kept + static_cast<std::size_t>(count));
     return count > 0;
+}
+
+std::string_view TextFile::next_block() {
+    if (m_position == m_buffer.size()) {
+        refill();
+    }
+    return std::string_view(m_buffer).substr(std::exchange(m_position, m_buffer.size()));
 }
 
 bool TextFile::next_line() {

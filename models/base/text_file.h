@@ -26,6 +26,10 @@ public:
     /// The start of the file, for telling its format. Only before the first next_line().
     std::string_view beginning() const { return std::string_view(m_buffer).substr(m_position); }
 
+    /// For a format without lines: the next bytes, or none at the end. They last until the next
+    /// call.
+    std::string_view next_block();
+
     bool next_line();
     /// Moves to the next line that has any words, and gives them. `#` starts a comment.
     /// Gives none at the end of the file. They last until the next line is read.

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "models/base/units.h"
 #include "models/kernel/kernel.h"
 
 namespace hcasim::rtl {

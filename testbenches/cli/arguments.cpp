@@ -63,8 +63,14 @@ po::options_description describe_options(const Command& command) {
     if (command.name == "exec") {
         add_option(own, "host", "COMMAND", "What the next host runs. Give it once for each");
     }
-    if (command.name != "config" && command.name != "reference" && command.name != "registers" &&
-        command.name != "export") {
+    if (command.name == "convert") {
+        add_option(own, "to", "FORMAT",
+                   "graph or goal. Default: goal if FILE ends in .goal, and else graph");
+    }
+    if (command.name == "convert" || command.name == "record") {
+        add_option(own, "output,o", "FILE", "The file to write");
+    } else if (command.name != "config" && command.name != "reference" &&
+               command.name != "registers" && command.name != "export") {
         add_option(own, "json", "FILE",
                    "Also write the result as JSON. With -, write only that, to standard output");
     }
@@ -142,8 +148,15 @@ public:
     void take(const po::option& option) {
         const std::string& name = option.string_key;
         const std::string value = option.value.empty() ? "on" : option.value.front();
-        if (name.empty()) {
+        if (name.empty() && m_command.name == "record") {
+            m_has_subject = true;
+            m_arguments.program.push_back(value);
+        } else if (name.empty()) {
             take_subject(value);
+        } else if (name == "output") {
+            m_arguments.output_path = value;
+        } else if (name == "to") {
+            m_arguments.output_format = value;
         } else if (name == "json") {
             m_arguments.json_path = value;
         } else if (name == "pcap" || name == "waves" || name == "vectors" ||
@@ -153,7 +166,8 @@ public:
             m_commands.push_back(value);
         } else if (name == "gdb") {
             m_arguments.gdb_port = parse_port(value);
-        } else if (name == "fault" || name == "on" || name == "event") {
+        } else if (name == "fault" || name == "on" || name == "event" || name == "job" ||
+                   name == "straggler") {
             // Each adds a rule to those before it.
             const bool names_switch = name == "on" && value.find(':') < value.find('=') &&
                                       value.find_first_not_of("0123456789- ") != value.find(':');
@@ -190,7 +204,13 @@ public:
                           fabric.partitions,
                           fabric.switches.buffer.headroom_table,
                           m_arguments.config.size_distribution,
-                          m_arguments.config.firmware.program};
+                          m_arguments.config.firmware.program,
+                          m_arguments.config.trace.groups,
+                          m_arguments.config.jobs.placement,
+                          m_command.subject == "TRACE" ? m_arguments.subject : ""};
+        for (const traces::JobOptions::Extra& job : m_arguments.config.jobs.others) {
+            paths.push_back(job.path);
+        }
         for (const fabric::SwitchRule& rule : fabric.switch_rules) {
             paths.push_back(rule.key == "buffer.headroom_table" ? rule.value : "");
         }
@@ -277,6 +297,7 @@ std::span<const Alias> cluster_options() {
         {"pcie", "pcie.link", "genGxW"},
         {"on", "hosts.overrides", "HOSTS|SWITCH:KEY=VALUE"},
         {"page-size", "host.page_size", "SIZE"},
+        {"server", "server.preset", "NAME"},
         {"use-gpu", "workload.gpu", ""},
         {"scheduler", "nic.arbiter", "KIND"},
         {"topology", "fabric.topology", "SPEC|FILE"},

@@ -30,6 +30,11 @@ struct Arguments {
     /// What each run records, by option: pcap, waves, vectors or firmware-trace.
     std::map<std::string, std::string> recordings;
     std::optional<std::uint16_t> gdb_port;
+    /// Of convert and record.
+    std::optional<std::string> output_path;
+    std::string output_format;
+    /// What record runs.
+    std::vector<std::string> program;
     /// Files that were read, which no output may replace.
     std::vector<std::string> inputs;
 };

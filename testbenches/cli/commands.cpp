@@ -1,5 +1,7 @@
 #include "testbenches/cli/commands.h"
 
+#include <array>
+
 namespace hcasim::cli {
 namespace {
 
@@ -9,11 +11,26 @@ constexpr Alias kSize{"size", "workload.size", "SIZE"};
 constexpr Alias kIterations{"iters", "workload.iterations", "N"};
 
 constexpr Alias kTransport{"transport", "player.transport", "rc|tcp"};
+constexpr Alias kModelParallel{"model-parallel", "trace.model_parallel", "N"};
+constexpr Alias kGroups{"groups", "trace.groups", "FILE"};
+constexpr Alias kPlacement{"placement", "workload.placement", "KIND|FILE"};
+constexpr Alias kQps{"qps", "player.qps", "N"};
+constexpr auto kCollectiveOptions =
+    std::to_array<Alias>({{"algorithm", "collective.algorithm", "A"},
+                          {"channels", "collective.channels", "N"},
+                          {"chunk", "collective.chunk", "SIZE"}});
+
+std::vector<Alias> joined(std::vector<Alias> first, std::span<const Alias> second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
 
 constexpr std::string_view kReplayDetails =
-    R"(TRACE is a GOAL schedule, an htsim connection matrix, or an ASTRA-sim or SimAI layer table. Its
-content tells which. It may be gzipped.
+    R"(TRACE is a file, or a folder with a file for each rank: a Chakra, PyTorch Kineto or liballprof trace,
+an NCCL log, an AICB CSV, an ASTRA-sim or SimAI layer table, a GOAL schedule, the flows of htsim or
+HPCC, or a graph of hcasim's own. Its content tells which. It may be gzipped.
 
+  hcasim replay profiles/ --server h100 --straggler 3:1.5
   hcasim replay resnet50.txt --ranks 16 --net ib,roce
   hcasim replay flows.cm --topology fat-tree:16 --rate 100G --json result.json
 )";
@@ -29,9 +46,11 @@ are perftest's: write and send latency is half a round trip, read and atomic lat
 )";
 
 constexpr std::string_view kCollectiveDetails =
-    R"(OP is allreduce, allgather, reducescatter, alltoall, broadcast or reduce. As in nccl-tests, the size
-is the whole buffer of one rank: an all-gather's output, or a reduce-scatter's input.
+    R"(OP is allreduce, allgather, reducescatter, alltoall, broadcast, reduce, gather, scatter, sendrecv or
+barrier. As in nccl-tests, the size is the whole buffer of one rank: an all-gather's output, or a
+reduce-scatter's input.
 
+  hcasim collective allreduce --ranks 16 --size 1GiB --server a100 --algorithm tree
   hcasim collective allreduce --ranks 64 --size 64MiB --net ib,roce
 )";
 
@@ -69,6 +88,21 @@ simulated time, and they reach each other at localhost.
   hcasim exec --host 'ib_write_bw' --host 'ib_write_bw localhost'
   hcasim exec --net roce --host 'ibv_rc_pingpong -g 0' --host 'ibv_rc_pingpong -g 0 localhost'
   hcasim exec --host 'rping -s -C 3' --host 'rping -c -v -C 3 -a 10.0.0.1' --pcap rping.pcap
+)";
+
+constexpr std::string_view kConvertDetails =
+    R"(TRACE is anything that replay reads. docs/graphs.md describes hcasim's own format. GOAL has no
+collectives, so it gets the messages of the chosen algorithm.
+
+  hcasim convert resnet50.txt --ranks 16 -o resnet50.graph
+  hcasim convert chakra/ --algorithm ring -o step.goal
+)";
+
+constexpr std::string_view kRecordDetails =
+    R"(COMMAND starts an MPI program, which runs for real. Its messages, collectives and the time between
+them are written as a graph that replay reads.
+
+  hcasim record -o melt.graph -- mpirun -n 4 lmp -in melt.lmp
 )";
 
 constexpr std::string_view kInspectDetails =
@@ -137,22 +171,24 @@ std::vector<Alias> perf_options() {
 
 std::span<const Command> commands() {
     static const std::vector<Command> kCommands{
-        {"replay",
-         "TRACE",
-         "Replay a trace on a simulated cluster",
-         kReplayDetails,
-         {kRanks, kIterations, kTransport, {"model-parallel", "trace.model_parallel", "N"}},
-         true,
-         replay},
+        {"replay", "TRACE", "Replay a trace on a simulated cluster", kReplayDetails,
+         joined({kRanks,
+                 kIterations,
+                 kTransport,
+                 kModelParallel,
+                 kGroups,
+                 {"job", "workload.jobs", "PATH[@RANKS]"},
+                 {"straggler", "workload.stragglers", "RANK:FACTOR"},
+                 {"compute-scale", "workload.compute_scale", "X"},
+                 kPlacement,
+                 kQps},
+                kCollectiveOptions),
+         true, replay},
         {"perf", "TEST", "Measure bandwidth or latency between two hosts", kPerfDetails,
          perf_options(), true, perf},
-        {"collective",
-         "OP",
-         "Measure one collective over all ranks",
-         kCollectiveDetails,
-         {kRanks, kSize, kIterations, kTransport, {"algorithm", "collective.algorithm", "A"}},
-         true,
-         collective},
+        {"collective", "OP", "Measure one collective over all ranks", kCollectiveDetails,
+         joined({kRanks, kSize, kIterations, kTransport, kPlacement, kQps}, kCollectiveOptions),
+         true, collective},
         {"traffic",
          "PATTERN",
          "Run a synthetic pattern of flows",
@@ -160,6 +196,7 @@ std::span<const Command> commands() {
          {kHosts,
           kSize,
           kTransport,
+          kPlacement,
           {"sizes", "traffic.sizes", "FILE"},
           {"cdf", "traffic.sizes", "FILE"},
           {"load", "traffic.load", "L"},
@@ -175,11 +212,22 @@ std::span<const Command> commands() {
          true,
          boot},
         {"exec", "", "Run unmodified verbs programs, one to a host", kExecDetails, {}, true, exec},
+        {"convert", "TRACE", "Write a trace as a graph of hcasim's own, or as GOAL",
+         kConvertDetails,
+         joined({kRanks, kIterations, kModelParallel, kGroups}, kCollectiveOptions), false,
+         convert},
+        {"record",
+         "-- COMMAND",
+         "Record an MPI program's trace",
+         kRecordDetails,
+         {},
+         false,
+         record},
         {"inspect",
          "FILE",
          "Say what a file holds, without simulating",
          kInspectDetails,
-         {{"tables", "fabric.tables", "PATH"}},
+         {{"tables", "fabric.tables", "PATH"}, kRanks, kGroups},
          false,
          inspect},
         {"check",

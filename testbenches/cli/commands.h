@@ -24,6 +24,8 @@ int traffic(const Arguments& arguments);
 int verbs(const Arguments& arguments);
 int boot(const Arguments& arguments);
 int exec(const Arguments& arguments);
+int convert(const Arguments& arguments);
+int record(const Arguments& arguments);
 int inspect(const Arguments& arguments);
 int check(const Arguments& arguments);
 int export_fabric(const Arguments& arguments);

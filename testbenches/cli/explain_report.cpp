@@ -4,12 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "models/base/units.h"
+#include "testbenches/cli/json_text.h"
 #include "testbenches/cli/table.h"
 
 namespace hcasim::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string part_name(const Json& part) {
     const auto place = part["place"].get<std::string>();

@@ -7,6 +7,7 @@
 #include "models/wire/capture_summary.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/fabric_description.h"
+#include "testbenches/cli/json_text.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cli/table.h"
 #include "testbenches/counters_json.h"
@@ -15,8 +16,6 @@
 
 namespace hcasim::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json describe_trace(const Arguments& arguments) {
     const traces::Summary summary =

@@ -31,7 +31,23 @@ Value required(const std::optional<Value>& value, const Arguments& arguments,
 }
 
 int play(const Arguments& arguments, traces::Graph graph, Kind kind = Kind::any) {
-    bench::TraceWorkload workload(std::move(graph), arguments.config.player, kind);
+    std::vector<traces::Graph> graphs;
+    graphs.push_back(std::move(graph));
+    for (const auto& [path, ranks] : arguments.config.jobs.others) {
+        if (kind != Kind::any) {
+            throw InputError(
+                "workload.jobs: other jobs can run only beside a replay, a permutation or an "
+                "incast");
+        }
+        traces::TraceOptions options = arguments.config.trace;
+        options.ranks = ranks;
+        try {
+            graphs.push_back(traces::load_trace(path, options));
+        } catch (const InputError& error) {
+            throw error.at("--job PATH[@RANKS]");
+        }
+    }
+    bench::TraceWorkload workload(std::move(graphs), arguments.config, kind);
     return run_on_each_fabric(arguments, workload);
 }
 
@@ -76,9 +92,7 @@ traces::Graph make_pattern(const Arguments& arguments) {
 }  // namespace
 
 int replay(const Arguments& arguments) {
-    Arguments with_trace = arguments;
-    with_trace.inputs.push_back(arguments.subject);
-    return play(with_trace, traces::load_trace(arguments.subject, arguments.config.trace));
+    return play(arguments, traces::load_trace(arguments.subject, arguments.config.trace));
 }
 
 int perf(const Arguments& arguments) {
@@ -95,15 +109,14 @@ int perf(const Arguments& arguments) {
 
 int collective(const Arguments& arguments) {
     const bench::Config& config = arguments.config;
-    const auto operation =
-        static_cast<traces::Collective>(choose(arguments.subject, traces::collective_names()));
-    const bool is_direct = operation == traces::Collective::alltoall;
-    if (config.algorithm == (is_direct ? bench::Algorithm::ring : bench::Algorithm::direct)) {
-        throw InputError(fmt::format("--algorithm: {} is modelled only as {}", arguments.subject,
-                                     is_direct ? "direct" : "ring"));
-    }
+    const std::optional<traces::Collective> named = traces::parse_collective(arguments.subject);
+    const auto operation = named ? *named
+                                 : static_cast<traces::Collective>(
+                                       choose(arguments.subject, traces::collective_names()));
     const std::uint32_t ranks = required(config.trace.ranks, arguments, "--ranks N");
-    const Bytes size = required(config.size, arguments, "--size SIZE");
+    const Bytes size = operation == traces::Collective::barrier
+                           ? Bytes{0}
+                           : required(config.size, arguments, "--size SIZE");
     return play(
         arguments,
         traces::repeated_collective(operation, ranks, size, config.trace.iterations.value_or(1)),

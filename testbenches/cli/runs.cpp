@@ -8,6 +8,7 @@
 #include "models/base/text.h"
 #include "testbenches/cli/child_process.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/json_text.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cli/recordings.h"
 #include "testbenches/cli/terminal.h"
@@ -16,7 +17,6 @@
 namespace hcasim::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Findings = std::vector<fabric::Finding>;
 
 /// A large cluster's state is scattered, and on small pages most events miss the TLB. This grows

@@ -10,30 +10,13 @@
 #include "models/base/units.h"
 #include "testbenches/cli/explain_report.h"
 #include "testbenches/cli/firmware_report.h"
+#include "testbenches/cli/job_report.h"
+#include "testbenches/cli/json_text.h"
 #include "testbenches/cli/record_table.h"
 #include "testbenches/cli/table.h"
 
 namespace hcasim::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string as_text(const Json& value) {
-    return value.get<std::string>();
-}
-
-std::string as_count(const Json& value) {
-    return with_commas(value.get<std::uint64_t>());
-}
-
-std::string as_time(const Json& nanoseconds) {
-    return readable(Time::ps(std::llround(nanoseconds.get<double>() * 1000)));
-}
-
-template <int Decimals>
-std::string as_fixed(const Json& value) {
-    return fmt::format("{:.{}f}", value.get<double>(), Decimals);
-}
 
 /// A figure is shown if the JSON has it.
 struct Figure {
@@ -47,11 +30,13 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Total time", "/sim_time_ns", as_time},
     {"Compute, mean of ranks", "/compute_ns", as_time},
     {"Exposed communication", "/exposed_communication_ns", as_time},
+    {"Overlapped communication", "/overlapped_communication_ns", as_time},
     {"Message latency, median", "/message_latency_ns/p50", as_time},
     {"Tail latency, p99", "/message_latency_ns/p99", as_time},
     {"Tail latency, max", "/message_latency_ns/max", as_time},
     {"Messages", "/messages", as_count},
     {"Bytes", "/bytes", as_count},
+    {"Bytes within servers", "/scale_up_bytes", as_count},
     {"Data packets", "/packets/data", as_count},
     {"Retransmitted packets", "/packets/retransmitted", as_count},
     {"Drops", "/packets/dropped", as_count},
@@ -232,6 +217,7 @@ std::string text_report(const std::vector<Json>& runs) {
         if (run.contains("records") && !run["records"].empty()) {
             text += fmt::format("\n{}\n{}", fabric_name(run), record_table(run["records"]));
         }
+        text += job_report(run, fabric_name(run));
         text += flow_table(run) + slowdown_table(run) + event_list(run);
         text += firmware_report(run, fabric_name(run));
         text += explain_report(run, fabric_name(run));

@@ -10,7 +10,7 @@ hcasim_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp
           exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
-          script_input_test.cpp script_test.cpp
+          script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
@@ -28,6 +28,11 @@ if(HCASIM_TESTS)
             --hcasim $<TARGET_FILE:hcasim> --data "${HCASIM_DATA_DIR}/silicon/perftest.csv")
   set_tests_properties(Silicon.EachTestbedIsWithinItsLimits PROPERTIES SKIP_RETURN_CODE 77)
 
+  add_test(NAME Silicon.LargeAllReducesAreWithinTenPercent
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-collectives" --check
+            --hcasim $<TARGET_FILE:hcasim> --data "${HCASIM_DATA_DIR}/silicon/nccl.csv")
+  set_tests_properties(Silicon.LargeAllReducesAreWithinTenPercent PROPERTIES SKIP_RETURN_CODE 77)
+
   add_test(NAME Routing.OpenSmAgreesOnPathLengthsAndBalancesNoBetter
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/compare-opensm"
             --hcasim $<TARGET_FILE:hcasim>)
@@ -37,6 +42,7 @@ if(HCASIM_TESTS)
   add_dependencies(command_test hcasim)
   target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
     HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
+    HCASIM_MPI_PROGRAM="${PROJECT_BINARY_DIR}/traces/recorder/mpi_program"
     HCASIM_EXEC=$<BOOL:${HCASIM_EXEC}>
     HCASIM_FIRMWARE=$<BOOL:${HCASIM_FIRMWARE}>
     HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)

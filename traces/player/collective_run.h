@@ -1,38 +1,68 @@
 #pragma once
 
-#include <set>
+#include <map>
 
-#include "traces/collective.h"
+#include "traces/collectives/contents.h"
 #include "traces/player/messenger.h"
 
 namespace hcasim::traces {
 
+/// What a rank's collectives work with.
+class CollectiveHost {
+public:
+    virtual Messenger& messenger() = 0;
+    /// Gives whether adding so many bytes takes time. If so, the ticket comes back when it is over.
+    virtual bool add_up(std::uint64_t bytes, Ticket ticket) = 0;
+
+protected:
+    ~CollectiveHost() = default;
+};
+
 /// One rank's progress through one collective.
 class CollectiveRun {
 public:
-    /// Ranks that share a collective have it at the same `index` of their programs.
-    CollectiveRun(const CollectiveSchedule& schedule, std::uint32_t index)
-        : m_schedule(schedule), m_index(index) {}
+    /// `index` is the operation's in this rank's program.
+    CollectiveRun(const CollectiveSchedule& schedule, const Operation& operation,
+                  std::uint32_t index, std::uint32_t rank, CollectiveHost& host);
 
-    /// Starts every message that can start.
-    void advance(Messenger& messenger);
+    void start() { open_pieces(); }
     void on_finished(Ticket ticket);
+    bool done() const { return m_open.empty() && m_next_piece == m_schedule.pieces(); }
 
-    bool done() const {
-        return m_sends_done == m_schedule.sends() && m_received_in_order == m_schedule.receives();
-    }
-
+    const CollectiveSchedule& schedule() const { return m_schedule; }
     /// A rank that this one is waiting for.
     std::uint32_t awaited_peer() const;
 
 private:
+    struct OpenPiece {
+        Piece piece;
+        std::uint32_t size = 0;
+        /// The first transfer that has not taken effect, and the first whose receive is not posted.
+        std::uint32_t next = 0;
+        std::uint32_t posted = 0;
+        std::uint32_t receives_open = 0;
+        std::uint32_t sends_open = 0;
+        std::uint32_t last_receiver = 0;
+        /// By transfer.
+        std::map<std::uint32_t, std::vector<std::byte>> arrived;
+        std::optional<Contents> contents;
+        std::uint64_t bytes_received = 0;
+    };
+
+    void open_pieces();
+    /// Gives whether it is over.
+    bool advance(std::uint32_t number, OpenPiece& open);
+    void post_receives(std::uint32_t number, OpenPiece& open);
+    std::uint32_t tag_of(std::uint32_t piece) const;
+
     CollectiveSchedule m_schedule;
+    std::uint32_t m_number;
     std::uint32_t m_index;
-    std::uint32_t m_sends_started = 0;
-    std::uint32_t m_sends_done = 0;
-    std::uint32_t m_receives_started = 0;
-    std::uint32_t m_received_in_order = 0;
-    std::set<std::uint32_t> m_received_early;
+    std::uint32_t m_rank;
+    CollectiveHost& m_host;
+    std::optional<Contents::Weights> m_total;
+    std::map<std::uint64_t, OpenPiece> m_open;
+    std::uint64_t m_next_piece = 0;
 };
 
 }  // namespace hcasim::traces

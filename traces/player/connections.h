@@ -3,18 +3,24 @@
 #include <set>
 #include <vector>
 
-#include "traces/graph.h"
+#include "traces/collectives/schedule.h"
 #include "traces/options.h"
 
 namespace hcasim::traces {
 
-/// Each pair has up to two QPs, so that a short message never waits behind a long one.
+struct Whereabouts;
+
+/// Each has a QP of its own, so that a short message never waits behind a long one.
 enum class Channel : std::uint8_t {
     /// Eager messages and the rendezvous protocol's own, in order.
     control,
-    /// RDMA WRITEs.
+    /// RDMA WRITEs. Further QPs for them have the numbers that follow.
     bulk,
 };
+
+inline Channel bulk_channel(std::uint32_t qp) {
+    return static_cast<Channel>(static_cast<std::uint32_t>(Channel::bulk) + qp);
+}
 
 struct Connection {
     std::uint32_t peer = 0;
@@ -28,7 +34,9 @@ struct RankConnections {
     bool receives_messages = false;
 };
 
-/// The connections that a workload uses, for each rank. Throws InputError if they are too many.
-std::vector<RankConnections> plan_connections(const Graph& graph, const PlayerOptions& options);
+/// The connections that a workload uses, for each rank. Their peers are hosts. Throws InputError if
+/// they are too many.
+std::vector<RankConnections> plan_connections(const Graph& graph, const PlayerOptions& options,
+                                              Scheduler& scheduler, const Whereabouts& whereabouts);
 
 }  // namespace hcasim::traces

@@ -32,7 +32,7 @@ public:
 
     /// If there is no room for it yet, the request waits here for its turn.
     virtual void post(Connection connection, const Post& request) = 0;
-    /// Throws SimulationError for a completion in error. After a receive, call repost().
+    /// A completion in error names its peer as a receive does. After a receive, call repost().
     virtual std::optional<hca_cqe> poll() = 0;
     virtual void repost(const hca_cqe& receive) = 0;
     virtual std::uint64_t buffer_of(const hca_cqe& receive) const = 0;

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <map>
+#include <span>
 #include <unordered_map>
 
 #include "models/base/ring.h"
-#include "traces/player/endpoint.h"
+#include "traces/player/links.h"
 #include "traces/player/matcher.h"
 #include "traces/player/slots.h"
 
@@ -12,10 +13,20 @@ namespace hcasim::traces {
 
 /// Names a message to its owner when it finishes.
 struct Ticket {
-    enum class Side : std::uint8_t { send, receive, flow_arrival };
+    enum class Side : std::uint8_t {
+        send,
+        receive,
+        flow_arrival,
+        /// A receive has found its message: `piece` is the source, and `step` the tag.
+        match,
+        // A collective's delays are over.
+        launch,
+        sum,
+    };
 
     /// The operation, or for a flow's arrival the flow.
     std::uint32_t owner = 0;
+    std::uint32_t piece = 0;
     std::uint32_t step = 0;
     Side side = Side::send;
 };
@@ -23,18 +34,23 @@ struct Ticket {
 /// Tagged messages over verbs.
 ///
 /// A short message is one SEND with its tag as immediate data, and is finished for its sender once
-/// posted. A long one is an RDMA WRITE with immediate into a buffer that the receiver names: in
-/// answer to a request-to-send or, in a collective, where it knows what is coming, unasked.
+/// posted, unless the send queue is full. A long one is an RDMA WRITE with immediate into a buffer
+/// that the receiver names: in answer to a request-to-send or, in a collective, where it knows what
+/// is coming, unasked.
 class Messenger : Pinned {
 public:
     Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
-              Tally& tally);
+              Whereabouts& whereabouts, Tally& tally);
 
-    Endpoint& endpoint() { return *m_endpoint; }
-    const Endpoint& endpoint() const { return *m_endpoint; }
+    Endpoint& endpoint() { return m_links.endpoint(); }
+    const Endpoint& endpoint() const { return m_links.endpoint(); }
     Matcher& matcher() { return m_envelopes; }
 
-    void send(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes);
+    /// Where bytes are carried, a collective gives its own `data`. Other messages hold a pattern.
+    void send(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes,
+              std::span<const std::byte> data = {});
+    /// The receiver takes it in at once, whether or not a receive waits for it.
+    void send_buffered(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes);
     /// `bytes` matters only in a collective. Otherwise the message decides.
     void receive(Ticket ticket, Envelope wanted, std::uint64_t bytes);
     /// Plain WRITEs. With `announce`, the last carries immediate data that names that flow.
@@ -46,13 +62,24 @@ public:
     /// Messages that have finished, for the owner to take.
     Ring<Ticket>& finished() { return m_finished; }
 
+    bool carries_bytes() const { return m_settings.payload; }
+    /// What a collective's finished receive brought, if bytes are carried.
+    std::vector<std::byte> take_bytes(Ticket ticket);
+    /// A collective has checked a result that it made from so many received bytes.
+    void note_result(bool is_right, std::uint64_t bytes);
+
     bool awaits_completions() const { return !m_in_flight.empty(); }
     std::size_t unmatched_messages() const { return m_envelopes.unmatched_messages(); }
 
 private:
     /// The rendezvous protocol's message.
     struct Control {
-        enum class Type : std::uint32_t { request_to_send, clear_to_send, offer };
+        enum class Type : std::uint32_t {
+            request_to_send,
+            request_to_buffer,
+            clear_to_send,
+            offer
+        };
 
         Type type = Type::request_to_send;
         std::uint32_t tag = 0;
@@ -62,56 +89,71 @@ private:
         std::uint64_t address = 0;
     };
 
-    struct LongSend {
+    struct Outgoing {
         Ticket ticket;
         std::uint32_t peer = 0;
         std::uint64_t bytes = 0;
+        /// Of a collective's data.
+        std::optional<std::uint64_t> buffer;
     };
 
     struct Landing {
-        Ticket ticket;
+        /// Empty while a buffered message has no receive.
+        std::optional<Ticket> ticket;
         std::uint64_t address = 0;
         std::uint64_t bytes = 0;
+        std::uint32_t stripes_left = 1;
+        bool is_collective = false;
     };
 
     /// A message that has arrived: whole, or as a request to send it.
     struct Arrival {
-        std::uint32_t source = 0;
+        Envelope envelope;
         std::optional<Control> request;
+        std::vector<std::byte> data;
+        /// Of a buffered message.
+        std::optional<std::uint32_t> landing;
     };
 
-    /// A WQE that carries a message's last bytes.
+    /// A message whose data has been posted.
     struct InFlight {
         Time posted;
-        std::optional<Ticket> ticket;
+        Outgoing message;
+        std::uint32_t stripes_left = 1;
+        bool is_eager = false;
+        bool is_finished = false;
     };
 
     struct EagerCounts {
         std::uint64_t sent = 0;
         std::uint64_t received = 0;
+        std::uint64_t completed = 0;
     };
 
     bool is_eager(std::uint64_t bytes) const;
     void count(std::uint64_t bytes);
-    void send_eagerly(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes);
+    void send_eagerly(const Outgoing& message, std::uint32_t tag);
     void send_control(std::uint32_t peer, const Control& control);
-    void name_landing(Ticket ticket, std::uint32_t peer, Control control);
-    void write_data(const LongSend& send, std::uint64_t address,
-                    std::optional<std::uint32_t> immediate);
+    std::uint32_t name_landing(std::optional<Ticket> ticket, std::uint32_t peer, Control control);
+    void write_data(const Outgoing& send, std::uint64_t address,
+                    std::optional<std::uint32_t> immediate, std::uint32_t stripes);
     void write_to_landing(std::uint32_t send_slot, const Control& landing);
 
+    void finish_landing(std::uint32_t slot, std::uint32_t peer);
     void on_sent(const hca_cqe& cqe);
     void on_written(const hca_cqe& cqe);
     void on_eager(const hca_cqe& cqe);
     void on_control(std::uint32_t peer, const Control& control);
-    void on_arrival(Envelope envelope, const Arrival& arrival);
+    void on_arrival(Arrival arrival);
+    std::vector<std::byte> read(std::uint64_t address, std::uint64_t bytes) const;
+    void finish_receive(Ticket ticket, std::vector<std::byte> data);
     void deliver(std::uint32_t receive, std::uint32_t arrival);
 
     host::Driver& m_driver;
     std::uint32_t m_rank;
     const PlayerSettings& m_settings;
     Tally& m_tally;
-    std::unique_ptr<Endpoint> m_endpoint;
+    Links m_links;
     Ring<Ticket> m_finished;
 
     Matcher m_envelopes;
@@ -120,10 +162,12 @@ private:
     /// Pairs a collective's long sends with the buffers that have been offered for them.
     Matcher m_offer_matcher;
     Slots<Control> m_offers;
-    Slots<LongSend> m_long_sends;
+    Slots<Outgoing> m_long_sends;
     Slots<Landing> m_landings;
     Slots<InFlight> m_in_flight;
     std::unordered_map<std::uint32_t, EagerCounts> m_eager_counts;
+    /// By a ticket's owner, piece and step.
+    std::map<std::array<std::uint32_t, 3>, std::vector<std::byte>> m_received;
 };
 
 }  // namespace hcasim::traces

@@ -2,16 +2,17 @@
 
 namespace hcasim::traces {
 
-Player::Player(const Graph& graph, std::vector<RankConnections> plan,
-               const PlayerSettings& settings, std::span<host::Driver* const> drivers)
-    : m_playback{graph, settings},
+Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver* const> drivers,
+               ScaleUpNetwork& scale_up)
+    : m_playback{job.graph, settings, job.scheduler, job.whereabouts},
       m_calendar(drivers[0]->cpu().calendar()),
-      m_plan(std::move(plan)),
-      m_firings(graph.triggers.size()) {
+      m_plan(std::move(job.connections)),
+      m_firings(job.graph.triggers.size()) {
     m_playback.fire_trigger = Callback<std::uint32_t>::to<&Player::fire>(this);
-    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
-        m_ranks.push_back(std::make_unique<Rank>(m_playback, *drivers[rank], rank));
-        m_operations += graph.program_of(rank).operations().size();
+    job.whereabouts.scale_up = &scale_up;
+    for (std::uint32_t rank = 0; rank < job.graph.ranks; ++rank) {
+        m_ranks.push_back(std::make_unique<Rank>(m_playback, *drivers[job.whereabouts.hosts[rank]],
+                                                 rank, job.slowness[rank]));
     }
     place_flows();
     limit_wildcards();
@@ -25,22 +26,22 @@ void Player::limit_wildcards() {
         return operation.kind == Kind::receive &&
                (operation.peer == kAny || operation.index == kAny);
     };
-    std::map<std::uint32_t, std::map<Envelope, std::int64_t>> spare;
-    for (std::uint32_t rank = 0; rank < graph.programs.size(); ++rank) {
-        const std::vector<Operation>& operations = graph.programs[rank].operations();
-        if (std::none_of(operations.begin(), operations.end(), is_wildcard)) {
-            continue;
-        }
-        for (const Operation& operation : operations) {
-            if (operation.kind == Kind::receive && !is_wildcard(operation)) {
-                --spare[rank][{operation.peer, operation.index}];
-            }
-        }
+    std::vector<bool> has_wildcards;
+    for (const Program& program : graph.programs) {
+        has_wildcards.push_back(std::ranges::any_of(program.operations(), is_wildcard));
     }
-    for (std::uint32_t rank = 0; rank < graph.programs.size(); ++rank) {
-        for (const Operation& operation : graph.programs[rank].operations()) {
-            if (operation.kind == Kind::send && spare.contains(operation.peer)) {
-                ++spare[operation.peer][{rank, operation.index}];
+    if (std::ranges::count(has_wildcards, true) == 0) {
+        return;
+    }
+    std::map<std::uint32_t, std::map<Envelope, std::int64_t>> spare;
+    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
+        for (const Operation& operation : graph.program_of(rank).operations()) {
+            const std::uint32_t peer = graph.peer_of(operation, rank);
+            if (operation.kind == Kind::send && has_wildcards[graph.program_number(peer)]) {
+                ++spare[peer][{rank, operation.index}];
+            } else if (operation.kind == Kind::receive && !is_wildcard(operation) &&
+                       has_wildcards[graph.program_number(rank)]) {
+                --spare[rank][{peer, operation.index}];
             }
         }
     }
@@ -59,7 +60,8 @@ void Player::place_flows() {
         host::PayloadSpace& space = m_ranks[flow.destination]->messenger().endpoint().payload();
         const std::uint64_t address = space.allocate(flow.bytes);
         space.expect(address, flow.bytes,
-                     {flow.source, host::PayloadSpace::source_for(flow.destination, address)});
+                     {m_playback.whereabouts.hosts[flow.source],
+                      host::PayloadSpace::source_for(flow.destination, address)});
         m_playback.flow_addresses.push_back(address);
         m_flow_operations.push_back(flows_from[flow.source]++);
     }

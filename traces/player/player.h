@@ -3,16 +3,17 @@
 #include <memory>
 #include <span>
 
+#include "traces/player/job.h"
 #include "traces/player/rank.h"
 
 namespace hcasim::traces {
 
-/// Plays a graph on a cluster, one rank to a host, through each host's driver and nothing else.
+/// Plays a job on a cluster, one rank to a host, through each host's driver and nothing else.
 class Player : Pinned {
 public:
-    /// `drivers` are by rank, and each rank's port has its rank as its address.
-    Player(const Graph& graph, std::vector<RankConnections> plan, const PlayerSettings& settings,
-           std::span<host::Driver* const> drivers);
+    /// `drivers` are by host, and each host's port has its number as its address.
+    Player(Job& job, const PlayerSettings& settings, std::span<host::Driver* const> drivers,
+           ScaleUpNetwork& scale_up);
 
     /// Begins to make the connections.
     void set_up();
@@ -26,7 +27,7 @@ public:
     std::vector<std::string> waits() const;
 
     const Tally& tally() const { return m_playback.tally; }
-    std::uint64_t operations() const { return m_operations; }
+    const Observer& observer() const { return m_playback.observer; }
     std::span<const std::unique_ptr<Rank>> ranks() const { return m_ranks; }
 
 private:
@@ -39,7 +40,6 @@ private:
     std::vector<RankConnections> m_plan;
     std::vector<std::unique_ptr<Rank>> m_ranks;
     std::vector<host::Task<>> m_tasks;
-    std::uint64_t m_operations = 0;
     std::vector<std::uint32_t> m_firings;
     /// Each flow's place in its source's program.
     std::vector<std::uint32_t> m_flow_operations;

@@ -2,32 +2,36 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace hcasim::traces {
 
-Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank)
+Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double slowness)
     : m_playback(playback),
       m_program(playback.graph.program_of(rank)),
       m_cpu(driver.cpu()),
       m_rank(rank),
-      m_messenger(driver, rank, playback.settings, playback.tally),
+      m_slowness(slowness),
+      m_messenger(driver, rank, playback.settings, playback.whereabouts, playback.tally),
       m_missing(m_program.dependency_counts()),
-      m_states(m_missing.size(), State::waiting),
       m_unfinished(m_missing.size()),
       m_released(m_cpu.calendar().event<&Rank::on_released>(this)),
       m_compute_start(m_cpu.calendar().event<&Rank::on_compute_start>(this)),
-      m_compute_end(m_cpu.calendar().event<&Rank::on_compute_end>(this)) {}
+      m_compute_end(m_cpu.calendar().event<&Rank::on_compute_end>(this)),
+      m_delay_over(m_cpu.calendar().event<&Rank::on_delay_over>(this)) {}
 
 host::Task<> Rank::run() {
     m_last_finish = m_cpu.now();
+    m_path.end = m_cpu.now();
+    const auto outset = std::make_shared<Path>(m_path);
     for (std::uint32_t index = 0; index < m_missing.size(); ++index) {
         if (operation(index).kind == Kind::flow) {
             const Flow& flow = m_playback.graph.flows[operation(index).index];
-            ++m_missing[index];
             if (!flow.waits_for) {
                 release_at(m_cpu.now() + flow.start, index);
             }
         } else if (m_missing[index] == 0) {
-            m_ready.push(index);
+            m_ready.push({index, outset});
         }
     }
     while (true) {
@@ -55,83 +59,139 @@ void Rank::wake() {
     m_messenger.endpoint().arrival().notify();
 }
 
-// Starting
-
-void Rank::start(std::uint32_t index) {
-    const Operation& next = operation(index);
-    m_states[index] = State::running;
-    switch (next.kind) {
-    case Kind::compute:
-        start_compute(index);
-        return;
-    case Kind::send:
-        m_messenger.send({index}, next.peer, next.index, next.bytes);
-        break;
-    case Kind::receive:
-        m_messenger.receive({index, 0, Ticket::Side::receive}, {next.peer, next.index}, next.bytes);
-        break;
-    case Kind::collective:
-        start_collective(index);
-        break;
-    case Kind::flow: {
-        m_playback.tally.flows[next.index].start = m_cpu.now();
-        const bool announces = m_playback.graph.flows[next.index].fires_when_received.has_value();
-        m_messenger.write({index}, next.peer, m_playback.flow_addresses[next.index], next.bytes,
-                          announces ? std::optional{next.index} : std::nullopt);
-        break;
-    }
-    }
-    release_successors(index, true);
+void Rank::schedule(Time when, const Event& event, std::uint32_t argument) {
+    m_busy_until = std::max(m_busy_until, when);
+    m_cpu.calendar().schedule(when, event, std::uint64_t{argument});
 }
 
-void Rank::start_compute(std::uint32_t index) {
-    const Operation& compute = operation(index);
-    if (compute.duration == Time{}) {
-        // A join of dependencies, which need not wait for its stream.
-        release_successors(index, true);
-        finish(index);
+// Starting
+
+void Rank::start(const Ready& ready) {
+    const std::uint32_t index = ready.index;
+    const Operation& next = operation(index);
+    if (next.kind == Kind::compute) {
+        queue_compute(ready);
         return;
     }
-    Time& free_at = m_stream_free[compute.stream];
-    const Time begin = std::max(free_at, m_cpu.now());
-    free_at = begin + compute.duration;
-    m_busy_until = std::max(m_busy_until, free_at);
-    m_cpu.calendar().schedule(begin, m_compute_start, std::uint64_t{index});
-    m_cpu.calendar().schedule(free_at, m_compute_end, std::uint64_t{index});
+    const std::uint32_t peer = m_playback.graph.peer_of(next, m_rank);
+    m_activity.note(now(), false, +1);
+    m_running[index] = ready.cause;
+    release_successors(index, true, *ready.cause);
+    if (next.kind == Kind::send) {
+        const Observer::Meeting meeting =
+            m_playback.observer.on_send(m_rank, peer, next.index, *ready.cause);
+        if (next.is_buffered) {
+            m_messenger.send_buffered({index}, peer, next.index, next.bytes);
+        } else {
+            m_running[index] = meeting;
+            m_messenger.send({index}, peer, next.index, next.bytes);
+        }
+    } else if (next.kind == Kind::receive) {
+        m_messenger.receive({.owner = index, .side = Ticket::Side::receive}, {peer, next.index},
+                            next.bytes);
+    } else if (next.kind == Kind::collective) {
+        start_collective(index);
+    } else {
+        m_playback.tally.flows[next.index].start = m_cpu.now();
+        const bool announces = m_playback.graph.flows[next.index].fires_when_received.has_value();
+        m_messenger.write({index}, peer, m_playback.flow_addresses[next.index], next.bytes,
+                          announces ? std::optional{next.index} : std::nullopt);
+    }
+}
+
+Time Rank::duration_of(std::uint32_t index) const {
+    const Time stated = operation(index).duration;
+    return m_slowness == 1
+               ? stated
+               : Time::ps(std::llround(static_cast<double>(stated.in_ps()) * m_slowness));
+}
+
+void Rank::queue_compute(const Ready& ready) {
+    if (duration_of(ready.index) == Time{}) {
+        // A join of dependencies, which need not wait for its stream.
+        m_running[ready.index] = ready.cause;
+        release_successors(ready.index, true, *ready.cause);
+        finish(ready.index);
+        return;
+    }
+    ComputeStream& stream = m_streams[operation(ready.index).stream];
+    stream.waiting.push(ready);
+    if (!std::exchange(stream.is_busy, true)) {
+        start_compute(stream, m_cpu.now());
+    }
+}
+
+void Rank::start_compute(ComputeStream& stream, Time earliest) {
+    const auto [index, cause] = stream.waiting.take();
+    Path& path = stream.path;
+    path.join(*cause);
+    // Any wait beyond that was for the core, which was busy with messages.
+    path.stretch(earliest);
+    m_running[index] = std::make_shared<Path>(path);
+    path.extend(Kind::compute, m_rank, index, earliest + duration_of(index));
+    schedule(earliest, m_compute_start, index);
+    schedule(path.end, m_compute_end, index);
 }
 
 void Rank::start_collective(std::uint32_t index) {
-    const CollectiveSchedule schedule(operation(index), m_rank,
-                                      m_playback.settings.options.slice.count());
-    m_collectives.try_emplace(index, schedule, index);
-    advance_collective(index);
+    const Operation& collective = operation(index);
+    const CollectiveSchedule plan = m_playback.scheduler.schedule(collective, m_rank);
+    Observer::Meeting& meeting = m_running[index];
+    meeting = m_playback.observer.on_collective_start(collective, plan.members(), *meeting);
+    CollectiveRun& run =
+        m_collectives.try_emplace(index, plan, collective, index, m_rank, *this).first->second;
+    const Time launch = m_playback.settings.options.collectives.launch;
+    if (launch == Time{} || run.done()) {
+        run.start();
+        review_collective(index);
+    } else {
+        schedule(m_cpu.now() + launch, m_delay_over,
+                 m_delayed.add({.owner = index, .side = Ticket::Side::launch}));
+    }
+}
+
+bool Rank::add_up(std::uint64_t bytes, Ticket ticket) {
+    const std::optional<Rate> rate = m_playback.settings.options.collectives.reduction_rate;
+    if (rate) {
+        const double ps =
+            8e12 * static_cast<double>(bytes) / static_cast<double>(rate->bits_per_second());
+        m_adder_free = std::max(m_adder_free, now()) + Time::ps(std::llround(ps));
+        schedule(m_adder_free, m_delay_over, m_delayed.add(ticket));
+    }
+    return rate.has_value();
 }
 
 void Rank::release_at(Time when, std::uint32_t operation) {
-    m_busy_until = std::max(m_busy_until, when);
-    m_cpu.calendar().schedule(when, m_released, std::uint64_t{operation});
+    schedule(when, m_released, operation);
 }
 
 // Finishing
 
 void Rank::on_released(std::uint64_t index) {
-    release(static_cast<std::uint32_t>(index));
+    m_ready.push({static_cast<std::uint32_t>(index), std::make_shared<Path>(Path{now()})});
+    wake();
+}
+
+void Rank::on_delay_over(std::uint64_t slot) {
+    m_messenger.finished().push(m_delayed.take(static_cast<std::uint32_t>(slot)));
     wake();
 }
 
 void Rank::on_compute_start(std::uint64_t index) {
-    if (m_computing++ == 0) {
-        m_computing_since = m_cpu.calendar().now();
-    }
-    release_successors(static_cast<std::uint32_t>(index), true);
+    const auto own = static_cast<std::uint32_t>(index);
+    m_activity.note(now(), true, +1);
+    release_successors(own, true, *m_running.at(own));
     wake();
 }
 
 void Rank::on_compute_end(std::uint64_t index) {
-    if (--m_computing == 0) {
-        m_compute_time += m_cpu.calendar().now() - m_computing_since;
-    }
+    m_activity.note(now(), true, -1);
     finish(static_cast<std::uint32_t>(index));
+    ComputeStream& stream = m_streams.at(operation(static_cast<std::uint32_t>(index)).stream);
+    stream.is_busy = !stream.waiting.empty();
+    if (stream.is_busy) {
+        start_compute(stream, now());
+    }
     wake();
 }
 
@@ -140,10 +200,20 @@ void Rank::on_message_finished(Ticket ticket) {
         m_playback.fire_trigger(*m_playback.graph.flows[ticket.owner].fires_when_received);
         return;
     }
+    if (ticket.side == Ticket::Side::match) {
+        Observer::Meeting& meeting = m_running.at(ticket.owner);
+        meeting = m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, *meeting);
+        return;
+    }
     const Operation& owner = operation(ticket.owner);
     if (owner.kind == Kind::collective) {
-        m_collectives.at(ticket.owner).on_finished(ticket);
-        advance_collective(ticket.owner);
+        CollectiveRun& run = m_collectives.at(ticket.owner);
+        if (ticket.side == Ticket::Side::launch) {
+            run.start();
+        } else {
+            run.on_finished(ticket);
+        }
+        review_collective(ticket.owner);
         return;
     }
     if (owner.kind == Kind::flow) {
@@ -155,75 +225,73 @@ void Rank::on_message_finished(Ticket ticket) {
     finish(ticket.owner);
 }
 
-void Rank::advance_collective(std::uint32_t index) {
-    CollectiveRun& collective = m_collectives.at(index);
-    collective.advance(m_messenger);
-    if (collective.done()) {
+void Rank::review_collective(std::uint32_t index) {
+    const CollectiveRun& run = m_collectives.at(index);
+    if (run.done()) {
+        m_playback.observer.on_collective_end(operation(index), run.schedule(), now());
         m_collectives.erase(index);
         finish(index);
     }
 }
 
 void Rank::finish(std::uint32_t index) {
-    invariant(m_states[index] == State::running, "each operation finishes once");
-    m_states[index] = State::finished;
+    const auto running = m_running.extract(index);
+    invariant(!running.empty(), "each operation finishes once");
+    const Kind kind = operation(index).kind;
+    if (kind != Kind::compute) {
+        m_activity.note(now(), false, -1);
+    }
     --m_unfinished;
     ++m_playback.tally.operations_finished;
-    m_last_finish = m_cpu.calendar().now();
-    release_successors(index, false);
-}
-
-void Rank::release_successors(std::uint32_t index, bool on_start) {
-    for (const Dependency& dependency : m_program.after(index)) {
-        if (dependency.on_start == on_start) {
-            release(dependency.then);
-        }
+    m_last_finish = now();
+    m_path = *running.mapped();
+    if (kind == Kind::compute && duration_of(index) == Time{}) {
+        m_path.stretch(now());
+    } else {
+        m_path.extend(kind, m_rank, index, now());
     }
+    release_successors(index, false, m_path);
 }
 
-void Rank::release(std::uint32_t index) {
-    if (--m_missing[index] == 0) {
-        m_ready.push(index);
+void Rank::release_successors(std::uint32_t index, bool on_start, const Path& cause) {
+    Observer::Meeting shared;
+    for (const Successor successor : m_program.after(index)) {
+        if (static_cast<bool>(successor.on_start) == on_start && --m_missing[successor.then] == 0) {
+            shared = shared ? shared : std::make_shared<Path>(cause);
+            m_ready.push({successor.then, shared});
+        }
     }
 }
 
 // Reporting
 
-Time Rank::compute_time(Time until) const {
-    const bool unaccounted = m_computing > 0 && until > m_computing_since;
-    return unaccounted ? m_compute_time + (until - m_computing_since) : m_compute_time;
-}
-
 std::string Rank::describe_wait(std::uint32_t index) const {
     const Operation& stuck = operation(index);
     if (stuck.kind == Kind::collective) {
         return fmt::format("for rank {} in {} of {} bytes", m_collectives.at(index).awaited_peer(),
-                           collective_names()[static_cast<std::size_t>(stuck.collective)],
-                           stuck.bytes);
+                           name_of(stuck.collective), stuck.bytes);
     }
+    const std::uint32_t peer = m_playback.graph.peer_of(stuck, m_rank);
     if (stuck.kind == Kind::flow) {
-        return fmt::format("for rank {} to acknowledge a flow of {} bytes", stuck.peer,
-                           stuck.bytes);
+        return fmt::format("for rank {} to acknowledge a flow of {} bytes", peer, stuck.bytes);
     }
     const std::string tag =
         stuck.index == kAny ? "any tag" : fmt::format("tag {}", m_playback.graph.tags[stuck.index]);
     if (stuck.kind == Kind::send) {
-        return fmt::format("for rank {} to receive {} bytes with {}", stuck.peer, stuck.bytes, tag);
+        return fmt::format("for rank {} to receive {} bytes with {}", peer, stuck.bytes, tag);
     }
-    const std::string source = stuck.peer == kAny ? "any rank" : fmt::format("rank {}", stuck.peer);
+    const std::string source = peer == kAny ? "any rank" : fmt::format("rank {}", peer);
     return fmt::format("for a message from {} with {}", source, tag);
 }
 
 std::vector<std::string> Rank::waits() const {
     std::vector<std::string> sentences;
-    for (std::uint32_t index = 0; index < m_states.size(); ++index) {
-        if (m_states[index] != State::running || operation(index).kind == Kind::compute) {
-            continue;
+    for (const auto& [index, meeting] : m_running) {
+        if (operation(index).kind != Kind::compute) {
+            const std::string place = m_playback.graph.place_of(m_rank, operation(index));
+            sentences.push_back(fmt::format("rank {} waits {}{}", m_rank, describe_wait(index),
+                                            place.empty() ? "" : ", at " + place));
         }
-        const std::uint32_t line = operation(index).line;
-        const std::string place =
-            line == 0 ? "" : fmt::format(", at line {} of {}", line, m_playback.graph.origin);
-        sentences.push_back(fmt::format("rank {} waits {}{}", m_rank, describe_wait(index), place));
     }
     if (sentences.empty() && m_messenger.awaits_completions()) {
         sentences.push_back(

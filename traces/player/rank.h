@@ -4,15 +4,20 @@
 #include <string>
 #include <vector>
 
+#include "traces/player/activity.h"
 #include "traces/player/collective_run.h"
+#include "traces/player/observer.h"
 
 namespace hcasim::traces {
 
-/// What ranks share besides the fabric.
+/// What a job's ranks share besides the fabric.
 struct Playback {
     const Graph& graph;
     PlayerSettings settings;
+    Scheduler& scheduler;
+    Whereabouts& whereabouts;
     Tally tally;
+    Observer observer;
     /// Where each flow lands in its destination's memory.
     std::vector<std::uint64_t> flow_addresses;
     Callback<std::uint32_t> fire_trigger;
@@ -20,12 +25,14 @@ struct Playback {
 
 /// Runs one rank's program. Computation runs beside the core that drives the adapter, as a GPU's
 /// does, so it never delays a message.
-class Rank : Pinned {
+class Rank final : public CollectiveHost, Pinned {
 public:
-    Rank(Playback& playback, host::Driver& driver, std::uint32_t rank);
+    /// Its computation takes `slowness` times as long as the trace says.
+    Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double slowness);
 
-    Messenger& messenger() { return m_messenger; }
+    Messenger& messenger() override { return m_messenger; }
     const Messenger& messenger() const { return m_messenger; }
+    bool add_up(std::uint64_t bytes, Ticket ticket) override;
 
     /// Plays the program from now on, and then goes on serving the adapter.
     host::Task<> run();
@@ -35,55 +42,75 @@ public:
     bool finished() const { return m_unfinished == 0 && !m_messenger.awaits_completions(); }
     /// When the last operation so far finished.
     Time last_finish() const { return m_last_finish; }
-    /// How long any stream has been computing, up to `until`.
-    Time compute_time(Time until) const;
+    /// To that operation's end.
+    const Path& path() const { return m_path; }
+    const Activity& activity() const { return m_activity; }
     /// The last instant at which something is due that needs no message.
     Time busy_until() const { return m_busy_until; }
     /// A sentence for each operation that has started and cannot finish.
     std::vector<std::string> waits() const;
 
 private:
-    enum class State : std::uint8_t { waiting, running, finished };
+    struct Ready {
+        std::uint32_t index = 0;
+        /// Of whatever it waited for longest.
+        Observer::Meeting cause;
+    };
+
+    struct ComputeStream {
+        /// To the end of the last computation that it has begun.
+        Path path;
+        Ring<Ready> waiting;
+        bool is_busy = false;
+    };
 
     bool step();
-    void start(std::uint32_t index);
-    void start_compute(std::uint32_t index);
+    void start(const Ready& ready);
+    void queue_compute(const Ready& ready);
+    void start_compute(ComputeStream& stream, Time earliest);
+    Time duration_of(std::uint32_t index) const;
     void start_collective(std::uint32_t index);
     void on_message_finished(Ticket ticket);
-    void advance_collective(std::uint32_t index);
+    void review_collective(std::uint32_t index);
     void finish(std::uint32_t index);
-    void release_successors(std::uint32_t index, bool on_start);
-    void release(std::uint32_t index);
+    void release_successors(std::uint32_t index, bool on_start, const Path& cause);
+    void schedule(Time when, const Event& event, std::uint32_t argument);
     void wake();
 
     void on_released(std::uint64_t index);
     void on_compute_start(std::uint64_t index);
     void on_compute_end(std::uint64_t index);
+    void on_delay_over(std::uint64_t slot);
 
     const Operation& operation(std::uint32_t index) const { return m_program.operations()[index]; }
+    Time now() const { return m_cpu.calendar().now(); }
     std::string describe_wait(std::uint32_t index) const;
 
     Playback& m_playback;
     const Program& m_program;
     host::Cpu& m_cpu;
     std::uint32_t m_rank;
+    double m_slowness;
     Messenger m_messenger;
 
     std::vector<std::uint32_t> m_missing;
-    std::vector<State> m_states;
     std::size_t m_unfinished;
-    Ring<std::uint32_t> m_ready;
+    Ring<Ready> m_ready;
+    /// Each with the path to its start, or to that of the last one that it has met.
+    std::map<std::uint32_t, Observer::Meeting> m_running;
     std::map<std::uint32_t, CollectiveRun> m_collectives;
-    std::map<std::uint16_t, Time> m_stream_free;
+    std::map<std::uint16_t, ComputeStream> m_streams;
+    Slots<Ticket> m_delayed;
+    Time m_adder_free;
 
-    std::uint32_t m_computing = 0;
-    Time m_computing_since;
-    Time m_compute_time;
+    Activity m_activity;
+    Path m_path;
     Time m_busy_until;
     Time m_last_finish;
     Event m_released;
     Event m_compute_start;
     Event m_compute_end;
+    Event m_delay_over;
 };
 
 }  // namespace hcasim::traces

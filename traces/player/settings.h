@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host_if/payload.h"
 #include "host_if/tcp/counters.h"
 #include "host_if/tcp/parameters.h"
 #include "host_if/verbs.h"
@@ -31,6 +32,8 @@ struct Tally {
     std::uint64_t operations_finished = 0;
     /// From handing a message's data to the driver until its completion is polled.
     Histogram latency;
+    /// Of the collectives' results.
+    host::PayloadTotals results;
     /// By flow.
     std::vector<FlowTimes> flows;
 };

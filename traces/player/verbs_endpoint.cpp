@@ -1,25 +1,21 @@
 #include "traces/player/verbs_endpoint.h"
 
-#include <fmt/format.h>
-
 namespace hcasim::traces {
-namespace {
 
-std::uint32_t qp_number(Connection connection) {
-    return HCA_FIRST_QP + 2 * connection.peer + static_cast<std::uint32_t>(connection.channel);
-}
-
-}  // namespace
-
-VerbsEndpoint::VerbsEndpoint(host::Driver& driver, std::uint32_t rank,
+VerbsEndpoint::VerbsEndpoint(host::Driver& driver, std::uint32_t host,
                              const PlayerSettings& settings)
     : Endpoint(driver, settings.payload),
       m_driver(driver),
-      m_rank(rank),
+      m_host(host),
       m_settings(settings),
       m_buffer_bytes(static_cast<std::uint32_t>(
           round_up(std::max(settings.options.eager_limit.count32(), kInlineBytes), 4096))),
       m_staging(driver.memory().allocate(kInlineBytes)) {}
+
+std::uint32_t VerbsEndpoint::qp_number(Connection connection) const {
+    return HCA_FIRST_QP + (1 + m_settings.options.qps) * connection.peer +
+           static_cast<std::uint32_t>(connection.channel);
+}
 
 host::Task<> VerbsEndpoint::open(const RankConnections& plan) {
     const PlayerOptions& options = m_settings.options;
@@ -43,7 +39,7 @@ host::Task<> VerbsEndpoint::open(const RankConnections& plan) {
         init.max_inline = connection.channel == Channel::control ? kInlineBytes : 0;
         host::QueuePair* qp = co_await m_driver.create_qp(init);
         const host::QpAttributes attributes{
-            connection.peer, qp_number({m_rank, connection.channel}), m_settings.policy};
+            connection.peer, qp_number({m_host, connection.channel}), m_settings.policy};
         co_await m_driver.connect(qp, attributes);
         m_links[init.number].qp = qp;
     }
@@ -105,14 +101,10 @@ void VerbsEndpoint::submit(host::QueuePair& qp, const Post& request) {
 }
 
 std::optional<hca_cqe> VerbsEndpoint::poll() {
-    const std::optional<hca_cqe> cqe = m_cq->poll();
+    std::optional<hca_cqe> cqe = m_cq->poll();
     if (cqe && cqe->status != HCA_WC_SUCCESS) {
-        throw SimulationError(fmt::format("rank {}: a message {} rank {} failed: {}", m_rank,
-                                          host::is_receive(*cqe) ? "from" : "to",
-                                          (cqe->qp - HCA_FIRST_QP) / 2,
-                                          host::status_text(cqe->status)));
-    }
-    if (cqe && !host::is_receive(*cqe)) {
+        cqe->source_address = (cqe->qp - HCA_FIRST_QP) / (1 + m_settings.options.qps);
+    } else if (cqe && !host::is_receive(*cqe)) {
         Link& link = m_links.at(cqe->qp);
         if (!link.backlog.empty()) {
             submit(*link.qp, link.backlog.take());

@@ -8,10 +8,10 @@
 namespace hcasim::traces {
 
 /// A rank's verbs resources: one CQ, one shared receive queue, and its QPs. QP numbers follow from
-/// the peer's rank, so that no table has to be exchanged.
+/// the peer's host, so that no table has to be exchanged.
 class VerbsEndpoint final : public Endpoint {
 public:
-    VerbsEndpoint(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings);
+    VerbsEndpoint(host::Driver& driver, std::uint32_t host, const PlayerSettings& settings);
 
     host::Task<> open(const RankConnections& plan) override;
     void post(Connection connection, const Post& request) override;
@@ -27,11 +27,12 @@ private:
     };
 
     host::Task<> open_receive_queue(host::ProtectionDomain pd);
+    std::uint32_t qp_number(Connection connection) const;
     void post_receive(std::uint64_t slot);
     void submit(host::QueuePair& qp, const Post& request);
 
     host::Driver& m_driver;
-    std::uint32_t m_rank;
+    std::uint32_t m_host;
     const PlayerSettings& m_settings;
     host::CompletionQueue* m_cq = nullptr;
     host::SharedReceiveQueue* m_srq = nullptr;

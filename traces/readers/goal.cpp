@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <unordered_map>
-#include <utility>
 
 #include "models/base/text.h"
+#include "traces/readers/labelled_program.h"
 
 namespace hcasim::traces {
 namespace {
@@ -87,12 +85,11 @@ private:
 
 class GoalReader {
 public:
-    explicit GoalReader(TextFile& file) : m_file(file), m_words(file) {}
+    explicit GoalReader(TextFile& file) : m_file(file), m_words(file), m_builder(file.name()) {}
 
     Graph read() {
         m_words.more();
         m_words.expect("num_ranks");
-        m_graph.origin = m_file.name();
         m_graph.ranks = static_cast<std::uint32_t>(
             m_file.count(m_words.take("the number of ranks"), "num_ranks", kMaxRanks));
         if (m_graph.ranks == 0) {
@@ -104,22 +101,10 @@ public:
             read_block();
         }
         check_missing_blocks();
-        if (m_other_nics > 0) {
-            m_graph.notes.push_back(fmt::format(
-                "{} operations name a second NIC, and use the host's only one", m_other_nics));
-        }
-        return std::move(m_graph);
+        return m_builder.finish(false);
     }
 
 private:
-    /// A dependency whose labels may not have been defined yet.
-    struct Pending {
-        std::string first;
-        std::string then;
-        bool on_start;
-        std::uint32_t line;
-    };
-
     std::uint32_t read_rank(std::string_view word) const {
         const std::uint64_t rank =
             m_file.count(word, "the rank", std::numeric_limits<std::uint64_t>::max());
@@ -139,6 +124,7 @@ private:
         m_block_lines[rank] = m_file.line_number();
         m_words.more();
         m_words.expect("{");
+        m_block.emplace(m_file);
         while (true) {
             if (!m_words.more()) {
                 m_file.fail(
@@ -151,25 +137,19 @@ private:
             }
             read_statement();
         }
-        m_graph.programs[rank] = finish_program();
+        m_graph.programs[rank] = m_block->finish();
     }
 
     void read_statement() {
         const std::string_view word = m_words.take("a statement");
         if (m_words.take_if(":")) {
-            const auto index = static_cast<std::uint32_t>(m_operations.size());
-            const auto [entry, is_new] = m_labels.try_emplace(std::string(word), index);
-            if (!is_new) {
-                m_file.fail(fmt::format("label {} is already used at line {}", quote(word),
-                                        m_operations[entry->second].line));
-            }
+            m_block->label_next(word);
             read_operation(m_words.take("send, recv or calc"));
             return;
         }
         const bool on_start = m_words.take_if("irequires");
         if (on_start || m_words.take_if("requires")) {
-            m_pending.push_back({std::string(m_words.take("a label")), std::string(word), on_start,
-                                 m_file.line_number()});
+            m_block->depend(m_words.take("a label"), word, on_start);
             return;
         }
         read_operation(word);
@@ -179,10 +159,6 @@ private:
         Operation operation{.line = m_file.line_number()};
         if (equal_ignoring_case(verb, "calc")) {
             operation.duration = m_file.duration(m_words.take("a time"), "the time", Time::ns(1));
-            m_compute += operation.duration;
-            if (m_compute > kMaxTraceTime) {
-                m_file.fail("this rank computes for more than 30 days");
-            }
         } else if (equal_ignoring_case(verb, "send") || equal_ignoring_case(verb, "recv")) {
             operation.kind = equal_ignoring_case(verb, "send") ? Kind::send : Kind::receive;
             read_message(operation);
@@ -191,7 +167,7 @@ private:
                 fmt::format("expected send, recv, calc or a dependency, found {}", quote(verb)));
         }
         read_options(operation);
-        m_operations.push_back(operation);
+        m_block->builder().add(operation);
     }
 
     void read_message(Operation& operation) {
@@ -219,68 +195,16 @@ private:
                 operation.stream =
                     static_cast<std::uint16_t>(m_file.count(m_words.take("a cpu"), "cpu", 0xFFFF));
             } else if (m_words.take_if("nic")) {
-                m_other_nics += m_file.count(m_words.take("a nic"), "nic", 0xFFFF) > 0 ? 1 : 0;
+                m_builder.count("operations name a second NIC, and use the host's only one",
+                                m_file.count(m_words.take("a nic"), "nic", 0xFFFF) > 0 ? 1 : 0);
             } else {
                 break;
             }
         }
         if (operation.kind != Kind::compute) {
-            operation.index = operation.kind == Kind::receive && tag == -1 ? kAny : intern(tag);
+            operation.index =
+                operation.kind == Kind::receive && tag == -1 ? kAny : m_builder.tag(tag);
         }
-    }
-
-    std::uint32_t intern(std::int64_t tag) {
-        const auto [entry, is_new] = m_tags.try_emplace(tag, m_graph.tags.size());
-        if (is_new) {
-            m_graph.tags.push_back(tag);
-        }
-        return entry->second;
-    }
-
-    std::uint32_t resolve(const std::string& label, std::uint32_t line) const {
-        const auto found = m_labels.find(label);
-        if (found == m_labels.end()) {
-            m_file.fail_at(line,
-                           fmt::format("this rank has no operation labelled {}", quote(label)));
-        }
-        return found->second;
-    }
-
-    Program finish_program() {
-        std::vector<Dependency> dependencies;
-        for (const Pending& pending : m_pending) {
-            dependencies.push_back({resolve(pending.first, pending.line),
-                                    resolve(pending.then, pending.line), pending.on_start});
-        }
-        Program program(std::exchange(m_operations, {}), std::move(dependencies));
-        check_for_cycle(program);
-        m_labels.clear();
-        m_pending.clear();
-        m_compute = {};
-        return program;
-    }
-
-    void check_for_cycle(const Program& program) const {
-        const std::vector<std::uint32_t> cycle = program.find_cycle();
-        if (cycle.empty()) {
-            return;
-        }
-        std::map<std::uint32_t, std::string_view> names;
-        for (const auto& [label, index] : m_labels) {
-            names[index] = label;
-        }
-        constexpr std::size_t kMostShown = 8;
-        std::string path;
-        for (const std::uint32_t index :
-             std::span(cycle).first(std::min(cycle.size(), kMostShown))) {
-            path += fmt::format("{} (line {}) requires ", quote(names[index]),
-                                program.operations()[index].line);
-        }
-        m_file.fail_at(
-            program.operations()[cycle[0]].line,
-            fmt::format("dependency cycle: {}{}{}", path,
-                        cycle.size() > kMostShown ? "others, and the last requires " : "",
-                        quote(names[cycle[0]])));
     }
 
     /// An idle rank may go without a block. One that others talk to has probably been cut off.
@@ -306,16 +230,10 @@ private:
 
     TextFile& m_file;
     GoalWords m_words;
-    Graph m_graph;
+    GraphBuilder m_builder;
+    Graph& m_graph = m_builder.graph;
     std::vector<std::uint32_t> m_block_lines;
-    std::unordered_map<std::int64_t, std::uint32_t> m_tags;
-    std::uint64_t m_other_nics = 0;
-
-    // The block being read.
-    std::vector<Operation> m_operations;
-    std::unordered_map<std::string, std::uint32_t> m_labels;
-    std::vector<Pending> m_pending;
-    Time m_compute;
+    std::optional<LabelledProgram> m_block;
 };
 
 }  // namespace

@@ -141,14 +141,21 @@ private:
                     "{} activation checkpoints are ignored: no forward pass is repeated", listed));
             }
             return listed;
-        } else if (key != "vpp" && key != "ga" && key != "pp_comm") {
+        } else if (key == "ga") {
+            m_table.microbatches =
+                static_cast<std::uint32_t>(m_file.count(value, name, kMostLayers));
+        } else if (key == "pp_comm") {
+            // SimAI's generator may write it with a fraction.
+            m_table.pipeline_bytes =
+                m_file.count(value.substr(0, value.find('.')), name, kMaxMessageBytes);
+        } else if (key != "vpp") {
             m_table.notes.push_back(fmt::format("option {} is unknown, and ignored", quote(name)));
         }
         return 0;
     }
 
-    Phase read_phase(std::span<const std::string_view> fields, std::string_view name) const {
-        Phase phase;
+    LayerPhase read_phase(std::span<const std::string_view> fields, std::string_view name) const {
+        LayerPhase phase;
         phase.compute = m_file.duration(fields[0], fmt::format("the {} time", name), Time::ns(1));
         phase.bytes = m_file.count(fields[2], fmt::format("the {} size", name), kMaxMessageBytes);
         std::string operation = lower_case(fields[1]);
@@ -156,12 +163,13 @@ private:
             return phase;
         }
         if (operation.ends_with("_dp_ep")) {
-            phase.scope = Phase::Scope::expert_replicas;
+            phase.scope = LayerPhase::Scope::expert_replicas;
         } else if (operation.ends_with("_ep")) {
-            phase.scope = Phase::Scope::experts;
+            phase.scope = LayerPhase::Scope::experts;
         }
-        if (phase.scope != Phase::Scope::by_phase) {
-            operation.resize(operation.size() - (phase.scope == Phase::Scope::experts ? 3 : 6));
+        if (phase.scope != LayerPhase::Scope::by_phase) {
+            operation.resize(operation.size() -
+                             (phase.scope == LayerPhase::Scope::experts ? 3 : 6));
         }
         try {
             phase.collective = static_cast<Collective>(choose(operation, collective_names()));
@@ -180,7 +188,8 @@ private:
                                     fields.size() < wanted ? ": is the file truncated?" : ""));
         }
         const std::span<const std::string_view> row = fields;
-        return {read_phase(row.subspan(2), "forward"),
+        return {std::string(row[0]),
+                read_phase(row.subspan(2), "forward"),
                 read_phase(row.subspan(5), "input gradient"),
                 read_phase(row.subspan(8), "weight gradient"),
                 m_file.duration(row[11], "the update time", Time::ns(1)),

@@ -20,7 +20,7 @@ enum class Parallelism : std::uint8_t {
 };
 
 /// One of a layer's three phases: computation, and then perhaps a collective.
-struct Phase {
+struct LayerPhase {
     enum class Scope : std::uint8_t { by_phase, experts, expert_replicas };
 
     Time compute;
@@ -30,9 +30,10 @@ struct Phase {
 };
 
 struct Layer {
-    Phase forward;
-    Phase input_gradient;
-    Phase weight_gradient;
+    std::string name;
+    LayerPhase forward;
+    LayerPhase input_gradient;
+    LayerPhase weight_gradient;
     Time update;
     Parallelism parallelism = Parallelism::flat;
     std::uint32_t line = 0;
@@ -48,6 +49,10 @@ struct LayerTable {
     std::optional<std::uint32_t> model_parallel;
     std::uint32_t pipeline_parallel = 1;
     std::uint32_t expert_parallel = 1;
+    /// The rows hold so many, one after another.
+    std::uint32_t microbatches = 1;
+    /// What a microbatch passes from each rank to its like in the next stage, and back.
+    std::uint64_t pipeline_bytes = 0;
     std::vector<Layer> layers;
     std::vector<std::string> notes;
 };

@@ -22,7 +22,7 @@ struct Summary {
     std::vector<std::string> notes;
 };
 
-// Both tell the format from the content, and throw InputError.
+// Both take a file or a folder, tell the format from the content, and throw InputError.
 Summary inspect_trace(const std::string& path, const TraceOptions& options);
 Graph load_trace(const std::string& path, const TraceOptions& options);
 

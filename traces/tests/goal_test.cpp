@@ -18,7 +18,7 @@ rank 0 {
 }
 rank 1 { recv 192b from 0 })");
     const Program& program = graph.programs.at(0);
-    const std::vector<Operation>& operations = program.operations();
+    const std::deque<Operation>& operations = program.operations();
     ASSERT_EQ(operations.size(), 3);
     EXPECT_EQ(operations[0].bytes, 192);
     EXPECT_EQ(operations[0].line, 6);

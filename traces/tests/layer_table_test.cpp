@@ -7,13 +7,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::vector<Operation> collectives_of(const Graph& graph) {
-    std::vector<Operation> operations = graph.program_of(0).operations();
+    const std::deque<Operation>& all = graph.program_of(0).operations();
+    std::vector<Operation> operations(all.begin(), all.end());
     std::erase_if(operations,
                   [](const Operation& operation) { return operation.kind != Kind::collective; });
     return operations;
 }
 
-std::vector<std::uint32_t> members(Group group, std::uint32_t rank) {
+std::vector<std::uint32_t> members(const Group& group, std::uint32_t rank) {
     std::vector<std::uint32_t> ranks;
     for (std::uint32_t position = 0; position < group.size; ++position) {
         ranks.push_back(group.member(rank, position));
@@ -29,12 +30,12 @@ TEST(LayerTable, GroupsFollowTensorPipelineAndExpertParallelism) {
         "b -1 1 ALLTOALL_EP 64 1 NONE 0 1 ALLREDUCE_DP_EP 64 1\n");
     const std::vector<Operation> collectives = collectives_of(graph);
     ASSERT_EQ(collectives.size(), 4);
-    EXPECT_THAT(members(collectives[0].group, 21), ElementsAre(20, 21, 22, 23));
-    EXPECT_THAT(members(collectives[1].group, 21), ElementsAre(17, 21));
-    EXPECT_THAT(members(collectives[2].group, 21), ElementsAre(21, 29));
-    EXPECT_THAT(members(collectives[3].group, 21), ElementsAre(17, 21, 25, 29));
+    EXPECT_THAT(members(graph.groups[collectives[0].group], 21), ElementsAre(20, 21, 22, 23));
+    EXPECT_THAT(members(graph.groups[collectives[1].group], 21), ElementsAre(17, 21));
+    EXPECT_THAT(members(graph.groups[collectives[2].group], 21), ElementsAre(21, 29));
+    EXPECT_THAT(members(graph.groups[collectives[3].group], 21), ElementsAre(17, 21, 25, 29));
     EXPECT_EQ(collectives[0].bytes, 64);
-    EXPECT_THAT(graph.notes, ElementsAre(HasSubstr("checkpoints"), HasSubstr("pipeline stages")));
+    EXPECT_THAT(graph.notes, ElementsAre(HasSubstr("checkpoints")));
 }
 
 TEST(LayerTable, AnAstraAllGatherStatesOneRanksPart) {

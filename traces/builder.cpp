@@ -1,0 +1,108 @@
+#include "traces/builder.h"
+
+#include <fmt/format.h>
+
+#include "models/base/error.h"
+#include "models/base/units.h"
+
+namespace hcasim::traces {
+
+std::uint32_t ProgramBuilder::add(const Operation& operation) {
+    const auto require = [&](bool holds, const char* cause) {
+        if (!holds) {
+            throw InputError(fmt::format("{}:{}: {}", m_origin, operation.line, cause));
+        }
+    };
+    require(operation.duration <= kMaxTraceTime - m_compute,
+            "this rank computes for more than 30 days");
+    require(operation.bytes <= kMaxMessageBytes, "this operation has more than 16 TiB");
+    require(size() < kAny, "this rank has too many operations");
+    m_compute += operation.duration;
+    m_operations.push_back(operation);
+    return size() - 1;
+}
+
+std::uint32_t ProgramBuilder::beside(const Operation& operation) {
+    const std::uint32_t index = add(operation);
+    for (const std::uint32_t awaited : m_awaited) {
+        depend({awaited, index});
+    }
+    return index;
+}
+
+void ProgramBuilder::exchange(const Operation& message) {
+    const std::uint32_t index = beside(message);
+    if (message.kind == Kind::receive) {
+        m_exchanged.push_back(index);
+    }
+}
+
+std::uint32_t ProgramBuilder::then(const Operation& operation) {
+    m_awaited.insert(m_awaited.end(), m_exchanged.begin(), m_exchanged.end());
+    m_exchanged.clear();
+    const std::uint32_t index = beside(operation);
+    resume_from(index);
+    return index;
+}
+
+void ProgramBuilder::compute(Time duration, std::uint32_t line) {
+    if (duration > Time{} || m_awaited.size() > 1) {
+        then({.line = line, .duration = std::max(duration, Time{})});
+    }
+}
+
+Program ProgramBuilder::finish(bool has_own_file) {
+    const std::deque<Dependency> dependencies = std::move(m_dependencies);
+    return {std::move(m_operations), dependencies, has_own_file ? m_origin : ""};
+}
+
+std::uint32_t GraphBuilder::tag(std::int64_t value) {
+    const auto [entry, is_new] = m_tags.try_emplace(value, graph.tags.size());
+    if (is_new) {
+        graph.tags.push_back(value);
+    }
+    return entry->second;
+}
+
+std::uint32_t GraphBuilder::group(const Group& group) {
+    const auto [entry, is_new] = m_groups.try_emplace(group.name, graph.groups.size());
+    if (is_new) {
+        graph.groups.push_back(group);
+    }
+    return entry->second;
+}
+
+std::optional<std::uint32_t> GraphBuilder::find_group(const std::string& name) const {
+    const auto found = m_groups.find(name);
+    return found == m_groups.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Group> rule_like(const std::string& name, const std::vector<std::uint32_t>& members,
+                               std::uint32_t ranks) {
+    const auto size = static_cast<std::uint32_t>(members.size());
+    const std::uint32_t stride = size < 2 ? 1 : members[1] - members[0];
+    const std::uint64_t span = std::uint64_t{size} * stride;
+    bool is_regular = span > 0 && ranks % span == 0;
+    for (std::uint32_t position = 0; is_regular && position < size; ++position) {
+        is_regular = members[position] == members[0] + position * stride;
+    }
+    return is_regular ? std::optional(Group{name, size, stride}) : std::nullopt;
+}
+
+void GraphBuilder::count(std::string_view what, std::uint64_t more) {
+    if (more > 0) {
+        m_counts[std::string(what)] += more;
+    }
+}
+
+Graph GraphBuilder::finish(bool is_for_replay) {
+    for (const auto& [what, times] : m_counts) {
+        graph.notes.push_back(with_commas(times) + " " + what);
+    }
+    if (is_for_replay) {
+        match_collectives(graph);
+    }
+    return std::move(graph);
+}
+
+}  // namespace hcasim::traces

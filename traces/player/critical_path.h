@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "traces/graph.h"
+
+namespace hcasim::traces {
+
+/// The chain of operations that made an instant no earlier, in sum. It travels forward with the
+/// work, so finding it needs no record of the run.
+struct Path {
+    struct Step {
+        std::uint32_t rank = 0;
+        std::uint32_t operation = 0;
+        Time start;
+        Time duration;
+    };
+
+    /// The chain goes on through an operation, which ends at `until`.
+    void extend(Kind kind, std::uint32_t rank, std::uint32_t operation, Time until);
+
+    /// A wait for the core counts with the communication that came last.
+    void stretch(Time until);
+
+    void join(const Path& other) {
+        if (other.end > end) {
+            *this = other;
+        }
+    }
+
+    Time end;
+    Time compute;
+    Time messages;
+    Time collectives;
+    bool last_was_collective = false;
+    /// The longest first. Unused ones have no duration.
+    std::array<Step, 5> longest{};
+};
+
+}  // namespace hcasim::traces

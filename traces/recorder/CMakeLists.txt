@@ -1,0 +1,29 @@
+hcasim_library(recorder_image SOURCES library_image.cpp)
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  message(STATUS "Without an MPI library's headers: hcasim record is not built")
+  return()
+endif()
+
+# It goes into processes that know nothing of it, so it has no sanitizer and brings its own C++
+# library.
+set(HCASIM_SANITIZE OFF)
+add_library(hcasim_recorder MODULE collective_calls.cpp journal.cpp point_to_point.cpp)
+hcasim_configure(hcasim_recorder)
+target_compile_definitions(hcasim_recorder PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(hcasim_recorder PRIVATE MPI::MPI_C)
+target_link_options(hcasim_recorder PRIVATE -static-libstdc++
+  "LINKER:--exclude-libs,ALL,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+set(library "${CMAKE_CURRENT_BINARY_DIR}/libhcasim_recorder.so")
+add_dependencies(hcasim_recorder_image hcasim_recorder)
+set_source_files_properties(library_image.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS HCASIM_RECORDER="${library}" OBJECT_DEPENDS "${library}")
+
+if(HCASIM_TESTS)
+  # An ordinary MPI program, which the tests record.
+  add_executable(mpi_program tests/mpi_program.cpp)
+  hcasim_configure(mpi_program)
+  target_compile_definitions(mpi_program PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(mpi_program PRIVATE MPI::MPI_C)
+endif()
