@@ -11,6 +11,7 @@ struct SwitchCounters {
     std::uint64_t marked = 0;
     std::uint64_t head_of_line_blocked = 0;
     std::uint64_t flowlets = 0;
+    std::uint64_t trimmed = 0;
 
     static constexpr auto fields() {
         using C = SwitchCounters;
@@ -21,6 +22,8 @@ struct SwitchCounters {
             {"head_of_line_blocked", &C::head_of_line_blocked,
              "Packets that came through a port that was pausing, and found their own queue empty"},
             {"flowlets", &C::flowlets, "Times that a switch chose a port for a flow after a gap"},
+            {"trimmed", &C::trimmed,
+             "Ultra Ethernet requests that a switch cut down to their headers"},
         });
     }
 };

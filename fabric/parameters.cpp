@@ -75,6 +75,8 @@ void Parameters::declare(ParameterTable& table) {
     table.add("fabric.hop_delay", hop_delay, delays,
               "On Ethernet, the time for the news to spread by one switch");
 
+    media.declare(table);
+
     std::vector<std::string> profiles;
     profiles.reserve(kSwitchProfiles.size());
     for (const SwitchProfile& profile : kSwitchProfiles) {

@@ -6,6 +6,7 @@
 
 #include "fabric/event_rule.h"
 #include "fabric/management/qos.h"
+#include "fabric/media.h"
 #include "fabric/routing/engines.h"
 #include "fabric/switch_profiles.h"
 #include "fabric/switch_settings.h"
@@ -25,6 +26,20 @@ struct ManagerParameters {
     Time smp_time = Time::us(2);
     Time agent_time = Time::us(20);
     Time route_time = Time::ns(100);
+};
+
+/// Where a fabric is part of a cluster: which addresses are its own hosts'. Gateways follow those
+/// hosts, and packets for any other address go to one of them.
+struct Island {
+    std::uint32_t host_towards(std::uint32_t source, std::uint32_t destination) const {
+        const std::uint32_t host = destination - first_address;
+        // The same both ways, so that a connection has one gateway.
+        return host < hosts || gateways == 0 ? host : hosts + (source + destination) % gateways;
+    }
+
+    std::uint32_t first_address = 0;
+    std::uint32_t hosts = kNone;
+    std::uint32_t gateways = 0;
 };
 
 struct Parameters {
@@ -54,6 +69,8 @@ struct Parameters {
     SwitchParameters switches;
     std::vector<SwitchRule> switch_rules;
 
+    MediaParameters media;
+    Island island;
     QosParameters qos;
     ManagerParameters sm;
     std::uint64_t seed = 1;

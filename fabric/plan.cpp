@@ -110,8 +110,7 @@ Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_par
       m_cables(cables_by_port(topology)),
       m_host_cables(cables_by_host(topology)),
       m_route_options{.engine = parameters.engine,
-                      .with_groups = parameters.routing != Routing::fixed ||
-                                     link.framing.network == wire::Network::roce_v2,
+                      .with_groups = parameters.routing != Routing::fixed || link.framing.has_ip(),
                       .lanes = link.lanes},
       m_tables_path(tables_path_for(parameters, topology)) {
     if (!parameters.roots.empty()) {
@@ -218,9 +217,13 @@ CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
                           : std::min(link.rate, given.rate.value_or(link.rate));
     const std::uint32_t width = given.width != 0 ? given.width : link.width;
     CablePlan plan{rate, {}, link.bit_error_rate, link::fec_for(link.fec, rate, width)};
-    plan.latency = link.latency.value_or(
-        given.latency.value_or(link.latency_of(link.cable_metres, rate, plan.fec)));
-    plan.metres = link.latency || given.latency ? link::metres_in(plan.latency) : link.cable_metres;
+    const std::optional<Time> stated = link.latency ? link.latency : given.latency;
+    const double metres = given.joins_switches()
+                              ? parameters.media.uplink_metres.value_or(link.cable_metres)
+                              : link.cable_metres;
+    plan.latency = stated.value_or(link.latency_of(metres, rate, plan.fec));
+    plan.metres = stated ? link::metres_in(plan.latency) : metres;
+    bool is_stated = stated.has_value();
 
     const std::span<const Change> past = std::span(changes).first(applied);
     for (const Change& change : past) {
@@ -237,8 +240,25 @@ CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
             rule.metres ? link.latency_of(*rule.metres, rate, plan.fec) : plan.latency);
         plan.metres =
             rule.latency ? link::metres_in(*rule.latency) : rule.metres.value_or(plan.metres);
+        is_stated = rule.latency || (is_stated && !rule.metres);
     }
+    add_medium(given, !is_stated, plan);
     return plan;
+}
+
+void Plan::add_medium(const Cable& cable, bool adds_latency, CablePlan& plan) const {
+    const MediaParameters& media = parameters.media;
+    plan.media = media.ends_of(cable, plan.metres);
+    if (media.choice_for(cable) == Medium::lumped) {
+        return;
+    }
+    for (const Medium end : plan.media) {
+        const MediumProperties& own = media.of(end);
+        plan.latency += adds_latency ? own.latency : Time{};
+        plan.bit_error_rate =
+            std::max(plan.bit_error_rate,
+                     plan.fec == link::Fec::lumped ? own.bit_error_rate : own.raw_bit_error_rate);
+    }
 }
 
 CableEnd Plan::peer_of_host(std::uint32_t host) const {

@@ -19,6 +19,7 @@ struct CablePlan {
     link::Fec fec = link::Fec::lumped;
     /// If only the latency is given, as if it were all fibre.
     double metres = 0;
+    std::array<Medium, 2> media{};
 };
 
 /// All that follows from a fabric's configuration, before anything is simulated.
@@ -80,6 +81,7 @@ public:
     const std::vector<bool> up;
 
 private:
+    void add_medium(const Cable& cable, bool adds_latency, CablePlan& plan) const;
     void check_lids() const;
     void check_manager() const;
 

@@ -5,11 +5,13 @@ namespace hcasim::fabric {
 Switch::Switch(const Surroundings& surroundings, std::uint32_t number)
     : m_calendar(surroundings.calendar),
       m_rule(surroundings.plan.topology.switches[number].rule),
+      m_island(surroundings.plan.parameters.island),
       m_sl_to_vl(link::sl_modulo(surroundings.plan.link.lanes)),
       m_choice(choice_for(surroundings.plan)),
       m_by_rule(!surroundings.plan.needs_tables()),
       m_sets_fecn(!surroundings.plan.is_ethernet() &&
                   surroundings.plan.congestion.signals().notifications),
+      m_trims(surroundings.plan.link.framing.is_uet()),
       m_marks_at_enqueue(surroundings.plan.settings_of(number).ecn.at_enqueue),
       m_most_hops(static_cast<std::uint8_t>(surroundings.plan.congestion.reported_hops())),
       m_gap_bytes(static_cast<std::uint8_t>(surroundings.plan.link.framing.gap_bytes())),
@@ -79,6 +81,10 @@ void Switch::forward(wire::Packet* packet) {
         return;
     }
     packet->receipt.lane = lane;
+    if (m_trims && !packet->raw) [[unlikely]] {
+        forward_uet(packet, number);
+        return;
+    }
     if (m_buffer && !joins_ethernet_queue(*packet, number)) {
         output->count_no_room(lane);
         drop(packet);
@@ -95,7 +101,8 @@ bool Switch::joins_ethernet_queue(wire::Packet& packet, std::uint32_t output) {
     const std::uint32_t queued = m_ports[output]->queued_bytes(packet.lane());
     if (queued == 0 && m_buffer->group(input, input_lane).throttles) {
         ++m_counters.head_of_line_blocked;
-        m_victim = {input, packet.source, packet.destination};
+        m_victim = {input, m_island.host_towards(packet.destination, packet.source),
+                    m_island.host_towards(packet.source, packet.destination)};
     }
     if (!m_buffer->may_queue(packet.lane(), queued)) {
         return false;

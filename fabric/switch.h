@@ -26,7 +26,7 @@ struct Surroundings {
 /// last byte has left; that is what credits and PFC guard.
 class Switch final : link::PortOwner, Pinned {
 public:
-    /// The latest packet that counted as head_of_line_blocked.
+    /// The latest packet that counted as head_of_line_blocked, with its ends in this island.
     struct Victim {
         std::uint32_t input = 0;
         wire::Address source = 0;
@@ -75,6 +75,10 @@ private:
     void set_fecn(wire::Packet& packet, std::uint32_t output);
     void set_ecn(wire::Packet& packet, std::uint32_t output);
 
+    // In switch_trimming.cpp.
+    void forward_uet(wire::Packet* packet, std::uint32_t output);
+    bool trim(wire::Packet& packet, std::uint32_t output);
+
     // In switch_paths.cpp.
     static Choice choice_for(const Plan& plan);
     std::uint32_t route(const wire::Packet& packet);
@@ -87,11 +91,13 @@ private:
     std::vector<std::unique_ptr<link::Port>> m_ports;
     Calendar& m_calendar;
     TreeRule m_rule;
+    Island m_island;
     link::SlToVl m_sl_to_vl;
     Choice m_choice;
     bool m_by_rule;
     bool m_layered = false;
     bool m_sets_fecn;
+    bool m_trims;
     bool m_marks_at_enqueue;
     /// Of a packet's telemetry, or 0.
     std::uint8_t m_most_hops;
@@ -106,6 +112,8 @@ private:
 
     Forwarding m_forwarding;
     std::vector<Flowlet> m_flowlets;
+    /// By port: when it will have made up for the trimmed packets that it has sent.
+    std::vector<Time> m_trims_paid_at;
     std::vector<const Cable*> m_cables;
     Surroundings m_around;
     const SwitchSettings& m_settings;

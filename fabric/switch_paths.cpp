@@ -9,19 +9,19 @@ Switch::Choice Switch::choice_for(const Plan& plan) {
     case Routing::adaptive:
         return Choice::by_queue;
     case Routing::spray:
-        return Choice::at_random;
+        // An Ultra Ethernet sender sprays by itself, through ECMP.
+        return plan.link.framing.is_uet() ? Choice::by_hash : Choice::at_random;
     case Routing::flowlet:
         return Choice::by_flowlet;
     default:
-        // Only RoCE v2 is routed, and so has ECMP.
-        return plan.link.framing.network == wire::Network::roce_v2 ? Choice::by_hash
-                                                                   : Choice::by_table;
+        // Only IP is routed, and so has ECMP.
+        return plan.link.framing.has_ip() ? Choice::by_hash : Choice::by_table;
     }
 }
 
 /// Gives kNone if there is no port.
 std::uint32_t Switch::route(const wire::Packet& packet) {
-    const std::uint32_t host = packet.destination;
+    const std::uint32_t host = m_island.host_towards(packet.source, packet.destination);
     if (m_by_rule) {
         if (const auto down = m_rule.port_down_to(host); down || m_rule.up_ports == 0) {
             return down.value_or(kNone);

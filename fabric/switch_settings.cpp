@@ -54,6 +54,9 @@ void SwitchParameters::declare(ParameterTable& table) {
     table.add("buffer.headroom_pool", buffer.headroom_pool, large,
               "What the ports' headrooms share. auto is their sum over the workload's priorities, "
               "up to three quarters of the buffer");
+    table.add("buffer.trim_above", buffer.trim_above, {Bytes{1}, Bytes::mib(256)},
+              "Ultra Ethernet's requests are trimmed at a queue of this length. auto is the "
+              "bandwidth-delay product");
     table.add("buffer.small_frames", buffer.small_frames, {0, 1},
               "The share of frames that headroom takes to have the most wasteful length");
     table.add_text(
@@ -61,10 +64,11 @@ void SwitchParameters::declare(ParameterTable& table) {
         "SONiC's pg_profile_lookup.ini, which gives each port its settings by rate and cable");
 
     table.add("ecn.kmin", ecn.kmin, large,
-              "A queue starts to mark at this length. auto is a twentieth of ecn.kmax");
+              "A queue starts to mark at this length. auto is a twentieth of ecn.kmax, or on Ultra "
+              "Ethernet a quarter");
     table.add("ecn.kmax", ecn.kmax, large,
               "Beyond this it marks all. auto is 2 MB, more in proportion above 400G, and at most "
-              "the pause threshold");
+              "the pause threshold. On Ultra Ethernet it is 0.8 of buffer.trim_above");
     table.add("ecn.pmax", ecn.pmax, {0, 1}, "The share that it marks just below ecn.kmax");
     table.add("ecn.at_enqueue", ecn.at_enqueue,
               "Packets are marked as they join the queue, and not as they leave it");

@@ -20,6 +20,7 @@ struct BufferParameters {
     std::optional<Bytes> lossy_pool;
     std::optional<Bytes> headroom_pool;
     double small_frames = 1;
+    std::optional<Bytes> trim_above;
     /// A path, which may be empty.
     std::string headroom_table;
 

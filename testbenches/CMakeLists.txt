@@ -1,6 +1,6 @@
 hcasim_library(testbench
   SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp
-          firmware_options.cpp firmware_watch.cpp host_overrides.cpp job_result.cpp rank_hosts.cpp
+          firmware_options.cpp firmware_watch.cpp host_overrides.cpp islands.cpp job_result.cpp rank_hosts.cpp
           opensm_conf.cpp result.cpp simulation.cpp slowdown.cpp trace_workload.cpp
           watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
           perf/perf_test.cpp perf/perf_workload.cpp perf/tcp_workload.cpp

@@ -13,17 +13,18 @@ constexpr Time kQuantum = Time::us(1);
 }  // namespace
 
 Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring)
-    : m_config(config), m_plan(config.plan()), m_kernel("kernel", kQuantum) {
+    : m_config(config), m_kernel("kernel", kQuantum) {
     if (config.explain) {
         calendar().profiler().enable();
     }
     m_firmware_hosts = m_config.firmware.hosts_among(hosts);
-    std::vector<link::Port*> ports;
     for (std::uint32_t number = 0; number < hosts; ++number) {
         add_host(number, wiring);
-        ports.push_back(&m_hcas.back()->port());
     }
-    m_fabric = std::make_unique<fabric::Fabric>(calendar(), m_packets, m_plan, ports);
+    add_gateways();
+    for (const Config* island : m_config.all_islands()) {
+        add_fabric(*island);
+    }
     if (!m_config.rtl.blocks.empty()) {
         add_rtl();
     }
@@ -33,12 +34,42 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
     }
 }
 
-void Cluster::add_host(std::uint32_t number, const Wiring& wiring) {
-    const std::uint32_t group = m_config.overrides.group_of(number);
-    if (group == number) {
-        m_parameters[group] = m_config.overrides.apply({m_config.hca, m_config.host}, number);
+void Cluster::add_gateways() {
+    const auto side_of = [](const Config& island) {
+        return fabric::Gateway::Side{island.hca.link, island.hca.congestion,
+                                     *island.markings().begin()};
+    };
+    for (std::uint32_t number = 0; number < m_config.fabric.island.gateways; ++number) {
+        calendar().profiler().set_place(fmt::format("gateway{}", number));
+        m_gateways.emplace_back(calendar(), m_packets, m_config.islands.gateway, side_of(m_config),
+                                side_of(m_config.roce_island.front()));
     }
-    const HostParameters& parameters = m_parameters.at(group);
+}
+
+void Cluster::add_fabric(const Config& island) {
+    // A plan cannot be moved, so make_unique() cannot take one.
+    const fabric::Plan& plan = *m_plans.emplace_back(new fabric::Plan(island.plan()));
+    std::vector<link::Port*> ports;
+    for (std::uint32_t host = 0; host < island.own_hosts(hosts()); ++host) {
+        ports.push_back(&hca(island.fabric.island.first_address + host).port());
+    }
+    for (fabric::Gateway& gateway : m_gateways) {
+        ports.push_back(&gateway.port(plan.is_ethernet()));
+    }
+    m_fabrics.emplace_back(calendar(), m_packets, plan, ports);
+}
+
+const HostParameters& Cluster::parameters_of(std::uint32_t host) const {
+    return std::prev(m_parameters.upper_bound(host))->second;
+}
+
+void Cluster::add_host(std::uint32_t number, const Wiring& wiring) {
+    const Config& island = m_config.island_of(number);
+    if (m_config.overrides.group_of(number) == number ||
+        island.fabric.island.first_address == number) {
+        m_parameters[number] = m_config.overrides.apply({island.hca, island.host}, number);
+    }
+    const HostParameters& parameters = parameters_of(number);
     const std::string host_name = fmt::format("host{}", number);
     const std::string hca_name = fmt::format("hca{}", number);
     calendar().profiler().set_place(host_name);
@@ -65,20 +96,26 @@ void Cluster::add_host(std::uint32_t number, const Wiring& wiring) {
 
 void Cluster::add_to_pcie_switch(std::uint32_t number) {
     using host::PayloadSpace;
-    if (number % m_config.pcie_switch.adapters == 0) {
+    const std::uint32_t twin =
+        m_config.islands.is_mixed ? number - m_config.fabric.island.hosts : fabric::kNone;
+    const bool is_second_port = twin < m_config.islands.dual_hosts;
+    if (!is_second_port &&
+        (number % m_config.pcie_switch.adapters == 0 || twin == m_config.islands.dual_hosts)) {
         m_pcie_switches.emplace_back(calendar().profiler(), m_config.pcie_switch,
                                      m_config.hca.pcie);
     }
     const pcie::AddressRange gpu_memory{PayloadSpace::kSource,
                                         m_config.gpu_buffers ? 2 * PayloadSpace::kAreaBytes : 0};
-    hca(number).pcie().plug_into(m_pcie_switches.back().add_port(gpu_memory));
+    pcie::Switch& own = is_second_port ? m_pcie_switches[twin / m_config.pcie_switch.adapters]
+                                       : m_pcie_switches.back();
+    hca(number).pcie().plug_into(own.add_port(gpu_memory));
 }
 
 void Cluster::add_rtl() {
     m_rtl = rtl::Cosimulation::make(calendar(), m_config.rtl, m_config.seed);
     for (const std::uint32_t host :
          m_config.rtl.hosts.among(static_cast<std::uint32_t>(m_hcas.size()), "rtl.hosts")) {
-        m_rtl->add(host, hca(host), m_parameters.at(m_config.overrides.group_of(host)).hca);
+        m_rtl->add(host, hca(host), parameters_of(host).hca);
     }
 }
 
@@ -99,7 +136,12 @@ hca::Counters Cluster::hca_counters() const {
 }
 
 ClusterCounters Cluster::counters() const {
-    ClusterCounters total{hca_counters(), {}, m_fabric->counters()};
+    ClusterCounters total{hca_counters()};
+    for (const fabric::Fabric& island : m_fabrics) {
+        const fabric::FabricCounters own = island.counters();
+        accumulate(total.fabric.link, own.link);
+        accumulate(total.fabric.switches, own.switches);
+    }
     for (const auto& adapter : m_hcas) {
         accumulate(total.faults, adapter->faults().counters());
         accumulate(total.pcie, adapter->pcie().counters());

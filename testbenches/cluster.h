@@ -38,8 +38,12 @@ public:
     hca::Hca& hca(std::uint32_t host) { return *m_hcas[host]; }
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
     std::vector<host::Driver*> drivers();
-    const fabric::Plan& plan() const { return m_plan; }
-    fabric::Fabric& fabric() { return *m_fabric; }
+    std::uint32_t hosts() const { return static_cast<std::uint32_t>(m_hosts.size()); }
+    /// Two in a mixed cluster, with InfiniBand first.
+    std::size_t islands() const { return m_fabrics.size(); }
+    const fabric::Plan& plan(std::size_t island = 0) const { return *m_plans[island]; }
+    fabric::Fabric& fabric(std::size_t island = 0) { return m_fabrics[island]; }
+    const std::deque<fabric::Gateway>& gateways() const { return m_gateways; }
     const std::set<std::uint32_t>& firmware_hosts() const { return m_firmware_hosts; }
     /// Null if the run has no RTL.
     rtl::Cosimulation* rtl() { return m_rtl.get(); }
@@ -51,11 +55,14 @@ public:
 private:
     void add_host(std::uint32_t number, const Wiring& wiring);
     void add_to_pcie_switch(std::uint32_t number);
+    void add_gateways();
+    void add_fabric(const Config& island);
     void add_rtl();
+    const HostParameters& parameters_of(std::uint32_t host) const;
 
     Config m_config;
-    fabric::Plan m_plan;
-    /// By HostOverrides::group_of().
+    std::vector<std::unique_ptr<const fabric::Plan>> m_plans;
+    /// By the first host that each holds for.
     std::map<std::uint32_t, HostParameters> m_parameters;
     std::set<std::uint32_t> m_firmware_hosts;
     kernel::Kernel m_kernel;
@@ -63,7 +70,8 @@ private:
     std::deque<pcie::Switch> m_pcie_switches;
     std::vector<std::unique_ptr<host::Host>> m_hosts;
     std::vector<std::unique_ptr<hca::Hca>> m_hcas;
-    std::unique_ptr<fabric::Fabric> m_fabric;
+    std::deque<fabric::Gateway> m_gateways;
+    std::deque<fabric::Fabric> m_fabrics;
     std::unique_ptr<rtl::Cosimulation> m_rtl;
 };
 

@@ -17,24 +17,30 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+constexpr std::string_view kMixedName = "ib+roce";
+
 /// In the order of wire::Network.
 const Names& net_names() {
-    static const Names kNames{"ib", "roce", "roce1"};
+    static const Names kNames{"ib", "roce", "roce1", "uet"};
     return kNames;
 }
 
-void declare_nets(ParameterTable& table, std::vector<wire::Network>& nets) {
-    const auto get = [&nets] {
+void declare_nets(ParameterTable& table, std::vector<wire::Network>& nets, bool& is_mixed) {
+    const auto get = [&nets, &is_mixed] {
         Names names;
         for (const wire::Network net : nets) {
             names.push_back(to_string(net));
         }
-        return ParameterValue{fmt::format("{}", fmt::join(names, ","))};
+        return ParameterValue{is_mixed ? std::string(kMixedName)
+                                       : fmt::format("{}", fmt::join(names, ","))};
     };
-    const auto set = [&nets](std::string_view text) {
+    const auto set = [&nets, &is_mixed](std::string_view text) {
+        const bool names_both = equal_ignoring_case(trimmed(text), kMixedName);
         std::vector<wire::Network> chosen;
-        for (const std::string_view name : split(text, ',')) {
-            refuse_if_planned(name, {"uet"}, net_names());
+        for (const std::string_view name : split(names_both ? "ib" : text, ',')) {
+            if (equal_ignoring_case(name, kMixedName)) {
+                throw InputError("ib+roce cannot be part of a list");
+            }
             const auto net = static_cast<wire::Network>(choose(name, net_names()));
             if (std::count(chosen.begin(), chosen.end(), net) > 0) {
                 throw InputError(quote(name) + " is listed twice");
@@ -42,9 +48,12 @@ void declare_nets(ParameterTable& table, std::vector<wire::Network>& nets) {
             chosen.push_back(net);
         }
         nets = chosen;
+        is_mixed = names_both;
     };
-    table.add({"run.net", "InfiniBand, RoCE v2 or RoCE v1. A list runs each and compares them",
-               "ib, roce, roce1, or a list such as ib,roce", get, set});
+    table.add({"run.net",
+               "InfiniBand, RoCE v2, RoCE v1 or Ultra Ethernet. A list runs each and compares "
+               "them. ib+roce is one cluster with an island of each",
+               "ib, roce, roce1, uet, ib+roce, or a list such as ib,roce", get, set});
 }
 
 void declare_profile(ParameterTable& table, std::string& profile) {
@@ -67,7 +76,7 @@ std::string to_string(wire::Network net) {
 }
 
 void Config::declare(ParameterTable& table) {
-    declare_nets(table, nets);
+    declare_nets(table, nets, islands.is_mixed);
     table.add("run.seed", seed, {0, std::numeric_limits<std::int64_t>::max()},
               "Seeds ECMP, loss, timers and traffic patterns");
     table.add("run.stall_timeout", stall_timeout, {Time::us(1), Time::seconds(86400)},
@@ -107,6 +116,7 @@ void Config::declare(ParameterTable& table) {
               "The protocol analyser watches what every adapter sends. A violation fails the run");
 
     fabric.declare(table);
+    islands.declare(table);
     declare_profile(table, profile);
     hca.declare(table);
     policy.declare(table);
@@ -120,14 +130,53 @@ void Config::declare(ParameterTable& table) {
     exec.declare(table);
 }
 
+Config Config::for_mixed_run() const {
+    using congestion::Algorithm;
+    if (uses_tcp() || !background.pairs.empty() || fabric.sm.bring_up ||
+        hca.congestion.algorithm > Algorithm::dcqcn) {
+        throw InputError(
+            "--net: ib+roce carries no TCP, has no --bring-up, and takes only ibcc or dcqcn as "
+            "--cc");
+    }
+    // Each keeps the settings that are its own kind's.
+    Config infiniband = *this;
+    infiniband.islands.is_mixed = false;
+    Config ethernet = infiniband;
+    Config& other = hca.congestion.algorithm == Algorithm::ibcc ? ethernet : infiniband;
+    other.hca.congestion.algorithm =
+        hca.congestion.algorithm == Algorithm::none ? Algorithm::none : Algorithm::automatic;
+    infiniband.fabric.switch_rules.clear();
+    ethernet.fabric.topology = islands.roce_topology;
+    ethernet.fabric.events.clear();
+    ethernet.fabric.qos = {};
+    for (std::string* text :
+         {&ethernet.fabric.tables, &ethernet.fabric.partitions, &ethernet.fabric.roots}) {
+        text->clear();
+    }
+    Config run = infiniband.for_run(wire::Network::infiniband);
+    run.islands.is_mixed = true;
+    run.roce_island = {ethernet.for_run(wire::Network::roce_v2)};
+    return run;
+}
+
 Config Config::for_run(wire::Network net) const {
+    if (islands.is_mixed) {
+        return for_mixed_run();
+    }
     Config run = *this;
     run.nets = {net};
     run.hca.link.framing.network = net;
+    if (net == wire::Network::uet) {
+        run.take_uet_defaults();
+        if (!rtl.blocks.empty()) {
+            throw InputError("--rtl: the RTL blocks lack Ultra Ethernet");
+        }
+    }
     run.hca.congestion.fit(run.hca.link.framing);
     run.hca.seed = seed;
     run.fabric.seed = seed;
-    run.pcie_switch.adapters = std::max(pcie_switch.adapters, gpu_buffers ? 1U : 0U);
+    run.pcie_switch.adapters =
+        std::max(pcie_switch.adapters, gpu_buffers || islands.dual_hosts > 0 ? 1U : 0U);
 
     const link::Parameters& link = run.hca.link;
     run.hca.validate();
@@ -152,6 +201,24 @@ Config Config::for_run(wire::Network net) const {
                                      hcasim::to_string(link.cable_latency())));
     }
     return run;
+}
+
+void Config::take_uet_defaults() {
+    const auto unless_chosen = [this]<class Value>(const char* key, Value& field,
+                                                   std::type_identity_t<Value> value) {
+        field = chosen_keys.contains(key) ? field : value;
+    };
+    unless_chosen("link.pfc", hca.link.pfc, false);
+    unless_chosen("transport.recovery", policy.recovery, HCA_SELECTIVE);
+    const bool is_ordered = policy.recovery == HCA_GO_BACK_N;
+    unless_chosen("fabric.routing", fabric.routing,
+                  is_ordered ? fabric::Routing::fixed : fabric::Routing::spray);
+    unless_chosen("transport.ack_interval", hca.core.ack_interval,
+                  std::max(16384 / hca.link.mtu, 1U));
+    unless_chosen("transport.reorder_tolerance", hca.core.reorder_tolerance, kToleranceOfManyPaths);
+    unless_chosen("ecn.pmax", fabric.switches.ecn.pmax, 1);
+    hca.congestion.uet.sprays =
+        fabric.routing == fabric::Routing::spray || fabric.routing == fabric::Routing::adaptive;
 }
 
 std::set<link::Marking> Config::markings() const {
@@ -183,20 +250,43 @@ void Config::check_tcp() const {
     }
 }
 
+std::vector<const Config*> Config::all_islands() const {
+    std::vector all{this};
+    for (const Config& other : roce_island) {
+        all.push_back(&other);
+    }
+    return all;
+}
+
+const Config& Config::island_of(std::uint32_t address) const {
+    return address < fabric.island.hosts || roce_island.empty() ? *this : roce_island.front();
+}
+
+std::string Config::net_name() const {
+    return islands.is_mixed ? std::string(kMixedName) : to_string(nets.front());
+}
+
 void Config::settle_topology(std::uint32_t hosts) {
+    for (Config& other : roce_island) {
+        const std::uint32_t first = islands.split(hosts);
+        fabric.island = {0, first, islands.gateways};
+        other.fabric.island = {first, hosts - first, islands.gateways};
+        other.settle_topology(hosts - first);
+    }
     if (fabric.layer2 == fabric::Layer2::automatic && nets.front() == wire::Network::roce_v1) {
         fabric.layer2 = fabric.topology.empty() ? fabric::Layer2::fabric : fabric::Layer2::leaf;
     }
     if (fabric.topology.empty()) {
-        fabric.topology = fabric::smallest_tree(hosts, fabric.radix(), server.gpus);
+        fabric.topology = fabric::smallest_tree(end_ports(hosts), fabric.radix(), server.gpus);
     }
 }
 
 fabric::Plan Config::plan() const {
     fabric::HostDevices hosts;
     for (const std::uint32_t first : overrides.groups()) {
-        hosts[first].settings.link = overrides.apply({hca, host}, first).hca.link;
-        hosts[first].own_keys = overrides.keys_of(first);
+        fabric::Device& device = hosts[first - std::min(first, fabric.island.first_address)];
+        device.settings.link = overrides.apply({hca, host}, first).hca.link;
+        device.own_keys = overrides.keys_of(first);
     }
     return {fabric, hca.link, hca.congestion, hosts};
 }

@@ -12,6 +12,7 @@
 #include "testbenches/background.h"
 #include "testbenches/firmware_options.h"
 #include "testbenches/host_overrides.h"
+#include "testbenches/islands.h"
 #include "testbenches/perf/options.h"
 #include "traces/options.h"
 #include "traces/servers.h"
@@ -20,6 +21,9 @@ namespace hcasim::bench {
 
 /// Of config files and profiles.
 constexpr std::uint64_t kConfigFormatVersion = 1;
+
+/// Packets overtake each other, by as much as the queues of two paths differ.
+constexpr std::uint32_t kToleranceOfManyPaths = 512;
 
 /// Every setting of a run.
 struct Config {
@@ -38,6 +42,9 @@ struct Config {
     host::tcp::Parameters tcp;
     BackgroundOptions background;
     fabric::Parameters fabric;
+    IslandOptions islands;
+    /// In a mixed cluster's run, this configuration is InfiniBand's, and here is the other.
+    std::vector<Config> roce_island;
     rtl::Parameters rtl;
     FirmwareOptions firmware;
     host::programs::Options exec;
@@ -60,7 +67,11 @@ struct Config {
     /// A path, which may be empty.
     std::string size_distribution;
 
+    /// Those that the user gave, which no fabric's defaults replace.
+    std::set<std::string> chosen_keys;
+
     void declare(ParameterTable& table);
+    void take_uet_defaults();
 
     /// This configuration for a run on one fabric, with the seed handed to each part that draws
     /// numbers. Throws InputError if its values do not work together.
@@ -68,6 +79,20 @@ struct Config {
 
     /// All that its QPs ask for, apart from those of a script.
     std::set<link::Marking> markings() const;
+    /// Itself, and in a mixed cluster the other.
+    std::vector<const Config*> all_islands() const;
+    /// The one that holds this host.
+    const Config& island_of(std::uint32_t address) const;
+    /// How many of the cluster's hosts are in this island.
+    std::uint32_t own_hosts(std::uint32_t hosts) const {
+        return std::min(hosts, fabric.island.hosts);
+    }
+    /// Those, and its gateways.
+    std::uint32_t end_ports(std::uint32_t hosts) const {
+        return own_hosts(hosts) + fabric.island.gateways;
+    }
+    std::string net_name() const;
+
     /// Fills in a topology for so many hosts if none is named, and what depends on that.
     void settle_topology(std::uint32_t hosts);
     /// Throws InputError.
@@ -79,6 +104,7 @@ struct Config {
         return player.transport == traces::Transport::tcp || perf.transport == HCA_RAW_PACKET;
     }
     void check_tcp() const;
+    Config for_mixed_run() const;
 };
 
 std::string to_string(wire::Network net);

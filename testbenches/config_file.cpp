@@ -14,7 +14,6 @@ namespace {
 constexpr std::string_view kVersionKey = "format_version";
 constexpr std::size_t kLongestConfigBytes = 16 << 20;
 constexpr int kDeepestNesting = 16;
-constexpr std::uint32_t kToleranceOfManyPaths = 512;
 
 std::string join_key(const std::string& section, std::string_view name) {
     return section.empty() ? std::string(name) : fmt::format("{}.{}", section, name);
@@ -116,6 +115,17 @@ void apply(const ParameterTable& table, const Setting& setting) {
     }
 }
 
+/// Applies it, and gives whether the value stays what it was.
+bool repeats(const ParameterTable& table, const Setting& setting) {
+    const auto known = std::ranges::find(table.all(), setting.key, &Parameter::key);
+    if (known == table.all().end()) {
+        return false;
+    }
+    const ParameterValue before = known->get();
+    apply(table, setting);
+    return known->get() == before && (setting.key != "fabric.routing" || setting.value == "static");
+}
+
 std::string toml_literal(const ParameterValue& value) {
     const std::string text = hcasim::to_string(value);
     if (std::holds_alternative<std::string>(value)) {
@@ -174,7 +184,6 @@ Config make_config(std::span<const Setting> settings) {
     apply_early("fabric.routing");
     apply_early("transport.cc");
     if (config.fabric.routing != fabric::Routing::fixed) {
-        // Packets overtake each other, by as much as the queues of two paths differ.
         config.policy.recovery = HCA_SELECTIVE;
         config.hca.core.reorder_tolerance = kToleranceOfManyPaths;
     }
@@ -182,8 +191,21 @@ Config make_config(std::span<const Setting> settings) {
         // Its window moves with each packet's report.
         config.hca.core.ack_interval = 1;
     }
+    // A saved configuration of another fabric has that fabric's defaults, which nobody chose.
+    const bool has_other_defaults = std::ranges::any_of(settings, [](const Setting& setting) {
+        return setting.key == "run.net" && setting.value != "uet" &&
+               !setting.place.starts_with("--");
+    });
     for (const Setting& setting : settings) {
+        const bool is_kept =
+            has_other_defaults && !setting.place.starts_with("--") && repeats(table, setting);
         apply(table, setting);
+        if (!is_kept) {
+            config.chosen_keys.insert(lower_case(setting.key));
+        }
+    }
+    if (config.nets == std::vector{wire::Network::uet}) {
+        config.take_uet_defaults();
     }
     return config;
 }
@@ -203,6 +225,13 @@ std::string to_toml(Config config) {
 }
 
 nlohmann::ordered_json to_json(Config config) {
+    for (const Config& other : config.roce_island) {
+        config.islands.roce_topology = other.fabric.topology;
+        config.fabric.switch_rules = other.fabric.switch_rules;
+        if (config.hca.congestion.algorithm == congestion::Algorithm::none) {
+            config.hca.congestion.algorithm = other.hca.congestion.algorithm;
+        }
+    }
     ParameterTable table;
     config.declare(table);
     nlohmann::ordered_json json{{kVersionKey, kConfigFormatVersion}};

@@ -64,9 +64,12 @@ std::vector<std::uint32_t> hosts_of_ranks(std::vector<traces::Graph>& jobs, cons
             }
         }
         // A topology that is made to fit has no hosts to spare.
-        for (std::uint32_t host = 0; host < (has_topology ? plan.topology.host_count() : needed);
-             ++host) {
-            const bool is_cabled = plan.cable_of_host(host) != fabric::kNone;
+        const std::uint32_t offered =
+            has_topology && !config.islands.is_mixed ? plan.topology.host_count() : needed;
+        for (std::uint32_t host = 0; host < offered; ++host) {
+            const bool is_cabled = host < settled.own_hosts(offered) &&
+                                   host < plan.topology.host_count() &&
+                                   plan.cable_of_host(host) != fabric::kNone;
             layout.switches.push_back(is_cabled ? plan.peer_of_host(host).node : fabric::kNone);
         }
     }

@@ -36,6 +36,7 @@ Json packets_of(const Result& result) {
              counters.hca.tx_retransmitted_packets + result.tcp.retransmitted_segments},
             {"dropped", dropped},
             {"dropped_by_cause", causes},
+            {"trimmed", counters.fabric.switches.trimmed},
             {"ecn_marked", counters.fabric.switches.marked},
             {"cnp", counters.hca.np_cnp_sent},
             {"pause", link.tx_pause}};
@@ -74,9 +75,32 @@ Json fabric_of(const FabricResult& fabric) {
         }
         json["events"].push_back(event);
     }
+    for (const auto [packets, busy] : fabric.gateways) {
+        json["gateways"].push_back({{"packets", packets}, {"busy", busy}});
+    }
     json["symptoms"] = to_json(fabric.symptoms);
     if (!fabric.deadlock.empty()) {
         json["deadlock"] = fabric.deadlock;
+    }
+    return json;
+}
+
+Json inventory_of(const fabric::Inventory& inventory, Time elapsed) {
+    Json json{{"switches", inventory.switches},
+              {"adapters", inventory.adapters},
+              {"cables", inventory.cables},
+              {"copper_cables", inventory.ends[0] / 2},
+              {"transceivers", inventory.transceivers()}};
+    for (std::size_t medium = 1; medium < inventory.ends.size(); ++medium) {
+        json["transceivers_by_medium"][fabric::kMediumNames[medium]] = inventory.ends[medium];
+    }
+    json["power_w"] = inventory.watts();
+    json["power_by_part_w"] = {{"switches", inventory.switch_watts},
+                               {"adapters", inventory.adapter_watts},
+                               {"transceivers", inventory.transceiver_watts}};
+    json["energy_j"] = inventory.watts() * elapsed.in_seconds();
+    if (inventory.cost > 0) {
+        json["cost"] = inventory.cost;
     }
     return json;
 }
@@ -182,7 +206,7 @@ Json to_json(const Result& result, const Config& config) {
               {"problems", result.problems},
               {"notes", result.notes},
               {"warnings", to_json(result.warnings)},
-              {"net", to_string(config.nets.front())},
+              {"net", config.net_name()},
               {"sim_time_ns", result.sim_time.in_ns()},
               {"ranks", result.ranks},
               {"messages", result.messages},
@@ -218,6 +242,7 @@ Json to_json(const Result& result, const Config& config) {
         add_counters(json["background"], *result.background);
     }
     json["fabric"] = fabric_of(result.fabric);
+    json["inventory"] = inventory_of(result.fabric.inventory, result.sim_time);
     if (result.records) {
         json["records"] = script::to_json(*result.records);
     }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fabric/inventory.h"
 #include "host_if/payload.h"
 #include "host_if/programs/program.h"
 #include "host_if/tcp/counters.h"
@@ -33,6 +34,12 @@ struct ResultRow {
     std::optional<Explanation> explanation;
 };
 
+struct GatewayResult {
+    std::uint64_t packets = 0;
+    /// The share of the run.
+    double busy = 0;
+};
+
 struct FabricResult {
     /// Of the routes at the start.
     fabric::Engine engine = fabric::Engine::ftree;
@@ -42,6 +49,8 @@ struct FabricResult {
     std::vector<fabric::Incident> incidents;
     std::vector<std::string> deadlock;
     std::vector<fabric::Finding> symptoms;
+    std::vector<GatewayResult> gateways;
+    fabric::Inventory inventory;
 };
 
 struct FlowResult {

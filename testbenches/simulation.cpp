@@ -28,16 +28,11 @@ void append_some(std::vector<std::string>& list, const std::vector<std::string>&
     }
 }
 
-}  // namespace
-
-std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload) {
+std::vector<fabric::Finding> fit_island(Config& config, const Workload& workload,
+                                        std::uint32_t all_hosts) {
     // For the adapters at both ends.
     constexpr Time kAdaptersRoundTrip = Time::us(2);
-    const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
-    config.overrides.check_hosts(hosts);
-    config.rtl.hosts.among(hosts, "rtl.hosts");
-    config.firmware.hosts_among(hosts);
-    config.settle_topology(hosts);
+    const std::uint32_t hosts = config.end_ports(all_hosts);
     const fabric::Plan plan = config.plan();
     plan.check_hosts(hosts);
     const fabric::Usage usage = config.usage(hosts);
@@ -50,11 +45,37 @@ std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload
         }
     }
     congestion::Parameters& congestion = config.hca.congestion;
-    if (congestion.signals().round_trips && !congestion.base_round_trip) {
+    if ((congestion.signals().round_trips || plan.link.framing.is_uet()) &&
+        !congestion.base_round_trip) {
         congestion.base_round_trip =
             fabric::longest_round_trip(plan, hosts).time + kAdaptersRoundTrip;
     }
     return fabric::check(plan, usage, false);
+}
+
+}  // namespace
+
+std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload) {
+    const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
+    config.overrides.check_hosts(hosts);
+    config.rtl.hosts.among(hosts, "rtl.hosts");
+    config.firmware.hosts_among(hosts);
+    config.settle_topology(hosts);
+    std::vector<fabric::Finding> findings = fit_island(config, workload, hosts);
+    for (Config& other : config.roce_island) {
+        const std::vector<fabric::Finding> more = fit_island(other, workload, hosts);
+        findings.insert(findings.end(), more.begin(), more.end());
+    }
+    for (const auto& [source, destination] : config.islands.is_mixed&& config.islands.gateways == 0
+                                                 ? workload.pairs()
+                                                 : Workload::Pairs{}) {
+        if (&config.island_of(source) != &config.island_of(destination)) {
+            throw InputError(fmt::format(
+                "islands.gateways: there is none, and hosts {} and {} are on different islands",
+                source, destination));
+        }
+    }
+    return findings;
 }
 
 Simulation::Simulation(const Config& config, Workload& workload,
@@ -73,10 +94,8 @@ Simulation::Simulation(const Config& config, Workload& workload,
 }
 
 void Simulation::capture_to(PortCapture::Sink sink) {
-    m_capture.emplace(
-        m_cluster, m_config,
-        find_port(m_config.capture_port, m_cluster.plan().topology, m_workload.hosts()),
-        std::move(sink));
+    m_capture.emplace(m_cluster, m_config, find_port(m_config, m_workload.hosts()),
+                      std::move(sink));
 }
 
 Result Simulation::run(const RunHooks& hooks) {
@@ -251,8 +270,10 @@ void Simulation::watch_progress() {
 void Simulation::report_stall() {
     m_result.status = RunStatus::stalled;
     append_some(m_result.problems, m_workload.waits(), "waits");
-    append_some(m_result.problems, fabric::find_blockages(m_cluster.fabric().network()),
-                "blocked ports");
+    for (std::size_t island = 0; island < m_cluster.islands(); ++island) {
+        append_some(m_result.problems, fabric::find_blockages(m_cluster.fabric(island).network()),
+                    "blocked ports");
+    }
 }
 
 void Simulation::report_fabric(Time zero) {
@@ -276,11 +297,30 @@ void Simulation::report_fabric(Time zero) {
     }
     m_result.notes.insert(m_result.notes.end(), plan.topology.notes.begin(),
                           plan.topology.notes.end());
-    if (plan.is_ethernet()) {
-        result.symptoms = fabric::find_symptoms(fabric.network());
+    for (std::size_t island = 0; island < m_cluster.islands(); ++island) {
+        const fabric::Plan& own = m_cluster.plan(island);
+        result.inventory.add(own, m_config.all_islands()[island]->end_ports(m_cluster.hosts()));
+        if (own.is_ethernet()) {
+            result.symptoms = fabric::find_symptoms(m_cluster.fabric(island).network());
+        }
     }
-    if (m_result.wants_slowdown) {
+    report_gateways();
+    if (m_result.wants_slowdown && m_cluster.islands() == 1) {
         m_result.slowdown = slowdown_by_size(m_result.flows, plan);
+    }
+}
+
+void Simulation::report_gateways() {
+    constexpr double kSaturated = 0.8;
+    for (const fabric::Gateway& gateway : m_cluster.gateways()) {
+        const double busy =
+            std::min(gateway.busy().in_ns() / std::max(m_result.sim_time.in_ns(), 1.0), 1.0);
+        if (busy >= kSaturated) {
+            m_result.notes.push_back(fmt::format(
+                "gateway{} is the bottleneck: it was translating for {:.0f}% of the run",
+                m_result.fabric.gateways.size(), 100 * busy));
+        }
+        m_result.fabric.gateways.push_back({gateway.packets(), busy});
     }
 }
 

@@ -47,6 +47,7 @@ private:
     void execute();
     void report_stall();
     void report_fabric(Time zero);
+    void report_gateways();
     void report_violations();
     void report_rtl(const rtl::Report& report);
     void check_conservation() const;

@@ -99,8 +99,8 @@ Time TraceWorkload::busy_until() const {
     return last;
 }
 
-std::vector<std::pair<std::uint32_t, std::uint32_t>> TraceWorkload::pairs() const {
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
+Workload::Pairs TraceWorkload::pairs() const {
+    Pairs all;
     for (const traces::Job& job : m_jobs) {
         for (std::uint32_t rank = 0; rank < job.connections.size(); ++rank) {
             for (const traces::Connection connection : job.connections[rank].connections) {

@@ -31,7 +31,7 @@ public:
     Time last_finish() const override;
     Time busy_until() const override;
     host::tcp::Counters tcp_counters() const override;
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const override;
+    Pairs pairs() const override;
     std::vector<std::string> waits() const override;
     void report(Result& result, Time time_zero) const override;
 

@@ -8,9 +8,14 @@
 
 namespace hcasim::bench {
 
-/// Reads `host3`, `3` or `leaf0:5`. Throws InputError if the run has no such port.
-fabric::CableEnd find_port(std::string_view text, const fabric::Topology& topology,
-                           std::uint32_t hosts);
+struct IslandPort {
+    std::size_t island = 0;
+    fabric::CableEnd end;
+};
+
+/// The one to capture: `host3`, `3` or `leaf0:5`, and in a mixed cluster's second island
+/// `roce.leaf0:5`. Throws InputError if the run has no such port.
+IslandPort find_port(const Config& config, std::uint32_t hosts);
 
 /// Writes a port's traffic, both ways, as a pcap file. A packet that leaves has the time of its
 /// first bit, and one that arrives the time at which the port hands it on.
@@ -18,7 +23,7 @@ class PortCapture final : link::Tap, Pinned {
 public:
     using Sink = std::function<void(wire::OctetSpan)>;
 
-    PortCapture(Cluster& cluster, const Config& config, fabric::CableEnd port, Sink sink);
+    PortCapture(Cluster& cluster, const Config& config, IslandPort port, Sink sink);
 
     void set_time_zero(Time zero) { m_time_zero = zero; }
 
@@ -28,7 +33,8 @@ private:
 
     const Calendar& m_calendar;
     wire::Framing m_framing;
-    fabric::CableEnd m_port;
+    /// If the port is a host's.
+    std::optional<wire::Address> m_host;
     wire::CaptureWriter m_writer;
     Sink m_sink;
     Time m_time_zero;

@@ -11,6 +11,8 @@ namespace hcasim::bench {
 /// Software for a cluster's hosts. It reaches the adapters only through their drivers.
 class Workload {
 public:
+    using Pairs = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
+
     virtual ~Workload() = default;
 
     virtual std::uint32_t hosts() const = 0;
@@ -34,8 +36,8 @@ public:
     virtual Time busy_until() const = 0;
     virtual host::tcp::Counters tcp_counters() const { return {}; }
     /// Before set_up(): pairs that talk, or enough of them to join all that do.
-    virtual std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const {
-        std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
+    virtual Pairs pairs() const {
+        Pairs all;
         for (std::uint32_t host = 1; host < hosts(); ++host) {
             all.emplace_back(0, host);
         }

@@ -28,6 +28,29 @@ void check_timeout(const Plan& plan, const Usage& usage, std::vector<Finding>& f
          {"--set", fmt::format("transport.timeout={}", exponent)}});
 }
 
+void check_reach(const Plan& plan, std::vector<Finding>& findings) {
+    const MediaParameters& media = plan.parameters.media;
+    for (std::uint32_t index = 0; index < plan.topology.cables.size(); ++index) {
+        const Cable& cable = plan.topology.cables[index];
+        if (media.choice_for(cable) == Medium::lumped || !cable.is_used()) {
+            continue;
+        }
+        const CablePlan own = plan.cable_plan(index, plan.initial_changes);
+        for (const Medium end : own.media) {
+            if (own.metres > media.of(end).reach_metres) {
+                const std::string port = plan.topology.name_of(cable.first);
+                findings.push_back(
+                    {true, "reach",
+                     fmt::format("the cable at {} is {:g} m long, and {} reaches {:g} m", port,
+                                 own.metres, kMediumNames[static_cast<std::size_t>(end)],
+                                 media.of(end).reach_metres),
+                     port});
+                return;
+            }
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<Finding> check(const Plan& plan, const Usage& usage, bool thorough) {
@@ -39,6 +62,7 @@ std::vector<Finding> check(const Plan& plan, const Usage& usage, bool thorough) 
         check_infiniband(plan, usage, findings);
     }
     check_timeout(plan, usage, findings);
+    check_reach(plan, findings);
     // A run looks at its own pairs.
     for (std::uint32_t host = 1; thorough && host < usage.hosts; ++host) {
         if (const std::optional<std::string> why = plan.why_unreachable(0, host)) {

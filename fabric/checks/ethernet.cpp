@@ -82,7 +82,7 @@ private:
                 (own.lossless() & link::lane_bit(own.priority_of(marking))) != 0;
             pauses = pauses || is_lossless;
             // A disagreement explains a lossy class, and has the better advice.
-            if (agree(marking, port, peer) && !is_lossless) {
+            if (agree(marking, port, peer) && !is_lossless && !m_plan.link.framing.is_uet()) {
                 report_lossy_class(marking, port);
             }
         }

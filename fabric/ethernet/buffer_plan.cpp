@@ -40,11 +40,17 @@ PortBuffer plan_port(const Plan& plan, std::uint32_t node, std::uint32_t cable_i
             .headroom_needed = needed};
 }
 
-void plan_marking(const EcnParameters& ecn, Rate rate, std::uint64_t pause_threshold,
-                  PortBuffer& port) {
-    const Bytes usual{usual_marking(rate, pause_threshold).second};
+void plan_marking(const Plan& plan, const SwitchSettings& own, Rate rate,
+                  std::uint64_t pause_threshold, PortBuffer& port) {
+    const EcnParameters& ecn = own.ecn;
+    const bool is_uet = plan.link.framing.is_uet();
+    const auto product = static_cast<std::uint64_t>(
+        congestion::bytes_in(plan.link.rate, plan.congestion.round_trip()));
+    port.trim_above = clipped(own.buffer.trim_above.value_or(Bytes{product + 1}).count());
+    const Bytes usual{is_uet ? std::uint64_t{port.trim_above} * 4 / 5
+                             : usual_marking(rate, pause_threshold).second};
     port.kmax = clipped(ecn.kmax.value_or(std::max(usual, ecn.kmin.value_or(usual))).count());
-    port.kmin = clipped(ecn.kmin.value_or(Bytes{port.kmax / kKmaxOverKmin}).count());
+    port.kmin = clipped(ecn.kmin.value_or(Bytes{port.kmax / (is_uet ? 4 : kKmaxOverKmin)}).count());
     if (port.kmin > port.kmax) {
         throw InputError("ecn.kmin: it is above ecn.kmax");
     }
@@ -109,7 +115,7 @@ BufferPlan plan_buffer(const Plan& plan, std::uint32_t node) {
     share_out(own.buffer, plan.topology.switches[node].name, plan.link.largest_frame(), buffer);
     for (std::uint32_t port = 0; port < cables.size(); ++port) {
         if (cables[port] != kNone) {
-            plan_marking(own.ecn, plan.cable_plan(cables[port], plan.initial_changes).rate,
+            plan_marking(plan, own, plan.cable_plan(cables[port], plan.initial_changes).rate,
                          buffer.pause_threshold(port), buffer.ports[port]);
         }
     }

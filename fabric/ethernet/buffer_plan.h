@@ -16,6 +16,7 @@ struct PortBuffer {
     float alpha = 1;
     // Of its queues.
     std::uint32_t kmin = 0;
+    std::uint32_t trim_above = 0;
     std::uint32_t kmax = 0;
     /// What its cable calls for, which `headroom` may fall short of.
     std::uint32_t headroom_needed = 0;

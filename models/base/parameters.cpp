@@ -81,14 +81,6 @@ bool parse_switch(std::string_view text) {
 
 }  // namespace
 
-void refuse_if_planned(std::string_view text, const std::vector<std::string>& planned,
-                       const std::vector<std::string>& modelled) {
-    if (std::count(planned.begin(), planned.end(), lower_case(trimmed(text))) > 0) {
-        throw InputError(fmt::format("{} is not modelled; the choices are: {}", quote(text),
-                                     fmt::join(modelled, ", ")));
-    }
-}
-
 std::string to_string(const ParameterValue& value) {
     return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }

@@ -19,10 +19,6 @@ using ParameterValue = std::variant<bool, std::uint64_t, double, std::string>;
 
 std::string to_string(const ParameterValue& value);
 
-/// Throws InputError if the text names a choice of the command-line contract that is not modelled.
-void refuse_if_planned(std::string_view text, const std::vector<std::string>& planned,
-                       const std::vector<std::string>& modelled);
-
 struct Parameter {
     std::string key;
     std::string help;

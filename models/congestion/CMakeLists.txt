@@ -1,5 +1,6 @@
 hcasim_library(congestion
-  SOURCES dcqcn.cpp dcqcn_parameters.cpp hpcc.cpp ibcc.cpp parameters.cpp reaction.cpp timely.cpp
+  SOURCES dcqcn.cpp dcqcn_parameters.cpp hpcc.cpp ibcc.cpp nscc.cpp parameters.cpp path_selector.cpp
+          reaction.cpp timely.cpp
   USES hcasim::wire
   PRIVATE fmt::fmt)
 

@@ -48,6 +48,21 @@ void declare_hpcc(ParameterTable& table, HpccParameters& hpcc) {
     table.add("hpcc.hops", hpcc.hops, {1, 32}, "Switches for whose reports a packet has room");
 }
 
+void declare_uet(ParameterTable& table, UetParameters& uet) {
+    table.add("uet.paths", uet.paths, {1, 256}, "Entropy values that a sender sprays over");
+    table.add("uet.window", uet.window, {0.01, 100},
+              "The largest window, and what goes before any credit, in bandwidth-delay products");
+    table.add("uet.target_delay", uet.target_delay, {0.01, 100},
+              "The queueing delay that nscc aims at, in round trips");
+    table.add("uet.pull", uet.pull, {1, 1024}, "Packets that one credit of rccc grants");
+    table.add("uet.timeout", uet.timeout, {Time::us(1), Time::seconds(10)},
+              "The first retransmission timeout. Each in a row is longer, up to "
+              "transport.timeout's. auto is 15 us and seven round trips");
+    table.add(
+        "uet.trimming", uet.trimming,
+        "A switch with a full queue cuts a request down to its headers, and does not drop it");
+}
+
 }  // namespace
 
 std::uint32_t IbccParameters::ccti_limit() const {
@@ -61,15 +76,19 @@ InjectionDelay IbccParameters::delay_at(std::uint32_t index) const {
 }
 
 void Parameters::declare(ParameterTable& table) {
-    table.add_choice("transport.cc", algorithm, {"auto", "none", "ibcc", "dcqcn", "timely", "hpcc"},
-                     "Congestion control. auto is dcqcn on RoCE v2, and else none");
+    table.add_choice(
+        "transport.cc", algorithm,
+        {"auto", "none", "ibcc", "dcqcn", "timely", "hpcc", "nscc", "rccc", "nscc+rccc"},
+        "Congestion control. auto is dcqcn on RoCE v2, nscc on Ultra Ethernet, and else none");
     table.add("transport.base_rtt", base_round_trip, {Time::ns(100), Time::seconds(10)},
-              "For timely and hpcc: the round trip of an idle fabric. auto is its longest");
+              "For timely, hpcc and Ultra Ethernet: the round trip of an idle fabric. auto is its "
+              "longest");
     table.add("transport.cnp_dscp", cnp_dscp, {0, 63}, "The DSCP of RoCE's CNPs");
     table.add("transport.cnp_pcp", cnp_pcp, {0, 7}, "Their PCP");
     dcqcn.declare(table);
     declare_timely(table, timely);
     declare_hpcc(table, hpcc);
+    declare_uet(table, uet);
     table.add("ibcc.threshold", ibcc.threshold, {Bytes{0}, Bytes::mib(256)},
               "Bytes queued for a switch's port and VL, above which it sets FECN");
     table.add("ibcc.marking_rate", ibcc.marking_rate, {0, 0xFFFF},
@@ -93,6 +112,12 @@ void Parameters::declare(ParameterTable& table) {
 
 void Parameters::validate(wire::Network network) const {
     const bool needs_ip = algorithm == Algorithm::dcqcn || algorithm == Algorithm::hpcc;
+    const bool is_uets = uses_nscc() || uses_credits();
+    if (network == wire::Network::uet ? !is_uets && algorithm > Algorithm::none : is_uets) {
+        throw InputError(
+            "--cc: Ultra Ethernet takes nscc, rccc, nscc+rccc or none, and the first three need "
+            "it");
+    }
     if (algorithm == Algorithm::ibcc && network != wire::Network::infiniband) {
         throw InputError("--cc: ibcc is InfiniBand's, and Ethernet's switches set no FECN");
     }
@@ -114,7 +139,9 @@ void Parameters::fit(wire::Framing& framing) {
     constexpr std::uint32_t kHopBytes = 8;
     if (algorithm == Algorithm::automatic) {
         algorithm = framing.network == wire::Network::roce_v2 ? Algorithm::dcqcn : Algorithm::none;
+        algorithm = framing.is_uet() ? Algorithm::nscc : algorithm;
     }
+    framing.asks_for_credit = uses_credits();
     framing.telemetry_bytes = signals().telemetry ? kPathBytes + kHopBytes * hpcc.hops : 0;
 }
 

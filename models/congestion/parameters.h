@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -11,7 +12,17 @@ namespace hcasim::congestion {
 
 class Reaction;
 
-enum class Algorithm : std::uint8_t { automatic, none, ibcc, dcqcn, timely, hpcc };
+enum class Algorithm : std::uint8_t {
+    automatic,
+    none,
+    ibcc,
+    dcqcn,
+    timely,
+    hpcc,
+    nscc,
+    rccc,
+    nscc_and_rccc
+};
 
 /// For an adapter that is not told the round trip of its fabric.
 constexpr Time kUsualRoundTrip = Time::us(8);
@@ -72,12 +83,41 @@ struct HpccParameters {
     std::uint32_t hops = 5;
 };
 
+inline double bytes_in(Rate rate, Time time) {
+    return static_cast<double>(rate.bits_per_second()) / 8 * time.in_seconds();
+}
+
+/// The defaults are those of the Ultra Ethernet Consortium's simulator.
+struct UetParameters {
+    std::uint32_t paths = 64;
+    /// In bandwidth-delay products.
+    double window = 1.5;
+    /// In round trips.
+    double target_delay = 0.75;
+    std::uint32_t pull = 4;
+    std::optional<Time> timeout;
+    bool trimming = true;
+    /// Whether the run's routing wants a sender to vary its entropy.
+    bool sprays = true;
+
+    std::uint32_t largest_window(Rate line_rate, Time round_trip) const {
+        return static_cast<std::uint32_t>(
+            std::clamp(window * bytes_in(line_rate, round_trip), 1.0, 1e9));
+    }
+
+    /// A round trip with a full queue at each of six hops.
+    Time first_timeout(Time round_trip) const {
+        return timeout.value_or(Time::us(15) + round_trip * 7);
+    }
+};
+
 struct Parameters {
     Algorithm algorithm = Algorithm::automatic;
     IbccParameters ibcc;
     DcqcnParameters dcqcn;
     TimelyParameters timely;
     HpccParameters hpcc;
+    UetParameters uet;
     std::optional<Time> base_round_trip;
     std::uint32_t cnp_dscp = 48;
     std::uint32_t cnp_pcp = 6;
@@ -90,6 +130,14 @@ struct Parameters {
     /// Settles `automatic`, which until then means none, and makes room for any telemetry.
     void fit(wire::Framing& framing);
 
+    Time round_trip() const { return base_round_trip.value_or(kUsualRoundTrip); }
+    bool uses_nscc() const {
+        return algorithm == Algorithm::nscc || algorithm == Algorithm::nscc_and_rccc;
+    }
+    bool uses_credits() const {
+        return algorithm == Algorithm::rccc || algorithm == Algorithm::nscc_and_rccc;
+    }
+    /// What a Reaction is told. Ultra Ethernet's algorithms are part of its transport instead.
     Signals signals() const;
     /// Switches for whose telemetry a packet has room.
     std::uint32_t reported_hops() const { return signals().telemetry ? hpcc.hops : 0; }

@@ -6,7 +6,7 @@ std::unique_ptr<Reaction> make_reaction(const Parameters& parameters, Rate line_
     if (parameters.own) {
         return parameters.own->make(line_rate);
     }
-    const Time round_trip = parameters.base_round_trip.value_or(kUsualRoundTrip);
+    const Time round_trip = parameters.round_trip();
     switch (parameters.algorithm) {
     case Algorithm::ibcc:
         return make_ibcc(parameters.ibcc, line_rate);

@@ -2,7 +2,8 @@ hcasim_library(hca
   SOURCES arbiter.cpp command_unit.cpp completion_unit.cpp context_caches.cpp context_memory.cpp
           dma_read_engine.cpp dma_write_engine.cpp doorbell_unit.cpp event_unit.cpp hca.cpp
           link_port.cpp parameters.cpp queue_pair.cpp receive_transport.cpp record_reader.cpp
-          scheduler.cpp supervisor.cpp throttle.cpp transmit_transport.cpp turn_order.cpp
+          scheduler.cpp supervisor.cpp throttle.cpp
+          delivery_context.cpp transmit_transport.cpp turn_order.cpp
           wqe.cpp wqe_fetch.cpp
           embedded/congestion_block.cpp embedded/context_block.cpp embedded/controller.cpp
           embedded/host_block.cpp embedded/system_block.cpp
@@ -13,6 +14,6 @@ hcasim_library(hca
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 hcasim_embed(profiles.inc
   profiles/cx3.toml profiles/cx4.toml profiles/cx5.toml profiles/cx6.toml profiles/cx7.toml
-  profiles/ideal.toml)
+  profiles/cx8.toml profiles/cx9.toml profiles/ideal.toml)
 hcasim_library(profiles SOURCES profiles.cpp)
 target_include_directories(hcasim_profiles PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -54,6 +54,8 @@ struct Sidebands {
     Callback<QueuePair&> respond;
     /// This packet for it has met congestion.
     Callback<QueuePair&, const wire::Packet&> notify_sender;
+    /// Ultra Ethernet's NACK for this PSN, or its credit.
+    Callback<QueuePair&, wire::Psn, wire::Pds> send_control;
     /// The QP may have completions, or may have failed.
     Callback<QueuePair&> settle;
     /// Its lane, weight, priority or rate limit may have changed.
@@ -110,11 +112,19 @@ struct Core : Pinned {
             // The specification lets the timer take up to four times its nominal period. Exact
             // timers would make senders that lost packets together collide again at each retry.
             const double late = parameters.core.timeout_jitter * timer_noise.uniform();
-            qp.timer.set(calendar.now() + transport::ack_timeout(timeout) +
-                         transport::ack_lateness(timeout, late));
+            const Time longest =
+                transport::ack_timeout(timeout) + transport::ack_lateness(timeout, late);
+            qp.timer.set(calendar.now() + (qp.delivery ? qp.delivery->timeout(longest) : longest));
         } else {
             qp.timer.cancel();
         }
+    }
+
+    CreditPacer& credit_pacer() {
+        if (!pacer) {
+            pacer = std::make_unique<CreditPacer>(*this);
+        }
+        return *pacer;
     }
 
     Calendar& calendar;
@@ -134,6 +144,8 @@ struct Core : Pinned {
     ReorderBuffer reorder;
     /// For its rate, and the tables that a subnet manager has set.
     const link::Port* port = nullptr;
+    /// Made when it is first needed.
+    std::unique_ptr<CreditPacer> pacer;
 };
 
 }  // namespace hcasim::hca

@@ -42,6 +42,9 @@ struct Counters {
     std::uint64_t tx_raw_packets = 0;
     std::uint64_t rx_raw_packets = 0;
     std::uint64_t np_ecn_marked_roce_packets = 0;
+    std::uint64_t uet_contexts_opened = 0;
+    std::uint64_t uet_nacks_sent = 0;
+    std::uint64_t uet_credits_sent = 0;
     std::uint64_t np_cnp_sent = 0;
     std::uint64_t rp_cnp_handled = 0;
     std::uint64_t dropped_congestion_events = 0;
@@ -98,6 +101,10 @@ struct Counters {
             {"rx_raw_packets", &C::rx_raw_packets, "Those that arrived and found a buffer"},
             {"np_ecn_marked_roce_packets", &C::np_ecn_marked_roce_packets,
              "RDMA packets that arrived with ECN's mark, or with FECN"},
+            {"uet_contexts_opened", &C::uet_contexts_opened,
+             "Delivery contexts that a first request opened"},
+            {"uet_nacks_sent", &C::uet_nacks_sent, "NACKs for trimmed requests"},
+            {"uet_credits_sent", &C::uet_credits_sent, "Control packets that grant credit"},
             {"np_cnp_sent", &C::np_cnp_sent,
              "Congestion notifications sent, for packets with FECN"},
             {"rp_cnp_handled", &C::rp_cnp_handled, "Such notifications that slowed a QP"},

@@ -85,6 +85,7 @@ void Hca::Stages::connect_sidebands() {
     Supervisor& supervisor = receive.supervisor();
     core.port = &port.port();
     wire_to<&TransmitTransport::notify_sender>(signal.notify_sender, transmit);
+    wire_to<&TransmitTransport::send_control>(signal.send_control, transmit);
     wire_to<&Scheduler::wake>(signal.wake, scheduler);
     wire_to<&Scheduler::configure>(signal.configure_turns, scheduler);
     wire_to<&Scheduler::take_back>(signal.return_grant, scheduler);

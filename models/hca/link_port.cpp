@@ -24,7 +24,7 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core)
       m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
       m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
       m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {
-    if (core.signals.round_trips) {
+    if (core.signals.round_trips || core.parameters.link.framing.is_uet()) {
         m_port.show_departures();
     }
 }

@@ -83,6 +83,7 @@ void QueuePair::reset() {
     if (throttle) {
         throttle->reset();
     }
+    delivery.reset();
     holds_receive = false;
     heard_from_peer = false;
     reports_drained = false;

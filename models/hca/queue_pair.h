@@ -6,6 +6,7 @@
 #include "models/abi/objects.h"
 #include "models/base/ring.h"
 #include "models/base/timer.h"
+#include "models/hca/delivery_context.h"
 #include "models/hca/parameters.h"
 #include "models/hca/throttle.h"
 #include "models/hca/wqe.h"
@@ -58,7 +59,7 @@ struct QueuePair : Contender, Pinned {
     bool can_receive() const { return context.state >= HCA_QP_RTR && context.state != HCA_QP_ERR; }
     bool can_request() const {
         return (context.state == HCA_QP_RTS || context.state == HCA_QP_SQD) &&
-               requester.can_send(send_queue()) &&
+               (delivery ? delivery->can_send() : requester.can_send(send_queue())) &&
                (congestion_window == 0 || packets_in_flight() < congestion_window);
     }
     std::uint32_t packets_in_flight() const;
@@ -91,6 +92,8 @@ struct QueuePair : Contender, Pinned {
     std::uint32_t congestion_window = 0;
     /// Between the transport and the cable. An ACK must not pass them.
     std::uint32_t responses_in_flight = 0;
+    /// On Ultra Ethernet, for a reliable QP.
+    std::unique_ptr<DeliveryContext> delivery;
     hca_qp_context context{};
 
     HostRing send_ring;

@@ -46,6 +46,13 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
         packets.pop();
         ++m_core.counters.rx_undeliverable;
         m_core.signal.release_packet(packet);
+    } else if (packet->pds.trimmed) {
+        packets.pop();
+        if (qp->delivery) {
+            m_core.signal.send_control(*qp, packet->header.psn,
+                                       qp->delivery->target.nack_for(packet->pds));
+        }
+        m_core.signal.release_packet(packet);
     } else if (info.kind == PacketKind::notification) {
         packets.pop();
         m_core.signal.release_packet(packet);
@@ -65,9 +72,15 @@ void ReceiveTransport::observe_congestion(QueuePair& qp, wire::Packet& packet) {
         packet.congestion = 0;
         packet.traffic_class = wire::traffic_class(packet.dscp());
         ++m_core.counters.np_ecn_marked_roce_packets;
-        m_core.signal.notify_sender(qp, packet);
+        if (!qp.delivery) {
+            m_core.signal.notify_sender(qp, packet);
+        }
     }
-    if (info.kind == PacketKind::notification && m_core.signals.notifications) {
+    if (qp.delivery) {
+        if (!info.is_response()) {
+            qp.delivery->on_request(packet, is_marked);
+        }
+    } else if (info.kind == PacketKind::notification && m_core.signals.notifications) {
         Throttle::of(m_core, qp).on_notification();
     } else if ((m_core.signals.round_trips || m_core.firmware != nullptr) &&
                qp.context.service == HCA_RC) {
@@ -103,7 +116,9 @@ QueuePair* ReceiveTransport::receiver_of(const wire::Packet& packet) {
 void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
     packets.pop();
     const wire::TransportHeader& header = packet->header;
-    const transport::RequesterActions actions = qp.requester.on_response(qp.send_queue(), header);
+    const transport::RequesterActions actions =
+        qp.delivery ? qp.delivery->on_response(*packet)
+                    : qp.requester.on_response(qp.send_queue(), header);
     await_stand_in(qp.requester, writes.output(), packets);
     const Time rnr_delay = header.syndrome.rnr_delay();
     if (actions.scatter) {

@@ -24,6 +24,11 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     const link::PortTables& tables = m_core.port->tables();
     transport::Attributes attributes = qp.attributes(m_core.parameters.core);
     attributes.pkey = tables.grant(context.pkey);
+    const bool is_uet = m_core.parameters.link.framing.is_uet() && context.service == HCA_RC;
+    if (is_uet) {
+        attributes.window = std::min(attributes.window, transport::kSelectiveWindow);
+        attributes.trusts_sacks = true;
+    }
     switch (context.state) {
     case HCA_QP_RESET:
         qp.reset();
@@ -35,6 +40,7 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     case HCA_QP_RTR:
         qp.responder.open(attributes, wire::Psn{context.receive_psn}, context.first_msn);
         set_path(qp);
+        qp.delivery = is_uet ? std::make_unique<DeliveryContext>(m_core, qp) : nullptr;
         m_core.signal.configure_turns(qp);
         return;
     case HCA_QP_ERR:
@@ -45,6 +51,9 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     default:
         if (old_state == HCA_QP_RTR) {
             qp.requester.open(attributes, wire::Psn{context.send_psn}, qp.requests.head());
+            if (qp.delivery) {
+                qp.delivery->open(wire::Psn{context.send_psn});
+            }
         }
         if (m_core.signals.round_trips && context.service == HCA_RC) {
             Throttle::of(m_core, qp).start();
@@ -78,7 +87,7 @@ void Supervisor::set_path(QueuePair& qp) const {
 }
 
 void Supervisor::on_timeout(QueuePair& qp) {
-    apply(qp, qp.requester.on_timeout(qp.send_queue()));
+    apply(qp, qp.delivery ? qp.delivery->on_timeout() : qp.requester.on_timeout(qp.send_queue()));
 }
 
 void Supervisor::apply(QueuePair& qp, const transport::RequesterActions& actions, Time rnr_delay) {

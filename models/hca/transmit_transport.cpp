@@ -60,7 +60,9 @@ void TransmitTransport::on_grant(Grant& grant) {
 }
 
 std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
-    const transport::Transmission next = qp.requester.next_packet(qp.send_queue());
+    const auto [next, pds] =
+        qp.delivery ? qp.delivery->next_packet()
+                    : transport::UetInitiator::Sent{qp.requester.next_packet(qp.send_queue())};
     await_stand_in(qp.requester, reads.output(), grants);
     m_core.set_timer(qp, next.timer);
     if (qp.context.service == HCA_RAW_PACKET) {
@@ -74,6 +76,10 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
     wire::Packet* packet = make_packet(qp, next.header, completes ? kCompletesMessage : 0);
     const std::uint32_t bytes = packet->frame_bytes();
     const SendWqe& wqe = qp.sends.at(next.request);
+    if (qp.delivery) {
+        packet->pds = pds;
+        packet->traffic_class |= wire::kEcnCapable;
+    }
     if (qp.is_datagram()) {
         packet->destination = wqe.dest_address;
     }
@@ -91,7 +97,7 @@ std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
     await_stand_in(qp.responder, reads.output(), grants);
     count(next.header, next.resent);
 
-    wire::Packet* packet = make_packet(qp, next.header, kResponse);
+    wire::Packet* packet = make_response(qp, next.header, kResponse);
     const std::uint32_t bytes = packet->frame_bytes();
     ++qp.responses_in_flight;
     const std::uint32_t length = next.header.payload_length;
@@ -140,6 +146,24 @@ void TransmitTransport::notify_sender(QueuePair& qp, const wire::Packet& marked)
     acknowledgements.send(packet);
 }
 
+/// It goes the way of ACKs. If that is full it is left out, and the sender's timer makes up for it.
+void TransmitTransport::send_control(QueuePair& qp, wire::Psn psn, wire::Pds pds) {
+    // Trimmed requests come faster than whole ones do.
+    constexpr std::uint32_t kMostWaiting = 4096;
+    if (acknowledgements.blocked() || m_acks_at_port[qp.lane] >= kMostWaiting) {
+        return;
+    }
+    wire::Packet* packet = make_packet(
+        qp, {.opcode = wire::Opcode::acknowledge, .dest_qp = qp.context.dest_qp, .psn = psn},
+        kBypassed);
+    packet->pds = pds;
+    packet->receipt.frame_bytes =
+        static_cast<std::uint16_t>(m_core.parameters.link.framing.control_frame_bytes());
+    ++(pds.nack ? m_core.counters.uet_nacks_sent : m_core.counters.uet_credits_sent);
+    ++m_acks_at_port[qp.lane];
+    acknowledgements.send(packet);
+}
+
 void TransmitTransport::respond(QueuePair& qp) {
     const bool bypasses = qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 &&
                           has_ack_slot(qp.lane);
@@ -153,7 +177,7 @@ void TransmitTransport::respond(QueuePair& qp) {
     await_stand_in(qp.responder, acknowledgements);
     count(next.header, next.resent);
     ++m_acks_at_port[qp.lane];
-    acknowledgements.send(make_packet(qp, next.header, kBypassed));
+    acknowledgements.send(make_response(qp, next.header, kBypassed));
 }
 
 wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
@@ -179,6 +203,7 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
     packet->header = header;
     packet->payload.clear();
     packet->raw = raw;
+    packet->pds = {};
     // An ACK is too short to be worth slowing down.
     const bool acknowledges = wire::info(header.opcode).kind == wire::PacketKind::acknowledge;
     packet->traffic_class =
@@ -188,6 +213,24 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
         if (acknowledges && qp.throttle) {
             qp.throttle->echo_into(*packet);
         }
+    }
+    if (qp.delivery) [[unlikely]] {
+        packet->header.source_qp = qp.number;
+        if (acknowledges) {
+            qp.delivery->echo_into(*packet);
+        } else {
+            packet->entropy = qp.delivery->next_entropy();
+        }
+    }
+    return packet;
+}
+
+wire::Packet* TransmitTransport::make_response(const QueuePair& qp,
+                                               const wire::TransportHeader& header,
+                                               std::uint8_t flags) {
+    wire::Packet* packet = make_packet(qp, header, flags);
+    if (qp.delivery && wire::info(header.opcode).kind == wire::PacketKind::acknowledge) {
+        packet->pds = qp.delivery->target.next_ack();
     }
     return packet;
 }

@@ -19,6 +19,7 @@ public:
     kernel::Output<wire::Packet*> acknowledgements;
 
     void warm() const { prefetch(&m_packets_sent); }
+    void send_control(QueuePair& qp, wire::Psn psn, wire::Pds pds);
     void respond(QueuePair& qp);
     void notify_sender(QueuePair& qp, const wire::Packet& marked);
     void on_sent(wire::Receipt receipt);
@@ -30,6 +31,8 @@ private:
     std::uint32_t send_response(QueuePair& qp);
     wire::Packet* make_packet(const QueuePair& qp, const wire::TransportHeader& header,
                               std::uint8_t flags);
+    wire::Packet* make_response(const QueuePair& qp, const wire::TransportHeader& header,
+                                std::uint8_t flags);
     void count(const wire::TransportHeader& header, bool resent);
     void gather(wire::Packet* packet, std::span<const Segment> list, std::uint32_t offset);
 

@@ -13,7 +13,8 @@ namespace {
 
 /// Bits a second on one lane, after line coding, for generations 1 to 6.
 constexpr std::array kLaneRates{2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
-                                16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256};
+                                16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256,
+                                128e9 * 242 / 256};
 
 void add_link(ParameterTable& table, const std::string& key, std::optional<LinkType>& link,
               const std::string& help) {
@@ -24,7 +25,7 @@ void add_link(ParameterTable& table, const std::string& key, std::optional<LinkT
         const bool automatic = equal_ignoring_case(trimmed(text), "auto");
         link = automatic ? std::nullopt : std::optional{LinkType::parse(text)};
     };
-    table.add({key, help + ". auto is pcie.link", "auto, or gen1x1 to gen6x16", get, set});
+    table.add({key, help + ". auto is pcie.link", "auto, or gen1x1 to gen7x16", get, set});
 }
 
 }  // namespace
@@ -43,11 +44,11 @@ LinkType LinkType::parse(std::string_view text) {
         }
     }
     throw InputError(quote(text) +
-                     " is not a link such as gen4x16: gen1 to gen6, and x1, x2, x4, x8 or x16");
+                     " is not a link such as gen4x16: gen1 to gen7, and x1, x2, x4, x8 or x16");
 }
 
 void Parameters::declare(ParameterTable& table) {
-    table.add({"pcie.link", "Generation and width", "gen1x1 to gen6x16",
+    table.add({"pcie.link", "Generation and width", "gen1x1 to gen7x16",
                [this] { return ParameterValue{link.name()}; },
                [this](std::string_view text) {
                    link = LinkType::parse(text);

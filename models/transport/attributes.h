@@ -53,6 +53,8 @@ struct Attributes {
     Recovery recovery = Recovery::go_back_n;
     /// Selective recovery: how many later packets may overtake one before it counts as lost.
     std::uint32_t reorder_tolerance = 2;
+    /// Ultra Ethernet's: a first timeout resends only what no selective ACK has covered.
+    bool trusts_sacks = false;
 
     bool selective() const { return recovery == Recovery::selective && service == Service::rc; }
     bool operator==(const Attributes&) const = default;

@@ -125,9 +125,24 @@ bool Requester::wants_ack(Psn psn, bool ends_request) {
 }
 
 TimerAction Requester::await_response() {
-    const bool running = m_awaited != m_unacknowledged;
+    const bool running = awaits_response();
     m_awaited = m_next;
     return running ? TimerAction::keep : TimerAction::start_ack_timeout;
+}
+
+std::uint64_t Requester::unsent_bytes(SendQueue queue, std::uint64_t most,
+                                      std::uint32_t header) const {
+    std::uint64_t bytes = 0;
+    for (std::uint32_t index = m_sending; index != queue.tail && bytes < most; ++index) {
+        const WorkRequest& request = queue[index];
+        const std::uint32_t sent =
+            index == m_sending && index != m_unstarted ? m_next.since(request.first_psn) : 0;
+        bytes += returns_data(request.operation)
+                     ? header
+                     : request.length - sent * m_attributes.mtu +
+                           std::uint64_t{packets_of(request) - sent} * header;
+    }
+    return std::min(bytes, most);
 }
 
 // Responses
@@ -317,7 +332,11 @@ RequesterActions Requester::retry(Finding cause) {
     }
     ++m_retries_used;
     if (m_attributes.selective()) {
-        m_scoreboard.on_timeout(m_unsent);
+        if (m_attributes.trusts_sacks && m_retries_used == 1) {
+            m_scoreboard.on_refused(m_unacknowledged, m_unsent);
+        } else {
+            m_scoreboard.on_timeout(m_unsent);
+        }
     }
     rewind();
     return {cause, TimerAction::stop};
@@ -332,6 +351,18 @@ void Requester::rewind() {
     m_next = m_unacknowledged;
     m_since_ack_request = 0;
     m_recovering = true;
+}
+
+void Requester::go_back_to(SendQueue queue, Psn psn) {
+    if (age_rank(psn) >= age_rank(m_next)) {
+        return;
+    }
+    m_next = psn;
+    m_awaited = age_rank(m_awaited) > age_rank(psn) ? psn : m_awaited;
+    m_sending = m_oldest;
+    while (age_rank(end_of(queue[m_sending])) <= age_rank(psn)) {
+        ++m_sending;
+    }
 }
 
 RequesterActions Requester::fail(Status status) {

@@ -36,6 +36,8 @@ enum class Finding : std::uint8_t {
     ack_timeout,
     rnr_delay_over,
     fatal,
+    /// Ultra Ethernet: a switch has cut a request down to its headers.
+    trimmed,
 };
 
 struct RequesterActions {
@@ -91,6 +93,19 @@ public:
     /// From now on, every request completes as flushed.
     void flush() { m_failed = true; }
 
+    // For a delivery layer beneath it.
+    /// Under selective recovery: any packet that is outstanding, out of turn.
+    Transmission resend(SendQueue queue, Psn psn);
+    /// The newest packet asks for an ACK.
+    TimerAction await_response();
+    bool awaits_response() const { return m_awaited != m_unacknowledged; }
+    /// Under go-back-N: from this packet, if it has been sent, at no cost in retries.
+    void go_back_to(SendQueue queue, Psn psn);
+    bool is_rnr_waiting() const { return m_rnr_waiting; }
+    void on_sign_of_life() { m_retries_used = 0; }
+    /// Counted up to about `most`, with so many more for each packet.
+    std::uint64_t unsent_bytes(SendQueue queue, std::uint64_t most, std::uint32_t header) const;
+
     RequesterState state() const {
         return {m_failed, drained(), m_unstarted, m_unacknowledged, m_next};
     }
@@ -118,7 +133,6 @@ private:
     bool can_start(const WorkRequest& request) const;
     void start(WorkRequest& request);
     bool wants_ack(Psn psn, bool ends_request);
-    TimerAction await_response();
 
     RequesterActions on_ack(SendQueue queue, const wire::TransportHeader& response);
     RequesterActions on_nak(SendQueue queue, const wire::TransportHeader& response);

@@ -73,6 +73,9 @@ public:
 
     /// A stand-in serves only RC, which has no use for it.
     void on_message_sent() { m_model.on_message_sent(); }
+    /// For Ultra Ethernet, which no stand-in serves either.
+    Requester& model() { return m_model; }
+    const Requester& model() const { return m_model; }
 
     RequesterState state() const { return taken() ? m_stand_in->state() : m_model.state(); }
     bool operator==(const RequesterSeat&) const = default;

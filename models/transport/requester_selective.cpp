@@ -103,6 +103,15 @@ void Requester::plan_repair(SendQueue queue) {
     }
 }
 
+Transmission Requester::resend(SendQueue queue, Psn psn) {
+    std::uint32_t index = m_oldest;
+    while (age_rank(end_of(queue[index])) <= age_rank(psn)) {
+        ++index;
+    }
+    m_repair = Repair{index, psn};
+    return next_repair(queue);
+}
+
 Transmission Requester::next_repair(SendQueue queue) {
     const auto [index, psn] = *m_repair;
     const WorkRequest& request = queue[index];

@@ -3,7 +3,7 @@ hcasim_library(wire SOURCES aeth.cpp analyser.cpp headers.cpp USES hcasim::base 
 # Apart, so that the adapter model needs neither zlib nor libpcap.
 hcasim_library(capture
   SOURCES capture_reader.cpp capture_summary.cpp capture_writer.cpp crc.cpp decode.cpp encode.cpp
-          simulated_frame.cpp
+          simulated_frame.cpp uet_encoding.cpp
   USES hcasim::wire
   PRIVATE fmt::fmt PkgConfig::PCAP ZLIB::ZLIB)
 

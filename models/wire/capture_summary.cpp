@@ -28,7 +28,8 @@ public:
         CaptureSummary& summary = m_summary;
         ++summary.packets;
         summary.pfc_frames += packet.kind == Kind::pfc ? 1 : 0;
-        if (packet.kind == Kind::other || packet.kind == Kind::pfc) {
+        summary.uet_packets += packet.kind == Kind::uet ? 1 : 0;
+        if (packet.kind == Kind::other || packet.kind == Kind::pfc || packet.kind == Kind::uet) {
             return;
         }
         ++summary.rdma_packets;

@@ -21,6 +21,7 @@ struct CaptureSummary {
     /// Too short for their own headers.
     std::uint64_t malformed = 0;
     std::uint64_t pfc_frames = 0;
+    std::uint64_t uet_packets = 0;
     std::map<Opcode, std::uint64_t> opcodes;
     /// The address of each port that the conversations number.
     std::vector<std::string> ports;

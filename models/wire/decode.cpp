@@ -105,6 +105,7 @@ private:
         const auto port = m_in.take<std::uint16_t>();
         m_in.bytes(2);
         frame().udp.checksum = m_in.take<std::uint16_t>();
+        m_result.kind = port == kUetPort ? Kind::uet : Kind::other;
         return port == kRoceV2Port;
     }
 

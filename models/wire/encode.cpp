@@ -96,7 +96,7 @@ void put_network_headers(Octets& out, const Frame& frame, std::size_t following)
     if (frame.network == Network::infiniband) {
         put_lrh(out, frame, (frame.grh ? kGrhBytes : 0) + following);
     }
-    if (frame.network != Network::roce_v2) {
+    if (frame.network != Network::roce_v2 && frame.network != Network::uet) {
         if (frame.grh) {
             put_grh(out, *frame.grh, kProtocolBth, following);
         }
@@ -108,7 +108,7 @@ void put_network_headers(Octets& out, const Frame& frame, std::size_t following)
         put_ipv4(out, frame.ipv4, kProtocolUdp, kUdpBytes + following);
     }
     put(out, frame.udp.source_port, 2);
-    put(out, kRoceV2Port, 2);
+    put(out, frame.network == Network::uet ? kUetPort : kRoceV2Port, 2);
     put(out, kUdpBytes + following, 2);
     put(out, frame.udp.checksum, 2);
 }
@@ -144,6 +144,15 @@ Octets encode(const Frame& frame) {
         put_little_endian(out, vcrc(out), kVcrcBytes);
     }
     put(out, frame.trailer);
+    return out;
+}
+
+Octets encode_uet_frame(const Frame& frame) {
+    Octets out;
+    put_ethernet(out, frame.ethernet, frame.grh ? kEtherTypeIpv6 : kEtherTypeIpv4);
+    put_network_headers(out, frame, frame.payload.size());
+    put(out, frame.payload);
+    out.resize(std::max<std::size_t>(out.size(), kMinEthernetFrameBytes - kFcsBytes));
     return out;
 }
 

@@ -109,6 +109,9 @@ Octets encode(const Frame& frame);
 /// The frame's payload is a TCP segment, which gets its checksum, and its Ethernet and IP headers.
 Octets encode_tcp(const Frame& frame);
 
+/// The frame's payload is all that Ultra Ethernet has after the UDP header.
+Octets encode_uet_frame(const Frame& frame);
+
 /// A PFC frame that pauses one priority, or with 0 quanta resumes it.
 Octets encode_pfc(const Mac& source, std::uint8_t priority, std::uint16_t quanta);
 
@@ -116,6 +119,8 @@ struct Decoded {
     enum class Kind : std::uint8_t {
         other,
         pfc,
+        /// Ultra Ethernet, which is not looked into.
+        uet,
         rdma,
         /// RDMA, but its own length field says that bytes are missing.
         truncated,

@@ -5,11 +5,12 @@
 #include <optional>
 
 #include "models/wire/headers.h"
+#include "models/wire/pds.h"
 
 namespace hcasim::wire {
 
 /// What carries the transport headers.
-enum class Network : std::uint8_t { infiniband, roce_v2, roce_v1 };
+enum class Network : std::uint8_t { infiniband, roce_v2, roce_v1, uet };
 
 constexpr std::uint32_t kLrhBytes = 8;
 constexpr std::uint32_t kIcrcBytes = 4;
@@ -27,7 +28,7 @@ constexpr std::uint32_t kFlowControlPacketBytes = 6;
 /// The headers around the transport's, which are the same for every packet of a run.
 struct Framing {
     Network network = Network::infiniband;
-    /// RoCE v2 only.
+    /// Where there is an IP header.
     bool ipv6 = false;
     /// Ethernet only: the ID in an 802.1Q tag, if there is one.
     std::optional<std::uint32_t> vlan;
@@ -35,8 +36,12 @@ struct Framing {
     bool grh = false;
     /// Room in each packet for what switches report to HPCC.
     std::uint32_t telemetry_bytes = 0;
+    /// Ultra Ethernet only: requests say how much credit they want.
+    bool asks_for_credit = false;
 
     constexpr bool is_ethernet() const { return network != Network::infiniband; }
+    constexpr bool is_uet() const { return network == Network::uet; }
+    constexpr bool has_ip() const { return network == Network::roce_v2 || is_uet(); }
 
     /// Bytes ahead of those that the ICRC covers.
     constexpr std::uint32_t ethernet_bytes() const {
@@ -55,6 +60,10 @@ struct Framing {
     }
 
     constexpr std::uint32_t end_of_icrc(Opcode opcode, std::uint32_t payload_length) const {
+        if (is_uet()) [[unlikely]] {
+            return lead_bytes() + uet_header_bytes(opcode, asks_for_credit) + payload_length +
+                   kIcrcBytes;
+        }
         const std::uint32_t padded = (payload_length + 3) & ~3U;
         return lead_bytes() + info(opcode).header_bytes + padded + kIcrcBytes;
     }
@@ -64,6 +73,15 @@ struct Framing {
         const std::uint32_t body = end_of_icrc(opcode, payload_length) + telemetry_bytes;
         return is_ethernet() ? std::max(body + kFcsBytes, kMinEthernetFrameBytes)
                              : body + kVcrcBytes;
+    }
+
+    // Ultra Ethernet's.
+    constexpr std::uint32_t control_frame_bytes() const {
+        return lead_bytes() + kPdsControlBytes + kIcrcBytes + kFcsBytes;
+    }
+    constexpr std::uint32_t trimmed_frame_bytes() const {
+        const std::uint32_t pds = asks_for_credit ? kPdsCreditRequestBytes : kPdsRequestBytes;
+        return std::max(lead_bytes() + pds + kFcsBytes, kMinEthernetFrameBytes);
     }
 
     /// Of a frame that has an IP header and then this, with no transport of InfiniBand's.

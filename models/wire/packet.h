@@ -7,6 +7,7 @@
 #include "models/base/pool.h"
 #include "models/base/units.h"
 #include "models/wire/headers.h"
+#include "models/wire/pds.h"
 
 namespace hcasim::wire {
 
@@ -48,7 +49,7 @@ struct alignas(64) Packet {
     Receipt receipt;
     Address source = 0;
     Address destination = 0;
-    /// The UDP source port of RoCE v2, which spreads connections over paths.
+    /// The UDP source port of RoCE v2 and Ultra Ethernet, which spreads connections over paths.
     std::uint16_t entropy = 0;
     /// The InfiniBand SL, or the PCP of a VLAN tag.
     std::uint8_t service_level = 0;
@@ -68,6 +69,7 @@ struct alignas(64) Packet {
     std::vector<std::byte> payload;
     /// Its payload is a TCP segment, and of `header` only the QP and the length count.
     bool raw = false;
+    Pds pds;
     // Kept only if congestion control asks: when a request left, and what it met. An ACK has those
     // of the request that it answers.
     Time stamp;

@@ -1,6 +1,7 @@
 #include "models/wire/simulated_frame.h"
 
 #include "models/wire/octets.h"
+#include "models/wire/uet_encoding.h"
 
 namespace hcasim::wire {
 namespace {
@@ -21,7 +22,7 @@ std::array<std::uint8_t, Size> numbered(std::uint16_t prefix, Address address) {
 
 void add_network_headers(Frame& frame, const Packet& packet, const Framing& framing) {
     const std::uint8_t traffic_class = packet.traffic_class;
-    const bool is_ip = framing.network == Network::roce_v2 || packet.raw;
+    const bool is_ip = framing.has_ip() || packet.raw;
     // Management packets, on VL15, never leave the subnet.
     const bool is_global = framing.grh && packet.lane() != 15;
     if (is_ip ? framing.ipv6 : framing.is_ethernet() || is_global) {
@@ -75,6 +76,12 @@ Octets bytes_of(const Packet& packet, const Framing& framing) {
     frame.payload.resize(packet.header.payload_length);
     if (packet.raw) {
         return encode_tcp(frame);
+    }
+    if (framing.is_uet()) {
+        frame.payload =
+            encode_uet(packet.header, packet.pds, frame.payload, framing.asks_for_credit);
+        frame.payload.back() ^= packet.corrupt ? 1 : 0;
+        return encode_uet_frame(frame);
     }
     frame.padding.resize((4 - frame.payload.size() % 4) % 4);
 

@@ -96,10 +96,10 @@ po::options_description describe_options(const Command& command) {
     if (command.describes_cluster) {
         po::options_description cluster("The cluster (later sources win: profile, file, flags)",
                                         kHelpWidth);
-        add_option(
-            cluster, "nic", "NAME|FILE",
-            "Device profile: cx3, cx4, cx5, cx6, cx7 (default), ideal, or a TOML file. It sets the "
-            "defaults of --rate, --mtu and --pcie");
+        add_option(cluster, "nic", "NAME|FILE",
+                   "Device profile: cx3, cx4, cx5, cx6, cx7 (default), the projections cx8 (800G) "
+                   "and cx9 (1.6T), ideal, or a TOML file. It sets the "
+                   "defaults of --rate, --mtu and --pcie");
         add_aliases(cluster, cluster_options());
         add_option(cluster, "opensm", "FILE",
                    "Settings from an opensm.conf: its engine, QoS tables and congestion control");
@@ -201,6 +201,7 @@ public:
         const fabric::Parameters& fabric = m_arguments.config.fabric;
         std::vector paths{fabric.topology,
                           fabric.tables,
+                          m_arguments.config.islands.roce_topology,
                           fabric.partitions,
                           fabric.switches.buffer.headroom_table,
                           m_arguments.config.size_distribution,
@@ -316,6 +317,7 @@ std::span<const Alias> cluster_options() {
         {"background", "background.tcp", "PAIRS"},
         {"recovery", "transport.recovery", "KIND"},
         {"link-latency", "link.latency", "T"},
+        {"medium", "media.cables", "KIND"},
         {"switch-latency", "switch.latency", "T"},
         {"switch-buffer", "switch.buffer", "SIZE"},
         {"loss", "faults.loss", "P"},

@@ -17,7 +17,7 @@ namespace {
 
 bench::Config with_a_topology(const bench::Config& given, wire::Network net) {
     bench::Config config = given.for_run(net);
-    if (config.fabric.topology.empty() && !config.trace.ranks) {
+    if (config.fabric.topology.empty() && !config.trace.ranks && !config.islands.is_mixed) {
         config.fabric.topology = "pair";
     }
     config.settle_topology(config.trace.ranks.value_or(2));
@@ -26,11 +26,12 @@ bench::Config with_a_topology(const bench::Config& given, wire::Network net) {
 
 nlohmann::ordered_json check_one(const bench::Config& config) {
     const fabric::Plan plan = config.plan();
-    if (config.trace.ranks > plan.topology.host_count()) {
-        plan.check_hosts(*config.trace.ranks);
+    const std::uint32_t all_hosts = config.trace.ranks.value_or(plan.topology.host_count());
+    const std::uint32_t hosts = config.end_ports(all_hosts);
+    if (hosts > plan.topology.host_count()) {
+        plan.check_hosts(hosts);
     }
-    const std::uint32_t hosts = config.trace.ranks.value_or(plan.topology.host_count());
-    config.overrides.check_hosts(hosts);
+    config.overrides.check_hosts(all_hosts);
     const std::vector<fabric::Finding> findings = fabric::check(plan, config.usage(hosts), true);
     nlohmann::ordered_json json{
         {"format_version", bench::kResultFormatVersion},
@@ -72,9 +73,11 @@ int check(const Arguments& arguments) {
     int status = kSuccess;
     for (const wire::Network net : arguments.config.nets) {
         const bench::Config config = with_a_topology(arguments.config, net);
-        reports.push_back(
-            check_report(runs.emplace_back(check_one(config)), config.fabric.topology));
-        status = runs.back()["status"] == "ok" ? status : kRunFailed;
+        for (const bench::Config* island : config.all_islands()) {
+            reports.push_back(
+                check_report(runs.emplace_back(check_one(*island)), island->fabric.topology));
+            status = runs.back()["status"] == "ok" ? status : kRunFailed;
+        }
     }
     if (arguments.json_path != "-") {
         write_whole("-", fmt::format("{}", fmt::join(reports, "\n")));

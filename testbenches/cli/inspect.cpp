@@ -63,7 +63,8 @@ Json describe_capture(const std::string& path, const std::string& format) {
               {"vcrc_bad", summary.vcrc_bad},
               {"truncated", summary.truncated},
               {"malformed", summary.malformed},
-              {"pfc_frames", summary.pfc_frames}};
+              {"pfc_frames", summary.pfc_frames},
+              {"uet_packets", summary.uet_packets}};
     bench::add_counters(json, totals);
     json["opcodes"] = Json::object();
     for (const auto& [opcode, count] : summary.opcodes) {

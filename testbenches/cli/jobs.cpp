@@ -52,7 +52,7 @@ int play(const Arguments& arguments, traces::Graph graph, Kind kind = Kind::any)
 }
 
 int run_on_one_cable_if_two(Arguments arguments, bench::Workload& workload) {
-    if (arguments.config.fabric.topology.empty() &&
+    if (arguments.config.fabric.topology.empty() && !arguments.config.islands.is_mixed &&
         arguments.config.background.hosts_beside(workload.hosts()) == 2) {
         arguments.config.fabric.topology = "pair";
     }
@@ -150,6 +150,9 @@ int exec(const Arguments& arguments) {
                              ? "--payload: programs always move their real bytes, and only they "
                                "know what those should be"
                              : "--use-gpu: programs have no GPU memory");
+    }
+    if (fitted.config.islands.is_mixed) {
+        throw InputError("--net: programs see one kind of port, so exec does not take ib+roce");
     }
     const bool only_json = arguments.json_path == "-";
     const auto show = [only_json](std::uint32_t host, bool is_error, std::string_view line) {

@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "fabric/topology/load.h"
-
 namespace hcasim::cli {
 namespace {
 
@@ -33,8 +31,7 @@ void check_source(const std::string& option, const bench::Config& config, std::u
     }
     try {
         if (option == "pcap") {
-            bench::find_port(config.capture_port, fabric::load_topology(config.fabric.topology),
-                             hosts);
+            bench::find_port(config, hosts);
         }
     } catch (const InputError& error) {
         throw error.at("--pcap-port");

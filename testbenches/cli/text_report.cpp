@@ -18,6 +18,10 @@
 namespace hcasim::cli {
 namespace {
 
+std::string as_significant(const Json& value) {
+    return fmt::format("{:.3g}", value.get<double>());
+}
+
 /// A figure is shown if the JSON has it.
 struct Figure {
     const char* label;
@@ -40,6 +44,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Data packets", "/packets/data", as_count},
     {"Retransmitted packets", "/packets/retransmitted", as_count},
     {"Drops", "/packets/dropped", as_count},
+    {"Trimmed packets", "/packets/trimmed", as_count},
     {"PFC pauses", "/packets/pause", as_count},
     {"Congestion marks", "/packets/ecn_marked", as_count},
     {"CNPs", "/packets/cnp", as_count},
@@ -52,6 +57,12 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"RTL outputs compared", "/rtl/compared", as_count},
     {"RTL mismatches", "/rtl/mismatches", as_count},
     {"Firmware instructions", "/firmware/instructions", as_count},
+    {"Switches", "/inventory/switches", as_count},
+    {"Cables", "/inventory/cables", as_count},
+    {"Transceivers", "/inventory/transceivers", as_count},
+    {"Network power (W)", "/inventory/power_w", as_fixed<0>},
+    {"Network energy (J)", "/inventory/energy_j", as_significant},
+    {"Network cost", "/inventory/cost", as_fixed<0>},
     {"Simulator CPU time (s)", "/host/cpu_s", as_fixed<2>},
     {"Simulator memory (MiB)", "/host/peak_rss_mib", as_fixed<0>},
 });
@@ -74,6 +85,12 @@ constexpr auto kRowFigures = std::to_array<Figure>({
 std::string fabric_name(const Json& run) {
     if (run["net"] == "ib") {
         return "InfiniBand";
+    }
+    if (run["net"] == "ib+roce") {
+        return "InfiniBand and RoCE";
+    }
+    if (run["net"] == "uet") {
+        return "Ultra Ethernet";
     }
     return run["net"] == "roce" ? "RoCE v2" : "RoCE v1";
 }

@@ -11,6 +11,7 @@ hcasim_test(command
           exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
+          islands_test.cpp media_test.cpp uet_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)

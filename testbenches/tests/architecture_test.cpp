@@ -218,7 +218,8 @@ TEST(Profiles, EachValueSaysWhereItComesFrom) {
             for (std::string line; std::getline(text, line);) {
                 if (!line.starts_with('#') && !line.starts_with("format_version") &&
                     line.find('=') != std::string::npos) {
-                    EXPECT_THAT(line, testing::ContainsRegex("# (source:|fitted|stated|assumed)"))
+                    EXPECT_THAT(
+                        line, testing::ContainsRegex("# (source:|fitted|stated|assumed|projected)"))
                         << file;
                     ++values;
                 }

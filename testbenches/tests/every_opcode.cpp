@@ -75,7 +75,7 @@ int sc_main(int argc, char** argv) {
         file.write(reinterpret_cast<const char*>(bytes.data()),
                    static_cast<std::streamsize>(bytes.size()));
     };
-    const bench::PortCapture capture(rig.cluster, config, fabric::CableEnd::host(0), append);
+    const bench::PortCapture capture(rig.cluster, config, {0, fabric::CableEnd::host(0)}, append);
     bench::test::send_everything(rig);
     if (config.nets.front() == wire::Network::roce_v2) {
         // A pair has no switch that could call for one.

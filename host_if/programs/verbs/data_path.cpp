@@ -243,7 +243,7 @@ void DataPath::write_grh(const hca_cqe& cqe, const std::vector<hca_sge>& buffers
                                                           : wire::Opcode::send_only);
     packet.header.payload_length = cqe.length - wire::kGrhBytes;
     const wire::Octets frame = wire::bytes_of(packet, framing);
-    const bool is_ipv4 = framing.network == wire::Network::roce_v2 && !framing.ipv6;
+    const bool is_ipv4 = framing.has_ip() && !framing.ipv6;
     const auto header =
         std::as_bytes(std::span(frame))
             .subspan(framing.is_ethernet() ? framing.ethernet_bytes() : wire::kLrhBytes,

@@ -106,7 +106,7 @@ void describe(const Adapter& adapter, QueryGid& call) {
     require_port(call.port);
     const std::vector<ibv_gid> gids = gids_of(adapter, adapter.host);
     require(call.index < gids.size(), "the GID's index is beyond the table");
-    const bool is_v2 = adapter.framing.network == wire::Network::roce_v2;
+    const bool is_v2 = adapter.framing.has_ip();
     const ibv_gid_type roce = is_v2 ? IBV_GID_TYPE_ROCE_V2 : IBV_GID_TYPE_ROCE_V1;
     call.entry = {gids[call.index], call.index, kPort,
                   adapter.framing.is_ethernet() ? roce : IBV_GID_TYPE_IB, 0};
@@ -131,12 +131,11 @@ ibv_mtu mtu_of(const Adapter& adapter) {
 }
 
 ibv_gid gid_on_wire(const Adapter& adapter, std::uint32_t host) {
-    return adapter.framing.network == wire::Network::roce_v2 ? ip_gid_of(adapter, host)
-                                                             : as_gid(wire::gid_of(host));
+    return adapter.framing.has_ip() ? ip_gid_of(adapter, host) : as_gid(wire::gid_of(host));
 }
 
 ibv_ah_attr path_to(const Adapter& adapter, std::uint32_t host) {
-    const bool is_ip = adapter.framing.network == wire::Network::roce_v2;
+    const bool is_ip = adapter.framing.has_ip();
     ibv_ah_attr path{.dlid = lid_of(adapter, host), .port_num = kPort};
     path.is_global = adapter.framing.is_ethernet() || adapter.framing.grh ? 1 : 0;
     path.grh.dgid = gid_on_wire(adapter, host);

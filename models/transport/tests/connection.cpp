@@ -108,10 +108,27 @@ void Connection::settle(TimerAction action) {
     }
 }
 
+void Connection::use_uet(const UetInitiator::Settings& settings) {
+    initiator.emplace(settings, requester.state().next_psn);
+}
+
+bool Connection::can_transmit() {
+    return initiator ? initiator->can_send(requester.model(), queue())
+                     : requester.can_send(queue());
+}
+
+void Connection::grant(std::uint32_t most) {
+    responses.push_back({{.opcode = wire::Opcode::acknowledge},
+                         {},
+                         delivery.grant(std::min(most, delivery.credit_owed()))});
+}
+
 void Connection::transmit() {
-    const Transmission next = requester.next_packet(queue());
-    requests.push_back(
-        {next.header, slice(buffers.at(next.request), next.offset, next.header.payload_length)});
+    const auto [next, pds] = initiator ? initiator->next_packet(requester.model(), queue())
+                                       : UetInitiator::Sent{requester.next_packet(queue())};
+    requests.push_back({next.header,
+                        slice(buffers.at(next.request), next.offset, next.header.payload_length),
+                        pds});
     if (!reliable && wire::info(next.header.opcode).has(wire::kLast)) {
         requester.on_message_sent();
     }
@@ -120,11 +137,21 @@ void Connection::transmit() {
 
 void Connection::respond() {
     const Response next = responder.next_response(target);
-    responses.push_back(
-        {next.header, slice(target.memory, next.address, next.header.payload_length)});
+    responses.push_back({next.header,
+                         slice(target.memory, next.address, next.header.payload_length),
+                         delivery.next_ack()});
 }
 
-ResponderActions Connection::deliver_request(const Packet& packet) {
+ResponderActions Connection::deliver_request(Packet packet) {
+    if (initiator) {
+        delivery.on_request(packet.header, packet.pds, packet.is_marked);
+    }
+    if (packet.pds.trimmed) {
+        responses.push_back({{.opcode = wire::Opcode::acknowledge, .psn = packet.header.psn},
+                             {},
+                             delivery.nack_for(packet.pds)});
+        return {};
+    }
     const ResponderActions actions = execute(packet);
     if (actions.verdict == Verdict::held) {
         target.held[packet.header.psn.value()] = packet;
@@ -164,7 +191,10 @@ ResponderActions Connection::execute(const Packet& packet) {
 }
 
 RequesterActions Connection::deliver_response(const Packet& packet) {
-    const RequesterActions actions = requester.on_response(queue(), packet.header);
+    const RequesterActions actions =
+        initiator
+            ? initiator->on_response(requester.model(), queue(), packet.header, packet.pds).actions
+            : requester.on_response(queue(), packet.header);
     if (actions.scatter) {
         const bool atomic = packet.header.opcode == wire::Opcode::atomic_acknowledge;
         const void* data = atomic ? static_cast<const void*>(&packet.header.original_value)
@@ -181,7 +211,8 @@ RequesterActions Connection::deliver_response(const Packet& packet) {
 RequesterActions Connection::expire_timer() {
     invariant(std::exchange(timer, TimerAction::stop) != TimerAction::stop,
               "only a running timer expires");
-    const RequesterActions actions = requester.on_timeout(queue());
+    const RequesterActions actions = initiator ? initiator->on_timeout(requester.model(), queue())
+                                               : requester.on_timeout(queue());
     settle(actions.timer);
     return actions;
 }
@@ -198,7 +229,7 @@ Ladder Connection::exchange(const std::function<bool(const std::string&)>& lost)
     do {
         before = ladder.size();
         invariant(before < 100'000, "an exchange comes to rest");
-        while (requester.can_send(queue())) {
+        while (can_transmit()) {
             transmit();
         }
         for (const Packet& packet : std::exchange(requests, {})) {

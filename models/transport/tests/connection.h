@@ -7,6 +7,8 @@
 
 #include "models/transport/requester_seat.h"
 #include "models/transport/responder_seat.h"
+#include "models/transport/uet_initiator.h"
+#include "models/transport/uet_target.h"
 
 namespace hcasim::transport::test {
 
@@ -19,6 +21,8 @@ constexpr std::uint32_t kRkey = 0x1234;
 struct Packet {
     wire::TransportHeader header;
     Buffer payload;
+    wire::Pds pds;
+    bool is_marked = false;
 
     bool operator==(const Packet&) const = default;
 };
@@ -78,9 +82,15 @@ struct Connection {
     void post(const WorkRequest& request);
     SendQueue queue() { return {slots, static_cast<std::uint32_t>(buffers.size())}; }
 
+    /// Puts Ultra Ethernet's delivery layer beneath both ends, before any packet.
+    void use_uet(const UetInitiator::Settings& settings);
+    bool can_transmit();
+    /// Ultra Ethernet's receiver sends a credit, of at most so many units.
+    void grant(std::uint32_t most);
+
     void transmit();
     void respond();
-    ResponderActions deliver_request(const Packet& packet);
+    ResponderActions deliver_request(Packet packet);
     RequesterActions deliver_response(const Packet& packet);
     RequesterActions expire_timer();
 
@@ -94,6 +104,8 @@ struct Connection {
 
     RequesterSeat requester;
     ResponderSeat responder;
+    std::optional<UetInitiator> initiator;
+    UetTarget delivery;
     Target target;
     std::vector<WorkRequest> slots;
     /// Each request's local buffer.

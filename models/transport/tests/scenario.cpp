@@ -10,9 +10,10 @@ bool is_large(std::uint64_t seed) {
 
 }  // namespace
 
-Scenario::Scenario(std::uint64_t seed, StandIns stand_ins)
+Scenario::Scenario(std::uint64_t seed, StandIns stand_ins, bool is_uet)
     : m_random(seed),
       m_stand_ins(stand_ins),
+      m_is_uet(is_uet),
       m_attributes(random_attributes()),
       // Just short of the wrap.
       m_link(m_attributes, Psn::kMask - m_random.below(24),
@@ -23,6 +24,13 @@ Scenario::Scenario(std::uint64_t seed, StandIns stand_ins)
     m_link.target.shared_queue = m_random.chance(0.5);
     m_link.target.receives = m_random.below(4);
     m_link.target.hold_capacity = m_random.chance(0.3) ? m_random.below(3) : 1000;
+    if (is_uet) {
+        m_link.use_uet({!m_attributes.selective(), m_random.chance(0.5)
+                                                       ? std::optional(1 + m_random.below(2000))
+                                                       : std::nullopt});
+        m_trim_rate = m_random.uniform() * 0.5;
+        m_disorder = m_attributes.selective() ? m_random.uniform() : 0;
+    }
 }
 
 std::string Scenario::run() {
@@ -40,15 +48,17 @@ std::string Scenario::run() {
 
 Attributes Scenario::random_attributes() {
     const bool may_select = m_stand_ins.ends.requester == nullptr;
+    const std::uint32_t most = m_is_uet ? kSelectiveWindow : Psn::kHalf;
     const auto reads = static_cast<std::uint8_t>(1 + m_random.below(4));
     return {
         .mtu = 8U << m_random.below(3),
         .max_rd_atomic = reads,
         .max_dest_rd_atomic = reads,
         .ack_interval = 1 + m_random.below(8),
-        .window = m_random.chance(0.5) ? 1 + m_random.below(12) : Psn::kHalf,
+        .window = m_random.chance(0.5) ? 1 + m_random.below(12) : most,
         .recovery = m_random.chance(0.5) && may_select ? Recovery::selective : Recovery::go_back_n,
-        .reorder_tolerance = m_random.below(4)};
+        .reorder_tolerance = m_random.below(4),
+        .trusts_sacks = m_is_uet};
 }
 
 WorkRequest Scenario::random_request() {
@@ -104,8 +114,9 @@ bool Scenario::fault() {
 }
 
 std::optional<Packet> Scenario::take_from(std::vector<Packet>& channel) {
-    const std::size_t place =
-        fault() ? m_random.below(static_cast<std::uint32_t>(channel.size())) : 0;
+    const std::size_t place = fault() || (m_is_uet && m_random.chance(m_disorder))
+                                  ? m_random.below(static_cast<std::uint32_t>(channel.size()))
+                                  : 0;
     const Packet packet = channel[place];
     ++m_packets;
     channel.erase(channel.begin() + static_cast<std::ptrdiff_t>(place));
@@ -115,6 +126,16 @@ std::optional<Packet> Scenario::take_from(std::vector<Packet>& channel) {
             packet);
     }
     return fault() ? std::nullopt : std::optional{packet};
+}
+
+void Scenario::congest(Packet& request) {
+    request.is_marked = m_random.chance(0.2);
+    if (m_random.chance(m_trim_rate)) {
+        request.pds.trimmed = true;
+        request.payload.clear();
+        ++m_trims;
+    }
+    m_link.initiator->set_window(1 + m_random.below(m_random.chance(0.5) ? 400 : 4000));
 }
 
 void Scenario::note(const RequesterActions& actions, Psn before) {
@@ -152,12 +173,17 @@ bool Scenario::step() {
 bool Scenario::try_step(std::uint32_t kind, Psn before) {
     if (kind == 0 && m_unposted > 0) {
         post();
-    } else if (kind == 1 && m_link.requester.can_send(m_link.queue())) {
+    } else if (kind == 1 && m_link.can_transmit()) {
         m_link.transmit();
     } else if (kind == 2 && m_link.responder.can_respond()) {
         m_link.respond();
+    } else if (kind == 2 && m_link.delivery.credit_owed() > 0) {
+        m_link.grant(1 + m_random.below(3));
     } else if (kind == 3 && !m_link.requests.empty()) {
-        if (const auto packet = take_from(m_link.requests)) {
+        if (auto packet = take_from(m_link.requests)) {
+            if (m_is_uet) {
+                congest(*packet);
+            }
             m_link.deliver_request(*packet);
         }
     } else if (kind == 4 && !m_link.responses.empty()) {

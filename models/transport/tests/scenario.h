@@ -17,12 +17,14 @@ struct StandIns {
 /// Random work over a channel that loses, duplicates and reorders, against the oracle.
 class Scenario {
 public:
-    explicit Scenario(std::uint64_t seed, StandIns stand_ins = {});
+    /// On Ultra Ethernet the channel also trims and marks, and reorders far more.
+    explicit Scenario(std::uint64_t seed, StandIns stand_ins = {}, bool is_uet = false);
 
     /// Gives what went wrong, or nothing.
     std::string run();
 
     std::uint64_t retries() const { return m_retries; }
+    std::uint64_t trims() const { return m_trims; }
     /// Requests and responses that have left the channel.
     std::uint64_t packets() const { return m_packets; }
 
@@ -35,11 +37,13 @@ private:
     std::optional<Packet> take_from(std::vector<Packet>& channel);
     void note(const RequesterActions& actions, Psn before);
     void expire_timer(Psn before);
+    void congest(Packet& request);
     bool step();
     bool try_step(std::uint32_t kind, Psn before);
 
     Random m_random;
     StandIns m_stand_ins;
+    bool m_is_uet;
     Attributes m_attributes;
     Connection m_link;
     Oracle m_oracle;
@@ -49,6 +53,9 @@ private:
     std::uint32_t m_retries_in_a_row = 0;
     std::uint64_t m_retries = 0;
     std::uint64_t m_packets = 0;
+    std::uint64_t m_trims = 0;
+    double m_trim_rate = 0;
+    double m_disorder = 0;
 };
 
 }  // namespace hcasim::transport::test

@@ -1,0 +1,34 @@
+#include "fabric/inventory.h"
+
+namespace hcasim::fabric {
+
+void Inventory::add(const Plan& plan, std::uint32_t hosts) {
+    const MediaParameters& media = plan.parameters.media;
+    switches += plan.topology.switch_count();
+    adapters += hosts;
+    adapter_watts += hosts * media.adapter_watts;
+    cost += plan.topology.switch_count() * media.switch_price + hosts * media.adapter_price;
+    const auto is_present = [hosts](CableEnd end) {
+        return end.is_switch() || (end.is_host() && end.node < hosts);
+    };
+    for (std::uint32_t index = 0; index < plan.topology.cables.size(); ++index) {
+        const Cable& cable = plan.topology.cables[index];
+        if (!is_present(cable.first) || !is_present(cable.second)) {
+            continue;
+        }
+        const CablePlan own = plan.cable_plan(index, plan.initial_changes);
+        const double hundreds = static_cast<double>(own.rate.bits_per_second()) / 100e9;
+        ++cables;
+        const int switch_ends =
+            (cable.first.is_switch() ? 1 : 0) + (cable.second.is_switch() ? 1 : 0);
+        switch_watts += switch_ends * hundreds * media.switch_watts_per_100g;
+        cost += own.media[0] == Medium::copper ? media.of(Medium::copper).price : media.cable_price;
+        for (const Medium end : own.media) {
+            ++ends[static_cast<std::size_t>(end)];
+            transceiver_watts += hundreds * media.of(end).watts_per_100g;
+            cost += end == Medium::copper ? 0 : media.of(end).price;
+        }
+    }
+}
+
+}  // namespace hcasim::fabric

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+
+#include "models/base/units.h"
+#include "models/transport/requester.h"
+#include "models/wire/pds.h"
+
+namespace hcasim::transport {
+
+/// The sending end of an Ultra Ethernet packet delivery context. It lies beneath the QP's
+/// requester, which cuts messages into packets and completes them. It knows which packets are in
+/// the network, keeps to a window and to the receiver's credit, and resends what was trimmed.
+/// It is a plain value with no clock and no heap.
+class UetInitiator {
+public:
+    struct Settings {
+        /// ROD, over a requester that goes back. Otherwise RUD, over a selective one.
+        bool ordered = false;
+        /// With receiver credits: the bytes that an idle sender may send without any.
+        std::optional<std::uint32_t> speculation;
+
+        bool operator==(const Settings&) const = default;
+    };
+
+    struct Sent {
+        Transmission transmission;
+        wire::Pds pds;
+    };
+
+    struct Heard {
+        RequesterActions actions;
+        /// Of packets that have now left the network, whole or trimmed.
+        std::uint32_t bytes = 0;
+    };
+
+    UetInitiator() = default;
+    UetInitiator(const Settings& settings, Psn first_psn)
+        : m_settings(settings),
+          m_oldest(first_psn),
+          m_speculative(settings.speculation.value_or(0)) {}
+
+    void set_window(std::uint32_t bytes) { m_window = bytes; }
+    std::uint32_t in_flight() const { return m_in_flight; }
+    /// Since the receiver was last heard from.
+    std::uint32_t timeouts() const { return m_timeouts; }
+
+    bool can_send(const Requester& requester, SendQueue queue) const;
+    /// Only while can_send().
+    Sent next_packet(Requester& requester, SendQueue queue);
+    Heard on_response(Requester& requester, SendQueue queue, const wire::TransportHeader& response,
+                      wire::Pds pds);
+    RequesterActions on_timeout(Requester& requester, SendQueue queue);
+
+    bool operator==(const UetInitiator&) const = default;
+
+private:
+    bool is_tracked(Psn psn) const { return psn.since(m_oldest) < kSelectiveWindow; }
+    bool has_credit() const { return m_speculative > 0 || m_balance > 0; }
+    bool is_held_back() const {
+        return m_in_flight >= m_window || (m_settings.speculation && !has_credit());
+    }
+    bool is_owed_credit() const;
+    void spend(std::uint32_t bytes);
+    std::uint32_t credit_wanted(std::uint64_t backlog);
+    void take_credit(std::uint32_t granted);
+
+    Psn next_to_resend() const;
+    /// Gives the bytes that it had in flight.
+    std::uint32_t settle(Psn psn);
+    void forget_all();
+    Heard on_nack(Requester& requester, SendQueue queue, Psn psn);
+
+    Settings m_settings;
+    bool m_is_established = false;
+    /// A timeout found nothing in the network, so one packet goes whatever holds it back.
+    bool m_probes = false;
+    std::uint8_t m_timeouts = 0;
+    Psn m_oldest;
+    std::uint32_t m_window = ~0U;
+    std::uint32_t m_in_flight = 0;
+    /// Packets in flight that ask for an ACK.
+    std::uint32_t m_asking = 0;
+    std::uint32_t m_trimmed = 0;
+    std::uint32_t m_trimmed_bytes = 0;
+
+    // Credit: the first two in bytes, and the others cumulative, in the wire's units.
+    std::int64_t m_speculative = 0;
+    std::int64_t m_balance = 0;
+    std::uint32_t m_granted = 0;
+    std::uint32_t m_wanted = 0;
+
+    PsnWindow m_asks;
+    PsnWindow m_is_trimmed;
+    /// By PSN. 0 for one that is neither in flight nor trimmed.
+    std::array<std::uint16_t, kSelectiveWindow> m_sizes{};
+};
+
+}  // namespace hcasim::transport
