@@ -13,7 +13,7 @@ TEST(BadInput, OptionsAreRefusedWithTheirNameAndTheCause) {
                    "--set: unknown key 'link.mut'; did you mean 'link.mtu'");
     expect_refusal("perf write_bw --loss 2", "out of range");
     expect_refusal("perf write_bw --net uet --cc dcqcn", "Ultra Ethernet takes nscc");
-    expect_refusal("perf write_bw --nic cx8", "--nic");
+    expect_refusal("perf write_bw --nic cx1", "--nic");
     expect_refusal("perf write_bw --switch-buffer 1KiB", "cannot hold one full packet");
     expect_refusal("perf read_bw --transport uc", "cannot run on uc");
     expect_refusal("perf send_bw --transport ud --size 5000", "more than a datagram holds");
