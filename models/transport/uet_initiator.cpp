@@ -197,7 +197,9 @@ RequesterActions UetInitiator::on_timeout(Requester& requester, SendQueue queue)
     if (m_in_flight == 0 && !requester.is_rnr_waiting() &&
         (has_work || !requester.awaits_response())) {
         m_probes = true;
-        return {};
+        // A late ACK may yet take the work away, and leave only the wait.
+        return {Finding::stale,
+                requester.awaits_response() ? TimerAction::start_ack_timeout : TimerAction::stop};
     }
     forget_all();
     m_probes = true;

@@ -32,6 +32,10 @@ TEST(Property, TenThousandOnUltraEthernetAgreeWithTheOracle) {
     run_scenarios(0, 10'000, true);
 }
 
+TEST(Property, UltraEthernetKeepsItsTimerWhenALateAckCancelsAResend) {
+    EXPECT_EQ(Scenario(209'693, {}, true).run(), "");
+}
+
 TEST(LongProperty, AMillionOnUltraEthernetAgreeWithTheOracle) {
     run_scenarios(10'000, 1'000'000, true);
 }
