@@ -13,6 +13,23 @@ target_sources(hcasim_testbench PRIVATE
   script/requests.cpp script/runner.cpp script/scope.cpp script/script_workload.cpp
   script/software.cpp script/software_polling.cpp script/vocabulary.cpp)
 
+target_sources(hcasim_testbench PRIVATE
+  report/csv.cpp report/picture.cpp report/recorder.cpp report/sampler.cpp report/timeline.cpp)
+
+find_file(HCASIM_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js)
+set(page style.css elements.js drawings.js sections.js comparison.js report.js)
+list(TRANSFORM page PREPEND report/page/)
+if(HCASIM_CHART_JS)
+  list(APPEND page "${HCASIM_CHART_JS}")
+else()
+  message(STATUS "Without Chart.js: --report is not built")
+endif()
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+hcasim_embed(page_parts.inc ${page})
+hcasim_library(report_page SOURCES report/page.cpp USES hcasim::base nlohmann_json::nlohmann_json)
+target_include_directories(hcasim_report_page PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(hcasim_report_page PRIVATE -Wno-overlength-strings)
+
 if(HCASIM_EXEC)
   target_sources(hcasim_testbench PRIVATE exec_workload.cpp)
   target_link_libraries(hcasim_testbench PRIVATE hcasim::programs)
@@ -28,8 +45,9 @@ hcasim_library(cli
           cli/record_table.cpp cli/recordings.cpp
           cli/reference.cpp cli/register_page.cpp cli/runs.cpp
           cli/table.cpp cli/terminal.cpp cli/text_report.cpp
+          sweep/compare.cpp sweep/comparison.cpp sweep/grid.cpp sweep/sweep.cpp
   USES hcasim::testbench
-  PRIVATE Boost::program_options fmt::fmt hcasim::recorder_image)
+  PRIVATE Boost::program_options fmt::fmt hcasim::recorder_image hcasim::report_page)
 
 # Apart, for hcasim_program().
 add_library(hcasim_main OBJECT cli/main.cpp)

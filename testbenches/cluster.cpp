@@ -59,6 +59,11 @@ void Cluster::add_fabric(const Config& island) {
     m_fabrics.emplace_back(calendar(), m_packets, plan, ports);
 }
 
+std::string Cluster::name_of(std::uint32_t host) const {
+    return host < m_config.fabric.island.hosts ? plan().topology.description_of(host)
+                                               : fmt::format("host{}", host);
+}
+
 const HostParameters& Cluster::parameters_of(std::uint32_t host) const {
     return std::prev(m_parameters.upper_bound(host))->second;
 }

@@ -39,6 +39,8 @@ public:
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
     std::vector<host::Driver*> drivers();
     std::uint32_t hosts() const { return static_cast<std::uint32_t>(m_hosts.size()); }
+    /// Its name in the topology's file, or such as "host3".
+    std::string name_of(std::uint32_t host) const;
     /// Two in a mixed cluster, with InfiniBand first.
     std::size_t islands() const { return m_fabrics.size(); }
     const fabric::Plan& plan(std::size_t island = 0) const { return *m_plans[island]; }

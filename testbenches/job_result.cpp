@@ -12,31 +12,13 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string describe_operation(const traces::Graph& graph, std::uint32_t rank,
-                               const traces::Operation& operation) {
-    const std::string size = readable(Bytes{operation.bytes});
-    const std::uint32_t peer = graph.peer_of(operation, rank);
-    switch (operation.kind) {
-    case traces::Kind::compute:
-        return "compute";
-    case traces::Kind::collective:
-        return fmt::format("{} {} in {}", name_of(operation.collective), size,
-                           graph.groups[operation.group].name);
-    case traces::Kind::receive:
-        return fmt::format("recv {} from {}", size,
-                           peer == traces::kAny ? "any" : std::to_string(peer));
-    default:
-        return fmt::format("send {} to {}", size, peer);
-    }
-}
-
 CriticalPath critical_path_of(const traces::Graph& graph, const traces::Path& path,
                               Time time_zero) {
     CriticalPath result{path.compute, path.messages, path.collectives};
     for (const auto& [rank, index, start, duration] : path.longest) {
         if (duration > Time{}) {
             const traces::Operation& operation = graph.program_of(rank).operations()[index];
-            result.longest.push_back({rank, describe_operation(graph, rank, operation),
+            result.longest.push_back({rank, graph.describe(rank, operation),
                                       graph.place_of(rank, operation), start - time_zero,
                                       duration});
         }

@@ -121,6 +121,9 @@ Result Simulation::run(const RunHooks& hooks) {
     const Time zero = m_time_zero.value_or(now);
     const bool cut_short = m_result.status == RunStatus::failed && !m_workload.finished();
     m_result.sim_time = std::max(cut_short ? now : m_workload.last_finish(), zero) - zero;
+    if (m_recorder && m_recorder->sampler) {
+        m_recorder->sampler->finish(m_result.sim_time);
+    }
     m_result.counters = m_cluster.counters();
     m_result.events = m_cluster.calendar().executed();
     m_result.tcp = m_workload.tcp_counters();
@@ -184,6 +187,9 @@ void Simulation::execute() {
         rtl->end_set_up();
     }
     m_cluster.fabric().start([this] { return m_workload.finished(); });
+    if (m_recorder) {
+        m_recorder->start();
+    }
     m_workload.start();
     if (m_background) {
         m_background->start([this] { return m_workload.finished(); });
@@ -223,6 +229,11 @@ bool Simulation::is_held_open_by_firmware() {
 bool Simulation::observe(const RunHooks& hooks) {
     if (m_firmware && is_held_open_by_firmware()) {
         return false;
+    }
+    // Timers may go on long after the work has ended.
+    if (m_recorder && m_recorder->sampler &&
+        m_recorder->sampler->is_due(m_cluster.calendar().now()) && !m_workload.finished()) {
+        m_recorder->sampler->catch_up(m_cluster.calendar().now());
     }
     if (hooks.interrupted && hooks.interrupted()) {
         m_result.interrupted = true;

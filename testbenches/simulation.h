@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "testbenches/report/recorder.h"
 #include "testbenches/watchers.h"
 #include "testbenches/workload.h"
 
@@ -33,6 +34,10 @@ public:
 
     /// Records the port that the configuration names, as a pcap file.
     void capture_to(PortCapture::Sink sink);
+    /// Before run(). See Recorder for `everything`.
+    const Recorder& record(bool everything) {
+        return m_recorder.emplace(m_cluster, m_workload, everything);
+    }
     /// Always ends: if the workload stops making progress, as stalled.
     Result run(const RunHooks& hooks = {});
     /// Null if no host has firmware.
@@ -60,6 +65,7 @@ private:
     std::optional<PortCapture> m_capture;
     std::optional<ProtocolWatch> m_protocol_watch;
     std::optional<FirmwareWatch> m_firmware;
+    std::optional<Recorder> m_recorder;
     std::function<bool()> m_phase_is_done;
     std::optional<Time> m_phase_done_at;
     std::optional<Time> m_time_zero;

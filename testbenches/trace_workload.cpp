@@ -53,10 +53,10 @@ TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& co
     for (traces::Graph& graph : graphs) {
         const std::ptrdiff_t end = first + graph.ranks;
         m_expected_bytes += bytes_sent_in(graph);
-        m_jobs.emplace_back(std::move(graph),
-                            std::vector(hosts.begin() + first, hosts.begin() + end),
-                            std::vector(slowness.begin() + first, slowness.begin() + end),
-                            config.player, config.server.gpus, config.hca.link.rate);
+        m_jobs.push_back(std::make_unique<traces::Job>(
+            std::move(graph), std::vector(hosts.begin() + first, hosts.begin() + end),
+            std::vector(slowness.begin() + first, slowness.begin() + end), config.player,
+            config.server.gpus, config.hca.link.rate));
         first = end;
     }
 }
@@ -66,8 +66,8 @@ void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> 
         config.player, config.policy, config.payload,
         config.player.trigger_delay.value_or(config.hca.link.cable_latency()), config.tcp};
     m_scale_up.emplace(drivers[0]->cpu().calendar(), config.server);
-    for (traces::Job& job : m_jobs) {
-        m_players.emplace_back(job, settings, drivers, *m_scale_up).set_up();
+    for (const auto& job : m_jobs) {
+        m_players.emplace_back(*job, settings, drivers, *m_scale_up).set_up();
     }
 }
 
@@ -101,10 +101,10 @@ Time TraceWorkload::busy_until() const {
 
 Workload::Pairs TraceWorkload::pairs() const {
     Pairs all;
-    for (const traces::Job& job : m_jobs) {
-        for (std::uint32_t rank = 0; rank < job.connections.size(); ++rank) {
-            for (const traces::Connection connection : job.connections[rank].connections) {
-                all.emplace_back(job.whereabouts.hosts[rank], connection.peer);
+    for (const auto& job : m_jobs) {
+        for (std::uint32_t rank = 0; rank < job->connections.size(); ++rank) {
+            for (const traces::Connection connection : job->connections[rank].connections) {
+                all.emplace_back(job->whereabouts.hosts[rank], connection.peer);
             }
         }
     }
@@ -119,6 +119,14 @@ host::tcp::Counters TraceWorkload::tcp_counters() const {
         }
     }
     return total;
+}
+
+std::vector<traces::Job*> TraceWorkload::jobs() const {
+    std::vector<traces::Job*> all;
+    for (const auto& job : m_jobs) {
+        all.push_back(job.get());
+    }
+    return all;
 }
 
 std::string TraceWorkload::prefix_of(std::size_t job) const {
@@ -138,9 +146,9 @@ std::vector<std::string> TraceWorkload::waits() const {
 void TraceWorkload::report(Result& result, Time time_zero) const {
     for (std::size_t job = 0; job < m_players.size(); ++job) {
         report_messages(job, result, time_zero);
-        result.jobs.push_back(job_result(m_jobs[job], m_players[job], time_zero, result.sim_time));
+        result.jobs.push_back(job_result(*m_jobs[job], m_players[job], time_zero, result.sim_time));
     }
-    if (m_scale_up && m_jobs.front().whereabouts.per_server > 1) {
+    if (m_scale_up && m_jobs.front()->whereabouts.per_server > 1) {
         result.scale_up_bytes = m_scale_up->bytes();
     }
     result.wants_slowdown = m_kind == Kind::random_flows;
@@ -150,8 +158,8 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
 }
 
 void TraceWorkload::report_messages(std::size_t job, Result& result, Time time_zero) const {
-    const traces::Graph& graph = m_jobs[job].graph;
-    const std::vector<std::uint32_t>& hosts = m_jobs[job].whereabouts.hosts;
+    const traces::Graph& graph = m_jobs[job]->graph;
+    const std::vector<std::uint32_t>& hosts = m_jobs[job]->whereabouts.hosts;
     const traces::Tally& tally = m_players[job].tally();
     for (const std::string& note : graph.notes) {
         result.notes.push_back(prefix_of(job) + note);
@@ -187,7 +195,7 @@ void TraceWorkload::report_messages(std::size_t job, Result& result, Time time_z
 }
 
 ResultRow TraceWorkload::collective_row(Time total) const {
-    const traces::Graph& graph = m_jobs.front().graph;
+    const traces::Graph& graph = m_jobs.front()->graph;
     const std::deque<traces::Operation>& operations = graph.programs.front().operations();
     const traces::Operation& operation = operations.front();
     const double time_ns = total.in_ns() / static_cast<double>(operations.size());

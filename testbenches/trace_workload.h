@@ -32,6 +32,7 @@ public:
     Time busy_until() const override;
     host::tcp::Counters tcp_counters() const override;
     Pairs pairs() const override;
+    std::vector<traces::Job*> jobs() const override;
     std::vector<std::string> waits() const override;
     void report(Result& result, Time time_zero) const override;
 
@@ -42,7 +43,7 @@ private:
     ResultRow collective_row(Time total) const;
 
     Kind m_kind;
-    std::deque<traces::Job> m_jobs;
+    std::vector<std::unique_ptr<traces::Job>> m_jobs;
     std::uint32_t m_hosts = 0;
     double m_expected_bytes = 0;
     std::optional<traces::ScaleUpNetwork> m_scale_up;

@@ -43,6 +43,8 @@ public:
         }
         return all;
     }
+    /// Those that the trace player runs.
+    virtual std::vector<traces::Job*> jobs() const { return {}; }
     /// Who waits for what, in sentences.
     virtual std::vector<std::string> waits() const = 0;
 

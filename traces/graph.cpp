@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "models/base/text.h"
+#include "models/base/units.h"
 
 namespace hcasim::traces {
 
@@ -126,6 +127,25 @@ std::span<const std::uint32_t> Trigger::released_by(std::uint32_t firing) const 
         return firing <= all.size() ? all.subspan(firing - 1, 1) : all.first(0);
     }
     return firing == count ? all : all.first(0);
+}
+
+std::string Graph::describe(std::uint32_t rank, const Operation& operation) const {
+    const auto name = names.find(operation.line);
+    const std::string layer = name == names.end() ? "" : name->second + ": ";
+    const std::string size = readable(Bytes{operation.bytes});
+    const std::uint32_t peer = peer_of(operation, rank);
+    switch (operation.kind) {
+    case Kind::compute:
+        return layer + "compute";
+    case Kind::collective:
+        return fmt::format("{}{} {} in {}", layer, name_of(operation.collective), size,
+                           groups[operation.group].name);
+    case Kind::receive:
+        return fmt::format("{}recv {} from {}", layer, size,
+                           peer == kAny ? "any" : std::to_string(peer));
+    default:
+        return fmt::format("{}send {} to {}", layer, size, peer);
+    }
 }
 
 std::string Graph::place_of(std::uint32_t rank, const Operation& operation) const {

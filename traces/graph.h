@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -166,6 +167,8 @@ struct Graph {
     /// Whatever was assumed or left out.
     std::vector<std::string> notes;
 
+    /// Of layers, by line. Safe to print.
+    std::map<std::uint32_t, std::string> names;
     /// The file is binary, so an operation's `line` counts its records.
     bool counts_records = false;
     /// Ranks are the node ids of an HPCC topology, which numbers its switches too.
@@ -184,6 +187,8 @@ struct Graph {
         return message.peer_is_relative ? (rank + message.peer) % ranks : message.peer;
     }
 
+    /// Such as "allreduce 4 MiB in dp", after its layer's name if it has one.
+    std::string describe(std::uint32_t rank, const Operation& operation) const;
     /// Such as "line 3 of a.goal". Empty for an operation that no file holds.
     std::string place_of(std::uint32_t rank, const Operation& operation) const;
 

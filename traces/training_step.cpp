@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "models/base/error.h"
+#include "models/base/text.h"
 #include "traces/builder.h"
 
 namespace hcasim::traces {
@@ -44,6 +45,9 @@ public:
         Graph& graph = m_builder.graph;
         graph.ranks = m_ranks;
         graph.notes = m_table.notes;
+        for (const Layer& layer : m_table.layers) {
+            graph.names[layer.line] = printable(layer.name);
+        }
         if (m_table.ranks && m_table.ranks != m_ranks) {
             graph.notes.push_back(fmt::format("the table was written for {} ranks, and runs on {}",
                                               *m_table.ranks, m_ranks));

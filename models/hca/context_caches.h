@@ -51,6 +51,7 @@ private:
         std::uint32_t line_bytes;
         /// Which quarter of the backing memory is its own.
         std::uint32_t quarter;
+        std::uint64_t Counters::*lookups;
         std::uint64_t Counters::*misses;
         /// The transport changes a QP's context at each use, so eviction writes it back.
         bool writes_back = false;
@@ -68,6 +69,7 @@ private:
         if (m_backing_bytes == 0 || table.cache.entries() == 0) {
             return after;
         }
+        ++(m_counters.*table.lookups);
         const std::optional<Ticket> fill = table.cache.find(key);
         return fill ? std::max(*fill, after) : miss(table, key, after);
     }

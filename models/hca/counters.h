@@ -34,6 +34,9 @@ struct Counters {
     std::uint64_t dropped_doorbells = 0;
     std::uint64_t doorbell_record_reads = 0;
     std::uint64_t rx_in_cqe = 0;
+    std::uint64_t qp_cache_lookups = 0;
+    std::uint64_t key_cache_lookups = 0;
+    std::uint64_t translation_cache_lookups = 0;
     std::uint64_t qp_cache_misses = 0;
     std::uint64_t key_cache_misses = 0;
     std::uint64_t translation_cache_misses = 0;
@@ -90,6 +93,10 @@ struct Counters {
             {"doorbell_record_reads", &C::doorbell_record_reads,
              "Reads of a producer count from host memory"},
             {"rx_in_cqe", &C::rx_in_cqe, "Messages that were delivered inside their CQE"},
+            {"qp_cache_lookups", &C::qp_cache_lookups, "Uses of a QP's context"},
+            {"key_cache_lookups", &C::key_cache_lookups, "Uses of a memory key"},
+            {"translation_cache_lookups", &C::translation_cache_lookups,
+             "Uses of a line of translations"},
             {"qp_cache_misses", &C::qp_cache_misses, "QP contexts read from host memory"},
             {"key_cache_misses", &C::key_cache_misses, "Memory keys read from host memory"},
             {"translation_cache_misses", &C::translation_cache_misses,

@@ -124,6 +124,8 @@ public:
     const VlArbiter* arbiter() const { return m_arbiter.get(); }
     Rate rate() const { return m_rate; }
     std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes.lanes[lane].queued_bytes; }
+    /// In all lanes.
+    std::uint64_t queued_bytes() const;
     bool has_credits_for(const wire::Packet& packet) const;
     const Counters& counters() const { return m_counters; }
     void count_no_room(std::uint8_t lane);

@@ -137,6 +137,14 @@ void Port::on_management_arrival(wire::Packet* packet) {
 
 // What others ask of it
 
+std::uint64_t Port::queued_bytes() const {
+    std::uint64_t bytes = 0;
+    for (unsigned lanes = m_backlogged; lanes != 0; lanes &= lanes - 1) {
+        bytes += m_lanes.lanes[std::countr_zero(lanes)].queued_bytes;
+    }
+    return bytes;
+}
+
 bool Port::has_credits_for(const wire::Packet& packet) const {
     return m_lanes.lanes[packet.lane()].credits.can_send(packet.frame_bytes());
 }

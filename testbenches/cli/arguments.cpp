@@ -63,6 +63,18 @@ po::options_description describe_options(const Command& command) {
     if (command.name == "exec") {
         add_option(own, "host", "COMMAND", "What the next host runs. Give it once for each");
     }
+    if (command.name == "sweep") {
+        add_option(own, "vary", "KEY=A,B,C",
+                   "A config key or an option's name, and its values. Part them with ; if they "
+                   "have commas. 1..5 is each of those");
+        add_option(own, "seeds", "N",
+                   "Run each point with the seeds 1 to N, for confidence intervals");
+        add_option(own, "jobs,j", "N", "Runs at once. Default: one for each core");
+    }
+    if (command.name == "sweep" || command.name == "compare") {
+        add_option(own, "csv", "FILE", "Also write a row for each run");
+        add_option(own, "report", "FILE", "Also write the table and its plots as HTML");
+    }
     if (command.name == "convert") {
         add_option(own, "to", "FORMAT",
                    "graph or goal. Default: goal if FILE ends in .goal, and else graph");
@@ -76,6 +88,12 @@ po::options_description describe_options(const Command& command) {
     }
     if (command.describes_cluster && command.name != "config" && command.name != "check" &&
         command.name != "export") {
+        add_option(own, "report", "FILE",
+                   "Also write a report, as one HTML file. It turns --explain on");
+        add_option(own, "timeline", "FILE",
+                   "Record ranks, messages, stages and ports over time, for Perfetto");
+        add_option(own, "flows-csv", "FILE", "Also write a row for each flow or message");
+        add_option(own, "counters-csv", "FILE", "Also write each adapter's and port's counters");
         add_option(own, "pcap", "FILE",
                    "Record a port's traffic for Wireshark. A list of fabrics gives FILE.ib.pcap "
                    "and so on");
@@ -130,12 +148,13 @@ std::vector<po::option> tokenise(const Command& command, const po::options_descr
     }
 }
 
-std::uint16_t parse_port(std::string_view text) {
-    std::uint32_t port = 0;
+std::uint32_t parse_number(const std::string& option, std::string_view text,
+                           Range<std::uint32_t> range) {
+    std::uint32_t number = 0;
     ParameterTable table;
-    table.add("--gdb", port, {0, 0xFFFF}, "");
-    table.set("--gdb", text);
-    return static_cast<std::uint16_t>(port);
+    table.add(option, number, range, "");
+    table.set(option, text);
+    return number;
 }
 
 /// Sorts what the command line says by how strongly it counts.
@@ -148,24 +167,36 @@ public:
     void take(const po::option& option) {
         const std::string& name = option.string_key;
         const std::string value = option.value.empty() ? "on" : option.value.front();
-        if (name.empty() && m_command.name == "record") {
+        if (name.empty() && m_command.subject.ends_with("...")) {
             m_has_subject = true;
-            m_arguments.program.push_back(value);
+            m_arguments.words.push_back(value);
         } else if (name.empty()) {
             take_subject(value);
         } else if (name == "output") {
             m_arguments.output_path = value;
+        } else if (name == "report") {
+            m_arguments.report_path = value;
+        } else if (name == "csv") {
+            m_arguments.csv_path = value;
+        } else if (name == "vary") {
+            m_arguments.axes.push_back(value);
+        } else if (name == "seeds") {
+            m_arguments.axes.push_back(
+                fmt::format("seed=1..{}", parse_number("--seeds", value, {1, 100'000})));
+        } else if (name == "jobs") {
+            m_arguments.at_once = parse_number("--jobs", value, {1, 4096});
         } else if (name == "to") {
             m_arguments.output_format = value;
         } else if (name == "json") {
             m_arguments.json_path = value;
         } else if (name == "pcap" || name == "waves" || name == "vectors" ||
-                   name == "firmware-trace") {
+                   name == "firmware-trace" || name == "timeline" || name.ends_with("-csv")) {
             m_arguments.recordings[name] = value;
         } else if (name == "host") {
             m_commands.push_back(value);
         } else if (name == "gdb") {
-            m_arguments.gdb_port = parse_port(value);
+            m_arguments.gdb_port =
+                static_cast<std::uint16_t>(parse_number("--gdb", value, {0, 0xFFFF}));
         } else if (name == "fault" || name == "on" || name == "event" || name == "job" ||
                    name == "straggler") {
             // Each adds a rule to those before it.
@@ -219,6 +250,8 @@ public:
             const std::vector<std::string> files = files_at(path);
             m_arguments.inputs.insert(m_arguments.inputs.end(), files.begin(), files.end());
         }
+        m_arguments.config.explain |=
+            m_arguments.report_path || m_arguments.recordings.contains("timeline");
         rtl::Parameters& rtl = m_arguments.config.rtl;
         if (m_arguments.recordings.contains("vectors") && !rtl.blocks.empty()) {
             rtl.lockstep = true;

@@ -27,14 +27,19 @@ struct Arguments {
     std::string subject;
     bench::Config config;
     std::optional<std::string> json_path;
-    /// What each run records, by option: pcap, waves, vectors or firmware-trace.
+    /// What each run records, by option: pcap, timeline, waves and so on.
     std::map<std::string, std::string> recordings;
     std::optional<std::uint16_t> gdb_port;
     /// Of convert and record.
     std::optional<std::string> output_path;
     std::string output_format;
-    /// What record runs.
-    std::vector<std::string> program;
+    /// What record or sweep runs, or the files to compare.
+    std::vector<std::string> words;
+    std::optional<std::string> report_path;
+    // Of sweep and compare.
+    std::optional<std::string> csv_path;
+    std::vector<std::string> axes;
+    std::optional<std::uint32_t> at_once;
     /// Files that were read, which no output may replace.
     std::vector<std::string> inputs;
 };

@@ -90,6 +90,20 @@ simulated time, and they reach each other at localhost.
   hcasim exec --host 'rping -s -C 3' --host 'rping -c -v -C 3 -a 10.0.0.1' --pcap rping.pcap
 )";
 
+constexpr std::string_view kSweepDetails =
+    R"(The sweep's own options come before the --. If it is interrupted, the same command goes on where it
+stopped. A point that fails is reported, and the others still count.
+
+  hcasim sweep --vary net=ib,roce --vary size=4KiB,1MiB -- perf write_bw
+  hcasim sweep --vary loss=0,0.001 --seeds 5 --report loss.html -- replay step.graph --net roce
+)";
+
+constexpr std::string_view kCompareDetails =
+    R"(Each FILE is the --json of a run, a list of fabrics, or a sweep.
+
+  hcasim compare before.json after.json --report both.html
+)";
+
 constexpr std::string_view kConvertDetails =
     R"(TRACE is anything that replay reads. docs/graphs.md describes hcasim's own format. GOAL has no
 collectives, so it gets the messages of the chosen algorithm.
@@ -212,12 +226,26 @@ std::span<const Command> commands() {
          true,
          boot},
         {"exec", "", "Run unmodified verbs programs, one to a host", kExecDetails, {}, true, exec},
+        {"sweep",
+         "-- COMMAND...",
+         "Run a command over a grid of settings",
+         kSweepDetails,
+         {},
+         false,
+         sweep},
+        {"compare",
+         "FILE...",
+         "Compare saved results, and show which settings differ",
+         kCompareDetails,
+         {},
+         false,
+         compare},
         {"convert", "TRACE", "Write a trace as a graph of hcasim's own, or as GOAL",
          kConvertDetails,
          joined({kRanks, kIterations, kModelParallel, kGroups}, kCollectiveOptions), false,
          convert},
         {"record",
-         "-- COMMAND",
+         "-- COMMAND...",
          "Record an MPI program's trace",
          kRecordDetails,
          {},

@@ -16,6 +16,9 @@ enum ExitStatus : int {
 
 std::span<const Command> commands();
 
+/// Throws InputError unless the JSON, CSV and report can each be written, to a file of its own.
+void check_outputs(const Arguments& arguments, std::span<const std::string> inputs);
+
 // Each returns the exit status, and throws InputError before anything is simulated.
 int replay(const Arguments& arguments);
 int perf(const Arguments& arguments);
@@ -26,6 +29,8 @@ int boot(const Arguments& arguments);
 int exec(const Arguments& arguments);
 int convert(const Arguments& arguments);
 int record(const Arguments& arguments);
+int sweep(const Arguments& arguments);
+int compare(const Arguments& arguments);
 int inspect(const Arguments& arguments);
 int check(const Arguments& arguments);
 int export_fabric(const Arguments& arguments);

@@ -13,7 +13,7 @@ std::string overview() {
         "A cycle-approximate model of an RDMA adapter, and of the InfiniBand and Ethernet fabrics\n"
         "around it.\n\nCommands:\n";
     for (const Command& command : commands()) {
-        text += fmt::format("  {:<18}{}\n", fmt::format("{} {}", command.name, command.subject),
+        text += fmt::format("  {:<22}{}\n", fmt::format("{} {}", command.name, command.subject),
                             command.summary);
     }
     return text +

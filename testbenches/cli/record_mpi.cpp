@@ -109,13 +109,13 @@ int record(const Arguments& arguments) {
         throw InputError("record needs -o FILE");
     }
     const std::string& path = *arguments.output_path;
-    OutputFile::check(path, arguments.program);
+    OutputFile::check(path, arguments.words);
     catch_interrupts();
     const PartsFolder folder(path);
-    const int status = run_recorded(arguments.program, folder.path());
+    const int status = run_recorded(arguments.words, folder.path());
     if (status != 0 || interrupted()) {
         fmt::print(stderr, "hcasim: {} ended with status {}, so nothing is written\n",
-                   quote(arguments.program[0]), status);
+                   quote(arguments.words[0]), status);
         return interrupted() ? kInterrupted : kRunFailed;
     }
     fmt::print(stderr, "hcasim: recorded {} ranks in {}\n", join_parts(folder.path(), path),

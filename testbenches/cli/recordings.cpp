@@ -4,6 +4,10 @@
 
 #include <set>
 
+#include "testbenches/cli/commands.h"
+#include "testbenches/report/outputs.h"
+#include "testbenches/report/page.h"
+
 namespace hcasim::cli {
 namespace {
 
@@ -40,11 +44,30 @@ void check_source(const std::string& option, const bench::Config& config, std::u
 
 }  // namespace
 
+void check_outputs(const Arguments& arguments, std::span<const std::string> inputs) {
+    if (arguments.report_path) {
+        bench::require_reports();
+    }
+    std::set<std::filesystem::path> taken;
+    for (const auto& output : {arguments.json_path, arguments.csv_path, arguments.report_path}) {
+        if (output) {
+            OutputFile::check(*output, inputs);
+        }
+        if ((output && !taken.insert(identity_of(*output)).second) ||
+            arguments.report_path == "-") {
+            throw InputError("--json, --csv and --report each need a file of their own");
+        }
+    }
+}
+
 void Recordings::check(const Arguments& arguments, std::span<const bench::Config> configs,
                        std::uint32_t hosts) {
+    check_outputs(arguments, arguments.inputs);
     std::set<std::filesystem::path> taken;
-    if (arguments.json_path) {
-        taken.insert(identity_of(*arguments.json_path));
+    for (const auto& output : {arguments.json_path, arguments.report_path}) {
+        if (output) {
+            taken.insert(identity_of(*output));
+        }
     }
     for (const bench::Config& config : configs) {
         for (const auto& [option, given] : arguments.recordings) {
@@ -60,6 +83,11 @@ void Recordings::check(const Arguments& arguments, std::span<const bench::Config
 
 Recordings::Recordings(const Arguments& arguments, const bench::Config& config,
                        bench::Simulation& simulation) {
+    const auto& wanted = arguments.recordings;
+    const bool wants_everything = wanted.contains("timeline") || wanted.contains("flows-csv");
+    if (wants_everything || wanted.contains("counters-csv") || arguments.report_path) {
+        m_recorder = &simulation.record(wants_everything);
+    }
     for (const auto& [option, given] : arguments.recordings) {
         OutputFile& file = m_files.emplace_back(path_for(given, arguments, config));
         const auto write = [&file](std::string_view bytes) {
@@ -71,6 +99,8 @@ Recordings::Recordings(const Arguments& arguments, const bench::Config& config,
             simulation.cluster().rtl()->record_vectors(write);
         } else if (option == "firmware-trace") {
             simulation.firmware()->trace_registers(write);
+        } else if (option != "pcap") {
+            m_afterwards[option] = write;
         } else {
             simulation.capture_to([write](wire::OctetSpan bytes) {
                 write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
@@ -79,7 +109,16 @@ Recordings::Recordings(const Arguments& arguments, const bench::Config& config,
     }
 }
 
-void Recordings::commit() {
+void Recordings::commit(const bench::Result& result, const Json& counters) {
+    for (const auto& [option, sink] : m_afterwards) {
+        if (option == "timeline") {
+            bench::write_timeline(*m_recorder, sink);
+        } else if (option == "flows-csv") {
+            bench::write_flows_csv(*m_recorder, result, sink);
+        } else {
+            bench::write_counters_csv(*m_recorder, counters, sink);
+        }
+    }
     for (OutputFile& file : m_files) {
         file.commit();
     }

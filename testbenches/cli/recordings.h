@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "testbenches/cli/arguments.h"
+#include "testbenches/cli/json_text.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/simulation.h"
 
@@ -19,10 +20,15 @@ public:
     Recordings(const Arguments& arguments, const bench::Config& config,
                bench::Simulation& simulation);
 
-    void commit();
+    void commit(const bench::Result& result, const Json& counters);
+    /// Null if nothing needs one.
+    const bench::Recorder* recorder() const { return m_recorder; }
 
 private:
     std::deque<OutputFile> m_files;
+    const bench::Recorder* m_recorder = nullptr;
+    /// By option: what is written once the run is over.
+    std::map<std::string, std::function<void(std::string_view)>> m_afterwards;
 };
 
 }  // namespace hcasim::cli

@@ -13,6 +13,8 @@
 #include "testbenches/cli/recordings.h"
 #include "testbenches/cli/terminal.h"
 #include "testbenches/cli/text_report.h"
+#include "testbenches/report/outputs.h"
+#include "testbenches/report/page.h"
 
 namespace hcasim::cli {
 namespace {
@@ -66,8 +68,17 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
     if (arguments.gdb_port) {
         await_gdb(gdb, *arguments.gdb_port, *kSimulation->firmware());
     }
-    Json json = bench::to_json(kSimulation->run(hooks), config);
-    recordings.commit();
+    bench::Result result = kSimulation->run(hooks);
+    if (recordings.recorder() != nullptr &&
+        std::ranges::any_of(recordings.recorder()->logs, &traces::SpanLog::is_cut_short)) {
+        result.notes.emplace_back(
+            "only the first two million operations and messages were recorded");
+    }
+    Json json = bench::to_json(result, config);
+    recordings.commit(result, json["counters"]);
+    if (arguments.report_path) {
+        json["picture"] = bench::picture_of(*recordings.recorder(), result);
+    }
     json["command"] = arguments.command;
     json["workload"] = printable(arguments.subject);
     return json;
@@ -103,9 +114,6 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
         throw InputError("--gdb: there is no firmware to debug; name it with --firmware");
     }
     Recordings::check(arguments, configs, workload.hosts());
-    if (arguments.json_path) {
-        OutputFile::check(*arguments.json_path, arguments.inputs);
-    }
 
     catch_interrupts();
     std::vector<Json> runs;
@@ -127,6 +135,10 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
         write_whole("-", text_report(runs));
     }
     const int status = report_problems(runs);
+    if (arguments.report_path) {
+        write_whole(*arguments.report_path, bench::report_page({{"runs", runs}}));
+        std::ranges::for_each(runs, [](Json& run) { run.erase("picture"); });
+    }
     if (arguments.json_path) {
         const Json all{{"format_version", bench::kResultFormatVersion}, {"runs", runs}};
         write_whole(*arguments.json_path,

@@ -37,16 +37,22 @@ ProgressBar::~ProgressBar() {
 }
 
 void ProgressBar::draw(const bench::Progress& progress) {
-    constexpr std::size_t kWidth = 30;
-    m_drawn = true;
     if (progress.setting_up) {
+        m_drawn = true;
         fmt::print(stderr, "{}{}: making connections", kClearLine, m_label);
-        return;
+    } else {
+        draw(progress.delivered, readable(progress.sim_time) + " simulated");
     }
-    const auto filled = static_cast<std::size_t>(progress.delivered * kWidth);
-    fmt::print(stderr, "{}{} [{:<{}}] {:3.0f}%  {} simulated", kClearLine, m_label,
-               std::string(filled, '#'), kWidth, progress.delivered * 100,
-               readable(progress.sim_time));
+}
+
+void ProgressBar::draw(double share, std::string_view remark) {
+    constexpr std::size_t kWidth = 30;
+    if (m_enabled) {
+        m_drawn = true;
+        const std::string filled(static_cast<std::size_t>(share * kWidth), '#');
+        fmt::print(stderr, "{}{} [{:<{}}] {:3.0f}%  {}", kClearLine, m_label, filled, kWidth,
+                   share * 100, remark);
+    }
 }
 
 }  // namespace hcasim::cli

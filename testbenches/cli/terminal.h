@@ -18,6 +18,7 @@ public:
 
     bool enabled() const { return m_enabled; }
     void draw(const bench::Progress& progress);
+    void draw(double share, std::string_view remark);
 
 private:
     std::string m_label;

@@ -16,6 +16,8 @@ struct Job : Pinned {
     Whereabouts whereabouts;
     Scheduler scheduler;
     std::vector<RankConnections> connections;
+    /// Null unless someone wants them.
+    SpanLog* spans = nullptr;
 };
 
 }  // namespace hcasim::traces

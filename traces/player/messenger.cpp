@@ -227,6 +227,10 @@ void Messenger::on_sent(const hca_cqe& cqe) {
     }
     const InFlight sent = m_in_flight.take(slot);
     m_tally.latency.add(m_driver.cpu().now() - sent.posted);
+    if (SpanLog* log = m_tally.spans; log != nullptr && log->wants_messages) {
+        log->add(log->messages, {m_rank, sent.message.peer, sent.posted, m_driver.cpu().now(),
+                                 sent.message.bytes});
+    }
     if (sent.is_eager) {
         ++m_eager_counts[sent.message.peer].completed;
     }

@@ -9,6 +9,7 @@ Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver*
       m_plan(std::move(job.connections)),
       m_firings(job.graph.triggers.size()) {
     m_playback.fire_trigger = Callback<std::uint32_t>::to<&Player::fire>(this);
+    m_playback.tally.spans = job.spans;
     job.whereabouts.scale_up = &scale_up;
     for (std::uint32_t rank = 0; rank < job.graph.ranks; ++rank) {
         m_ranks.push_back(std::make_unique<Rank>(m_playback, *drivers[job.whereabouts.hosts[rank]],

@@ -74,7 +74,7 @@ void Rank::start(const Ready& ready) {
         return;
     }
     const std::uint32_t peer = m_playback.graph.peer_of(next, m_rank);
-    m_activity.note(now(), false, +1);
+    note_start(index);
     m_running[index] = ready.cause;
     release_successors(index, true, *ready.cause);
     if (next.kind == Kind::send) {
@@ -179,7 +179,7 @@ void Rank::on_delay_over(std::uint64_t slot) {
 
 void Rank::on_compute_start(std::uint64_t index) {
     const auto own = static_cast<std::uint32_t>(index);
-    m_activity.note(now(), true, +1);
+    note_start(own);
     release_successors(own, true, *m_running.at(own));
     wake();
 }
@@ -234,12 +234,23 @@ void Rank::review_collective(std::uint32_t index) {
     }
 }
 
+void Rank::note_start(std::uint32_t index) {
+    m_activity.note(now(), operation(index).kind == Kind::compute, +1);
+    if (const SpanLog* log = m_playback.tally.spans; log != nullptr && log->wants(m_rank)) {
+        m_starts[index] = now();
+    }
+}
+
 void Rank::finish(std::uint32_t index) {
     const auto running = m_running.extract(index);
     invariant(!running.empty(), "each operation finishes once");
     const Kind kind = operation(index).kind;
     if (kind != Kind::compute) {
         m_activity.note(now(), false, -1);
+    }
+    if (const auto start = m_starts.extract(index); !start.empty()) {
+        SpanLog& log = *m_playback.tally.spans;
+        log.add(log.operations, {m_rank, index, start.mapped(), now()});
     }
     --m_unfinished;
     ++m_playback.tally.operations_finished;

@@ -72,6 +72,7 @@ private:
     void start_collective(std::uint32_t index);
     void on_message_finished(Ticket ticket);
     void review_collective(std::uint32_t index);
+    void note_start(std::uint32_t index);
     void finish(std::uint32_t index);
     void release_successors(std::uint32_t index, bool on_start, const Path& cause);
     void schedule(Time when, const Event& event, std::uint32_t argument);
@@ -101,6 +102,8 @@ private:
     std::map<std::uint32_t, CollectiveRun> m_collectives;
     std::map<std::uint16_t, ComputeStream> m_streams;
     Slots<Ticket> m_delayed;
+    /// Only while spans are wanted.
+    std::map<std::uint32_t, Time> m_starts;
     Time m_adder_free;
 
     Activity m_activity;

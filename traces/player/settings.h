@@ -6,6 +6,7 @@
 #include "host_if/verbs.h"
 #include "models/base/histogram.h"
 #include "traces/options.h"
+#include "traces/player/span.h"
 
 namespace hcasim::traces {
 
@@ -36,6 +37,8 @@ struct Tally {
     host::PayloadTotals results;
     /// By flow.
     std::vector<FlowTimes> flows;
+    /// May be null.
+    SpanLog* spans = nullptr;
 };
 
 }  // namespace hcasim::traces

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "testbenches/cluster.h"
+
+namespace hcasim::bench {
+
+/// Reads every port, and the first two hosts' parts, at even steps of simulated time. It is called
+/// between the kernel's quanta, so it adds no event and changes no result. When it has too many
+/// readings it doubles its step.
+class Sampler {
+public:
+    struct Port {
+        const link::Port* port = nullptr;
+        std::size_t island = 0;
+        fabric::CableEnd end;
+        std::uint64_t bytes_at_first = 0;
+    };
+
+    /// Floats, since there may be fifty thousand ports.
+    struct Reading {
+        /// By port: sent so far, and queued now or at any reading that this has absorbed.
+        std::vector<float> sent;
+        std::vector<float> queued;
+        /// By part: busy so far.
+        std::vector<Time> busy;
+        std::uint64_t delivered = 0;
+    };
+
+    /// At time zero.
+    explicit Sampler(Cluster& cluster);
+
+    bool is_due(Time now) const {
+        return m_zero + m_step * static_cast<std::int64_t>(m_readings.size() + 1) <= now;
+    }
+    void catch_up(Time now);
+    /// The last step may reach beyond the run's end.
+    void finish(Time elapsed);
+
+    Time step() const { return m_step; }
+    /// The i-th is from the end of step i.
+    const std::vector<Reading>& readings() const { return m_readings; }
+    const std::vector<Port>& ports() const { return m_ports; }
+    const std::vector<Probe>& parts() const { return m_parts; }
+
+    /// Such as "leaf0:5 to host3".
+    std::string name_of(const Port& port) const;
+    /// In a step.
+    double gbps_of(std::size_t port, std::size_t step) const;
+    double busy_share_of(std::size_t part, std::size_t step) const;
+    double delivered_gbps(std::size_t step) const;
+
+private:
+    Reading read() const;
+    void double_step();
+    double nanoseconds_in(std::size_t step) const;
+
+    Cluster& m_cluster;
+    Time m_zero;
+    Time m_step = Time::us(1);
+    Time m_elapsed = Time::never();
+    std::vector<Port> m_ports;
+    std::vector<Probe> m_parts;
+    std::vector<Reading> m_readings;
+    Reading m_first;
+};
+
+}  // namespace hcasim::bench
