@@ -67,6 +67,7 @@ public:
 
     /// Starts a path, and drops the last one.
     void trace_from(Time start);
+    void stop_tracing() { m_tracing = false; }
     bool tracing() const { return m_tracing; }
     CriticalPath& path() { return m_path; }
 

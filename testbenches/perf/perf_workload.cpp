@@ -72,9 +72,13 @@ host::Task<> PerfWorkload::run_reverse(BandwidthLoop& loop) {
 
 host::Task<> PerfWorkload::measure_latency(std::uint32_t size) {
     host::Cpu& cpu = m_client->cpu();
+    // Following a message costs about as much as simulating it.
+    constexpr std::size_t kMostExplained = 2000;
     while (m_samples.size() < m_test.iterations) {
         const Time begin = cpu.now();
-        profiler().trace_from(begin);
+        if (m_samples.size() < kMostExplained) {
+            profiler().trace_from(begin);
+        }
         m_client->prepare(0, size, true);
         m_client->post(0);
         co_await m_client->reap();
@@ -82,8 +86,13 @@ host::Task<> PerfWorkload::measure_latency(std::uint32_t size) {
             co_await m_client->await_message();
         }
         m_last_finish = cpu.now();
-        m_samples.push_back(
-            {m_last_finish - begin, merge_legs(profiler().path().legs_to(cpu.cause()))});
+        m_samples.push_back({m_last_finish - begin});
+        if (profiler().tracing()) {
+            m_samples.back().path = merge_legs(profiler().path().legs_to(cpu.cause()));
+        }
+        if (m_samples.size() == kMostExplained) {
+            profiler().stop_tracing();
+        }
     }
 }
 
@@ -142,12 +151,12 @@ std::optional<ResultRow> PerfWorkload::latency_row() const {
     std::stable_sort(sorted.begin(), sorted.end(), [](const Sample& left, const Sample& right) {
         return left.latency < right.latency;
     });
-    const std::size_t count = sorted.size();
-    std::vector<Time> latencies(count);
+    std::vector<Time> latencies(sorted.size());
     std::ranges::transform(sorted, latencies.begin(), &Sample::latency);
     ResultRow row =
         latency_figures(m_test.sizes[m_rows.size()], latencies, m_test.is_ping_pong() ? 0.5 : 1);
-    if (profiler().enabled()) {
+    std::erase_if(sorted, [](const Sample& sample) { return sample.path.empty(); });
+    if (const std::size_t count = sorted.size(); count > 0) {
         const std::array middle{sorted[(count - 1) / 2].path, sorted[count / 2].path};
         row.explanation = explain_latency(profiler(), middle, m_test.is_ping_pong());
     }

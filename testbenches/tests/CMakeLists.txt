@@ -11,7 +11,7 @@ hcasim_test(command
           exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
-          islands_test.cpp media_test.cpp uet_test.cpp
+          islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
@@ -40,10 +40,18 @@ if(HCASIM_TESTS)
   set_tests_properties(Routing.OpenSmAgreesOnPathLengthsAndBalancesNoBetter
     PROPERTIES SKIP_RETURN_CODE 77)
 
+  if(HCASIM_CHART_JS)
+    add_test(NAME Report.ChromiumShowsTheFiguresOfTheJson
+      COMMAND "${HCASIM_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/report_in_browser.py"
+              $<TARGET_FILE:hcasim>)
+    set_tests_properties(Report.ChromiumShowsTheFiguresOfTheJson PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+
   add_dependencies(command_test hcasim)
   target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
     HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
     HCASIM_MPI_PROGRAM="${PROJECT_BINARY_DIR}/traces/recorder/mpi_program"
+    HCASIM_PYTHON="${HCASIM_PYTHON}"
     HCASIM_EXEC=$<BOOL:${HCASIM_EXEC}>
     HCASIM_FIRMWARE=$<BOOL:${HCASIM_FIRMWARE}>
     HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)

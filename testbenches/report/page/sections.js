@@ -40,13 +40,16 @@ function causeOf(run) {
     return `computation sets the pace, with ${
         percent(path.compute_ns / run.sim_time_ns)} of the critical path`;
   }
+  const hottest = run.picture && run.picture.hottest[0];
+  if (hottest && bottleneck && bottleneck.endsWith('wire')) {
+    return `the bottleneck is the link ${hottest.name}, at ${percent(hottest.load)} load`;
+  }
   if (bottleneck && !bottleneck.startsWith('none')) {
     return `the bottleneck is ${bottleneck}`;
   }
   if (run.counters.local_ack_timeout_err > 0) {
     return `senders waited out ${count(run.counters.local_ack_timeout_err)} timeouts`;
   }
-  const hottest = run.picture && run.picture.hottest[0];
   return hottest ? `no part is full throughout, and the hottest port is ${hottest.name}, at ${
                        percent(hottest.load)} load` :
                    '';
@@ -54,6 +57,10 @@ function causeOf(run) {
 
 const FIGURES = [
   ['Total time', run => run.sim_time_ns, duration],
+  [
+    'Latency, median', run => 1000 * run.results[run.results.length - 1].latency_us || undefined,
+    duration
+  ],
   ['Bandwidth (Gb/s)', run => run.results[run.results.length - 1].gbps, number],
   ['Bus bandwidth (GB/s)', run => run.results[0].busbw_gbs, number],
   ['Message latency, median', run => run.message_latency_ns.p50, duration],
@@ -233,7 +240,7 @@ function topologySection(runs) {
                       `The ${count(topology.left_out)} idlest cables are left out.`))));
   return section(
       'The fabric',
-      'Hosts are at the bottom, and switches above them. Each cable shows its busier direction, over the whole run.',
+      'Switches are above their hosts. A cable shows its busier direction, over the whole run.',
       shown.length > 0 && legend(keys), ...drawings);
 }
 
@@ -289,7 +296,7 @@ function adapterSection(runs) {
 function ladderSection(runs) {
   return section(
       'The first packets',
-      'Time runs downwards, not to scale. Each line goes from when a packet left to when it arrived.',
+      'Time runs downwards, not to scale. A line goes from when a packet left to its arrival.',
       ...pictured(runs, 'ladder')
           .map(run => titled(runs.length > 1 && run.label, drawLadder(run.picture.ladder))));
 }
