@@ -99,6 +99,13 @@ void Fabric::on_sweep(const Sweep& sweep) {
     }
 }
 
+bool Fabric::has_settled() const {
+    return m_incidents.size() == m_plan.changes.size() - m_plan.initial_changes &&
+           std::ranges::all_of(m_incidents, [](const Incident& incident) {
+               return !incident.alters_routes || incident.sweep;
+           });
+}
+
 FabricCounters Fabric::counters() const {
     FabricCounters total;
     for (const CableEnd end : m_network.all_ports()) {

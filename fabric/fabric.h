@@ -37,6 +37,8 @@ public:
     /// If the subnet manager did it, packet by packet. It starts when the calendar next runs.
     const std::optional<Sweep>& bring_up() const { return m_bring_up; }
     const std::vector<Incident>& incidents() const { return m_incidents; }
+    /// Each change has been made, and routed around.
+    bool has_settled() const;
 
 private:
     void apply(std::size_t index);

@@ -25,9 +25,10 @@ Network::Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
         calendar.profiler().set_place(topology.switches[node].name);
         m_switches.push_back(std::make_unique<Switch>(surroundings, node));
     }
-    while (plan.is_managed() && m_hosts.size() < topology.host_count()) {
-        calendar.profiler().set_place("idle hosts");
-        m_hosts.push_back(&m_idle_hosts.emplace_back(calendar, pool, plan).port);
+    m_hosts.resize(plan.is_managed() ? topology.host_count() : m_hosts.size());
+    calendar.profiler().set_place("idle hosts");
+    for (link::Port*& port : m_hosts) {
+        port = port != nullptr ? port : &m_idle_hosts.emplace_back(calendar, pool, plan).port;
     }
     for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
         lay_cable(index);
@@ -116,6 +117,28 @@ void Network::configure() {
         if (const std::optional<link::VlTables>& own = tables.at(end.is_switch() ? 1 : 0)) {
             port_at(end)->set_arbitration(*own, qos.exact_weights);
         }
+    }
+}
+
+void Network::pack_findings(Parcel& parcel) const {
+    for (const auto& node : m_switches) {
+        parcel.put(node->counters(), node->victim());
+    }
+    parcel.put(m_pause_watch.histories().size());
+    for (const auto& [queue, history] : m_pause_watch.histories()) {
+        parcel.put(queue.first, queue.second, history);
+    }
+}
+
+void Network::merge_findings(Parcel& parcel) {
+    for (const auto& node : m_switches) {
+        const auto counters = parcel.next<SwitchCounters>();
+        node->merge(counters, parcel.next<Switch::Victim>());
+    }
+    for (auto left = parcel.next<std::size_t>(); left > 0; --left) {
+        PauseWatch::Queue queue;
+        parcel.take(queue.first, queue.second);
+        m_pause_watch.merge(queue, parcel.next<PauseWatch::History>());
     }
 }
 

@@ -4,13 +4,15 @@
 #include <span>
 
 #include "fabric/switch.h"
+#include "models/base/parcel.h"
 
 namespace hcasim::fabric {
 
 /// The switches and cables of a plan: plain objects on the calendar, with nothing set in them yet.
 class Network : Pinned {
 public:
-    /// `hosts` are the end ports, by address. The topology's other hosts are idle.
+    /// `hosts` are the end ports, by address. Those that are null, and the topology's others, are
+    /// idle.
     Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
             std::span<link::Port* const> hosts);
 
@@ -31,6 +33,10 @@ public:
     void install(const Routes& routes, std::uint32_t node);
     /// Gives a cable the rate and errors that it has after so many of the plan's changes.
     void tune(std::uint32_t cable, std::size_t applied);
+
+    /// What its switches have counted and seen, for the other processes of a parallel run.
+    void pack_findings(Parcel& parcel) const;
+    void merge_findings(Parcel& parcel);
 
 private:
     /// Drops what it gets.

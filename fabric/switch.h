@@ -56,6 +56,12 @@ public:
     const SwitchCounters& counters() const { return m_counters; }
     const Victim& victim() const { return m_victim; }
 
+    /// Those of its copy in another process.
+    void merge(const SwitchCounters& counters, const Victim& victim) {
+        accumulate(m_counters, counters);
+        m_victim = counters.head_of_line_blocked > 0 ? victim : m_victim;
+    }
+
 private:
     enum class Choice : std::uint8_t { by_table, by_hash, by_queue, at_random, by_flowlet };
 

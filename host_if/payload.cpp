@@ -51,9 +51,11 @@ Task<> PayloadSpace::open(ProtectionDomain pd) {
 }
 
 std::uint64_t PayloadSpace::allocate(std::uint64_t length) {
-    const std::uint64_t address = m_next_landing;
-    m_next_landing += round_up(std::max<std::uint64_t>(length, 1), kBufferAlignment);
-    return address;
+    return std::exchange(m_next_landing, m_next_landing + room_for(length));
+}
+
+std::uint64_t PayloadSpace::room_for(std::uint64_t length) {
+    return round_up(std::max<std::uint64_t>(length, 1), kBufferAlignment);
 }
 
 std::uint64_t PayloadSpace::source_for(std::uint32_t receiver, std::uint64_t message_identity) {

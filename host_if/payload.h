@@ -42,6 +42,8 @@ public:
 
     /// A landing address that has not been used before.
     std::uint64_t allocate(std::uint64_t length);
+    /// How far that moves the next.
+    static std::uint64_t room_for(std::uint64_t length);
     /// A source address that both ends can work out from what they know of a message.
     static std::uint64_t source_for(std::uint32_t receiver, std::uint64_t message_identity);
 

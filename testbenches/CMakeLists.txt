@@ -1,7 +1,7 @@
 hcasim_library(testbench
   SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp
           firmware_options.cpp firmware_watch.cpp host_overrides.cpp islands.cpp job_result.cpp rank_hosts.cpp
-          opensm_conf.cpp result.cpp simulation.cpp slowdown.cpp trace_workload.cpp
+          opensm_conf.cpp result.cpp simulation.cpp skipping.cpp slowdown.cpp trace_workload.cpp
           watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
           perf/perf_test.cpp perf/perf_workload.cpp perf/tcp_workload.cpp
   USES hcasim::capture hcasim::cpu_tools hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
@@ -15,6 +15,13 @@ target_sources(hcasim_testbench PRIVATE
 
 target_sources(hcasim_testbench PRIVATE
   report/csv.cpp report/picture.cpp report/recorder.cpp report/sampler.cpp report/timeline.cpp)
+
+target_sources(hcasim_testbench PRIVATE parallel/division.cpp parallel/teamwork.cpp)
+hcasim_library(team SOURCES parallel/team.cpp USES hcasim::base)
+target_compile_definitions(hcasim_team PRIVATE
+  HCASIM_MPI=$<BOOL:${HCASIM_MPI}> OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(hcasim_team PRIVATE $<$<BOOL:${HCASIM_MPI}>:MPI::MPI_C>)
+target_link_libraries(hcasim_testbench PUBLIC hcasim::team)
 
 find_file(HCASIM_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js)
 set(page style.css elements.js drawings.js sections.js comparison.js report.js)
@@ -41,7 +48,7 @@ hcasim_library(cli
   SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
           cli/explain_report.cpp
           cli/fabric_commands.cpp cli/fabric_description.cpp cli/firmware_report.cpp
-          cli/inspect.cpp cli/job_report.cpp cli/jobs.cpp cli/output_file.cpp cli/record_mpi.cpp
+          cli/inspect.cpp cli/job_report.cpp cli/jobs.cpp cli/launch.cpp cli/output_file.cpp cli/record_mpi.cpp
           cli/record_table.cpp cli/recordings.cpp
           cli/reference.cpp cli/register_page.cpp cli/runs.cpp
           cli/table.cpp cli/terminal.cpp cli/text_report.cpp

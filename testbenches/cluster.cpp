@@ -12,14 +12,36 @@ constexpr Time kQuantum = Time::us(1);
 
 }  // namespace
 
-Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring)
+void ClusterCounters::add(const ClusterCounters& more) {
+    accumulate(hca, more.hca);
+    accumulate(pcie, more.pcie);
+    accumulate(fabric.link, more.fabric.link);
+    accumulate(fabric.switches, more.fabric.switches);
+    accumulate(faults, more.faults);
+    accumulate(host, more.host);
+}
+
+std::vector<std::pair<const char*, std::uint64_t>> ClusterCounters::drops_by_cause() const {
+    const link::Counters& link = fabric.link;
+    return {{"buffer_full", link.rx_buffer_discards},
+            {"headroom", link.rx_headroom_discards},
+            {"mtu", link.rx_oversize},
+            {"watchdog", link.pfc_watchdog_discards},
+            {"injected", faults.injected_drops},
+            {"corrupt", hca.rx_icrc_errors + link.port_rcv_errors},
+            {"no_route", fabric.switches.unroutable + hca.tx_dropped_sl},
+            {"link_down", link.port_xmit_discards + hca.port_disabled_discards}};
+}
+
+Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring,
+                 const Division* division)
     : m_config(config), m_kernel("kernel", kQuantum) {
     if (config.explain) {
         calendar().profiler().enable();
     }
     m_firmware_hosts = m_config.firmware.hosts_among(hosts);
     for (std::uint32_t number = 0; number < hosts; ++number) {
-        add_host(number, wiring);
+        add_host(number, wiring, division == nullptr || division->hosts[number] == division->own);
     }
     add_gateways();
     for (const Config* island : m_config.all_islands()) {
@@ -51,7 +73,8 @@ void Cluster::add_fabric(const Config& island) {
     const fabric::Plan& plan = *m_plans.emplace_back(new fabric::Plan(island.plan()));
     std::vector<link::Port*> ports;
     for (std::uint32_t host = 0; host < island.own_hosts(hosts()); ++host) {
-        ports.push_back(&hca(island.fabric.island.first_address + host).port());
+        const auto& adapter = m_hcas[island.fabric.island.first_address + host];
+        ports.push_back(adapter ? &adapter->port() : nullptr);
     }
     for (fabric::Gateway& gateway : m_gateways) {
         ports.push_back(&gateway.port(plan.is_ethernet()));
@@ -68,11 +91,16 @@ const HostParameters& Cluster::parameters_of(std::uint32_t host) const {
     return std::prev(m_parameters.upper_bound(host))->second;
 }
 
-void Cluster::add_host(std::uint32_t number, const Wiring& wiring) {
+void Cluster::add_host(std::uint32_t number, const Wiring& wiring, bool is_here) {
     const Config& island = m_config.island_of(number);
     if (m_config.overrides.group_of(number) == number ||
         island.fabric.island.first_address == number) {
         m_parameters[number] = m_config.overrides.apply({island.hca, island.host}, number);
+    }
+    if (!is_here) {
+        m_hosts.emplace_back();
+        m_hcas.emplace_back();
+        return;
     }
     const HostParameters& parameters = parameters_of(number);
     const std::string host_name = fmt::format("host{}", number);
@@ -127,34 +155,40 @@ void Cluster::add_rtl() {
 std::vector<host::Driver*> Cluster::drivers() {
     std::vector<host::Driver*> all;
     for (const auto& host : m_hosts) {
-        all.push_back(&host->driver());
+        all.push_back(host ? &host->driver() : nullptr);
     }
     return all;
 }
 
 hca::Counters Cluster::hca_counters() const {
-    hca::Counters total;
+    hca::Counters total = m_elsewhere.hca;
     for (const auto& adapter : m_hcas) {
-        accumulate(total, adapter->counters());
+        if (adapter) {
+            accumulate(total, adapter->counters());
+        }
     }
     return total;
 }
 
 ClusterCounters Cluster::counters() const {
-    ClusterCounters total{hca_counters()};
+    ClusterCounters total = m_elsewhere;
     for (const fabric::Fabric& island : m_fabrics) {
-        const fabric::FabricCounters own = island.counters();
-        accumulate(total.fabric.link, own.link);
-        accumulate(total.fabric.switches, own.switches);
+        total.add({.fabric = island.counters()});
     }
-    for (const auto& adapter : m_hcas) {
-        accumulate(total.faults, adapter->faults().counters());
-        accumulate(total.pcie, adapter->pcie().counters());
-    }
-    for (const auto& host : m_hosts) {
-        accumulate(total.host, host->root_complex().path().counters());
+    for (std::size_t host = 0; host < m_hosts.size(); ++host) {
+        if (const auto& adapter = m_hcas[host]) {
+            accumulate(total.hca, adapter->counters());
+            accumulate(total.faults, adapter->faults().counters());
+            accumulate(total.pcie, adapter->pcie().counters());
+            accumulate(total.host, m_hosts[host]->root_complex().path().counters());
+        }
     }
     return total;
+}
+
+void Cluster::add_elsewhere(const ClusterCounters& counters, std::size_t packets_in_flight) {
+    m_elsewhere.add(counters);
+    m_packets_elsewhere += packets_in_flight;
 }
 
 }  // namespace hcasim::bench

@@ -11,11 +11,15 @@
 #include "models/kernel/kernel.h"
 #include "models/pcie/link.h"
 #include "rtl_bridge/cosimulation.h"
-#include "testbenches/config.h"
+#include "testbenches/parallel/division.h"
 
 namespace hcasim::bench {
 
 struct ClusterCounters {
+    void add(const ClusterCounters& more);
+    /// With their JSON keys.
+    std::vector<std::pair<const char*, std::uint64_t>> drops_by_cause() const;
+
     hca::Counters hca;
     pcie::Counters pcie;
     fabric::FabricCounters fabric;
@@ -30,13 +34,16 @@ public:
     /// Binds a host to its adapter, in place of Host::plug_in(): to put a monitor between them.
     using Wiring = std::function<void(host::Host&, hca::Hca&)>;
 
-    /// `config` comes from Config::for_run(), and names a topology with room for the hosts.
-    Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring = {});
+    /// `config` comes from Config::for_run(), and names a topology with room for the hosts. With
+    /// a division, it has only its own process's hosts.
+    Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring = {},
+            const Division* division = nullptr);
 
     kernel::Kernel& kernel() { return m_kernel; }
     Calendar& calendar() { return m_kernel.calendar(); }
     hca::Hca& hca(std::uint32_t host) { return *m_hcas[host]; }
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
+    /// Null for the hosts of other processes.
     std::vector<host::Driver*> drivers();
     std::uint32_t hosts() const { return static_cast<std::uint32_t>(m_hosts.size()); }
     /// Its name in the topology's file, or such as "host3".
@@ -52,10 +59,12 @@ public:
 
     hca::Counters hca_counters() const;
     ClusterCounters counters() const;
-    std::size_t packets_in_flight() const { return m_packets.in_use(); }
+    std::size_t packets_in_flight() const { return m_packets.in_use() + m_packets_elsewhere; }
+    /// What another process has.
+    void add_elsewhere(const ClusterCounters& counters, std::size_t packets_in_flight);
 
 private:
-    void add_host(std::uint32_t number, const Wiring& wiring);
+    void add_host(std::uint32_t number, const Wiring& wiring, bool is_here);
     void add_to_pcie_switch(std::uint32_t number);
     void add_gateways();
     void add_fabric(const Config& island);
@@ -75,6 +84,8 @@ private:
     std::deque<fabric::Gateway> m_gateways;
     std::deque<fabric::Fabric> m_fabrics;
     std::unique_ptr<rtl::Cosimulation> m_rtl;
+    ClusterCounters m_elsewhere;
+    std::size_t m_packets_elsewhere = 0;
 };
 
 }  // namespace hcasim::bench

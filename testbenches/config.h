@@ -32,6 +32,7 @@ struct Config {
     std::uint64_t seed = 1;
     std::optional<Time> stall_timeout;
     bool explain = false;
+    bool fast = false;
     std::string profile = "cx7";
 
     hca::Parameters hca;
@@ -99,6 +100,7 @@ struct Config {
     fabric::Plan plan() const;
     fabric::Usage usage(std::uint32_t hosts) const;
     Time effective_stall_timeout() const;
+    Time trigger_delay() const { return player.trigger_delay.value_or(hca.link.cable_latency()); }
     /// Whether the workload does, in place of RDMA.
     bool uses_tcp() const {
         return player.transport == traces::Transport::tcp || perf.transport == HCA_RAW_PACKET;

@@ -71,15 +71,20 @@ JobResult job_result(const traces::Job& job, const traces::Player& player, Time 
                      Time elapsed) {
     JobResult result{job.graph.origin, job.whereabouts.hosts};
     traces::Path path;
-    for (const auto& rank : player.ranks()) {
+    std::vector<traces::RankSummary> ranks = player.summaries();
+    // So that the sums round alike, whichever process had which rank.
+    std::ranges::sort(ranks, {}, [](const traces::RankSummary& rank) {
+        return std::pair(rank.path.last_rank, rank.last_finish);
+    });
+    for (const traces::RankSummary& rank : ranks) {
         const Time until =
-            rank->finished() ? std::max(rank->last_finish(), time_zero) : time_zero + elapsed;
-        const auto [compute, overlapped] = rank->activity().until(until);
+            rank.finished ? std::max(rank.last_finish, time_zero) : time_zero + elapsed;
+        const auto [compute, overlapped] = rank.activity.until(until);
         result.breakdown.compute_ns += compute.in_ns();
         result.breakdown.overlapped_ns += overlapped.in_ns();
         result.breakdown.exposed_ns += (until - time_zero - compute).in_ns();
         result.time = std::max(result.time, until - time_zero);
-        path.join(rank->path());
+        path.join(rank.path);
     }
     result.critical_path = critical_path_of(job.graph, path, time_zero);
     for (const auto& [key, totals] : player.observer().collectives()) {
@@ -88,7 +93,8 @@ JobResult job_result(const traces::Job& job, const traces::Player& player, Time 
         result.collectives.push_back(
             {name_of(collective), group.name, group.size,
              traces::algorithm_names()[static_cast<std::size_t>(algorithm)], totals.count,
-             totals.bytes, totals.time_ns, traces::bus_bandwidth_factor(collective, group.size)});
+             totals.bytes, totals.time.in_ns(),
+             traces::bus_bandwidth_factor(collective, group.size)});
     }
     // However the file numbered its groups.
     std::ranges::stable_sort(result.collectives, {}, &CollectiveResult::group);

@@ -1,7 +1,6 @@
 #include "testbenches/result.h"
 
 #include <nlohmann/json.hpp>
-#include <sys/resource.h>
 
 #include "testbenches/config_file.h"
 #include "testbenches/counters_json.h"
@@ -14,18 +13,11 @@ using Json = nlohmann::ordered_json;
 Json packets_of(const Result& result) {
     const ClusterCounters& counters = result.counters;
     const link::Counters& link = counters.fabric.link;
-    const Json causes{
-        {"buffer_full", link.rx_buffer_discards},
-        {"headroom", link.rx_headroom_discards},
-        {"mtu", link.rx_oversize},
-        {"watchdog", link.pfc_watchdog_discards},
-        {"injected", counters.faults.injected_drops},
-        {"corrupt", counters.hca.rx_icrc_errors + link.port_rcv_errors},
-        {"no_route", counters.fabric.switches.unroutable + counters.hca.tx_dropped_sl},
-        {"link_down", link.port_xmit_discards + counters.hca.port_disabled_discards}};
+    Json causes;
     std::uint64_t dropped = 0;
-    for (const Json& count : causes) {
-        dropped += count.get<std::uint64_t>();
+    for (const auto& [cause, count] : counters.drops_by_cause()) {
+        causes[cause] = count;
+        dropped += count;
     }
     // A run that was cut short may have posted protocol messages that had not left.
     const std::uint64_t sent = counters.hca.tx_data_packets + result.tcp.data_segments;
@@ -158,16 +150,6 @@ Json rtl_of(const rtl::Report& report) {
     return json;
 }
 
-Json own_cost() {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    const auto seconds = [](timeval time) {
-        return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-    };
-    return {{"cpu_s", seconds(usage.ru_utime) + seconds(usage.ru_stime)},
-            {"peak_rss_mib", static_cast<double>(usage.ru_maxrss) / 1024}};
-}
-
 Json json_of_program(const host::programs::Program& program) {
     Json json{{"command", printable(program.command)}};
     if (program.exit_status) {
@@ -224,6 +206,16 @@ Json to_json(const Result& result, const Config& config) {
                                       {"max", result.latency.max().in_ns()}};
     }
     json["packets"] = packets_of(result);
+    if (const std::optional<FastResult>& fast = result.fast) {
+        json["fast"] = {{"skipped_share", static_cast<double>(fast->bytes) /
+                                              std::max(static_cast<double>(result.bytes), 1.0)},
+                        {"skipped_bytes", fast->bytes},
+                        {"skipped_packets", fast->packets},
+                        {"phases_reused", fast->phases_reused},
+                        {"reused_ns", fast->time_reused.in_ns()},
+                        {"skips", fast->skips},
+                        {"skipped_ns", fast->time_skipped.in_ns()}};
+    }
     json["results"] = rows_of(result);
     constexpr std::size_t kMostFlowsListed = 4096;
     if (!result.flows.empty() && result.flows.size() <= kMostFlowsListed) {
@@ -274,7 +266,7 @@ Json to_json(const Result& result, const Config& config) {
     add_counters(json["counters"], result.tcp);
     json["events"] = result.events;
     json["config"] = to_json(config);
-    json["host"] = own_cost();
+    json["host"] = {{"cpu_s", result.cost.cpu_s}, {"peak_rss_mib", result.cost.peak_rss_mib}};
     return json;
 }
 

@@ -71,6 +71,22 @@ struct SlowdownRow {
     double max = 0;
 };
 
+/// What --fast left out.
+struct FastResult {
+    std::uint64_t bytes = 0;
+    std::uint64_t packets = 0;
+    std::uint64_t phases_reused = 0;
+    Time time_reused;
+    std::uint64_t skips = 0;
+    Time time_skipped;
+};
+
+/// The simulator's own, summed over its processes.
+struct Cost {
+    double cpu_s = 0;
+    double peak_rss_mib = 0;
+};
+
 /// What a run measured. If it ended early, what it had measured by then.
 struct Result {
     RunStatus status = RunStatus::ok;
@@ -110,12 +126,13 @@ struct Result {
     std::optional<rtl::Report> rtl;
     std::optional<FirmwareReport> firmware;
     ClusterCounters counters;
+    std::optional<FastResult> fast;
     std::uint64_t events = 0;
+    Cost cost;
 };
 
 nlohmann::ordered_json to_json(const std::vector<fabric::Finding>& findings);
 
-/// Adds what this process has cost so far.
 nlohmann::ordered_json to_json(const Result& result, const Config& config);
 
 }  // namespace hcasim::bench

@@ -1,6 +1,7 @@
 #include "testbenches/simulation.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <chrono>
 #include <sstream>
@@ -8,6 +9,7 @@
 #include "fabric/blockages.h"
 #include "fabric/ethernet/symptoms.h"
 #include "fabric/round_trip.h"
+#include "testbenches/skipping.h"
 #include "testbenches/slowdown.h"
 
 namespace hcasim::bench {
@@ -57,6 +59,12 @@ std::vector<fabric::Finding> fit_island(Config& config, const Workload& workload
 
 std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload) {
     const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
+    if (config.fast && workload.jobs().empty()) {
+        throw InputError("--fast is for replay, collective and traffic");
+    }
+    if (config.fast) {
+        check_fast(config);
+    }
     config.overrides.check_hosts(hosts);
     config.rtl.hosts.among(hosts, "rtl.hosts");
     config.firmware.hosts_among(hosts);
@@ -79,12 +87,17 @@ std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload
 }
 
 Simulation::Simulation(const Config& config, Workload& workload,
-                       std::vector<fabric::Finding> warnings)
+                       std::vector<fabric::Finding> warnings, const Part* part)
     : m_workload(workload),
       m_config(config),
-      m_cluster(config, config.background.hosts_beside(workload.hosts())),
+      m_cluster(config, config.background.hosts_beside(workload.hosts()), {},
+                part != nullptr ? &part->division : nullptr),
       m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)),
       m_result{.warnings = std::move(warnings)} {
+    workload.join(m_cluster, m_config, part != nullptr);
+    if (part != nullptr) {
+        m_teamwork.emplace(part->team, part->division, m_cluster, workload);
+    }
     if (!m_cluster.firmware_hosts().empty()) {
         m_firmware.emplace(m_cluster, m_cluster.firmware_hosts());
     }
@@ -111,6 +124,9 @@ Result Simulation::run(const RunHooks& hooks) {
         }
     }
     m_workload.end();
+    if (m_teamwork) {
+        m_teamwork->merge();
+    }
     if (m_result.interrupted) {
         m_result.status = RunStatus::failed;
         m_result.problems.emplace_back(
@@ -120,12 +136,12 @@ Result Simulation::run(const RunHooks& hooks) {
     const Time now = m_cluster.calendar().now();
     const Time zero = m_time_zero.value_or(now);
     const bool cut_short = m_result.status == RunStatus::failed && !m_workload.finished();
-    m_result.sim_time = std::max(cut_short ? now : m_workload.last_finish(), zero) - zero;
+    m_result.sim_time =
+        std::max(cut_short ? now + m_workload.skipped() : m_workload.last_finish(), zero) - zero;
     if (m_recorder && m_recorder->sampler) {
         m_recorder->sampler->finish(m_result.sim_time);
     }
     m_result.counters = m_cluster.counters();
-    m_result.events = m_cluster.calendar().executed();
     m_result.tcp = m_workload.tcp_counters();
     if (m_background) {
         m_result.background = m_background->counters();
@@ -154,7 +170,26 @@ Result Simulation::run(const RunHooks& hooks) {
         }
         m_result.firmware = m_firmware->finish(m_result.status == RunStatus::ok);
     }
+    report_cost();
     return m_result;
+}
+
+void Simulation::report_cost() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    const auto seconds = [](timeval time) {
+        return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    };
+    const Cost own{seconds(usage.ru_utime) + seconds(usage.ru_stime),
+                   static_cast<double>(usage.ru_maxrss) / 1024};
+    for (const Cost& cost : from_all(own)) {
+        m_result.cost.cpu_s += cost.cpu_s;
+        m_result.cost.peak_rss_mib += cost.peak_rss_mib;
+    }
+    const std::uint64_t housekeeping = m_teamwork ? m_teamwork->own_entries() : m_looks;
+    for (const std::uint64_t events : from_all(m_cluster.calendar().executed() - housekeeping)) {
+        m_result.events += events;
+    }
 }
 
 void Simulation::execute() {
@@ -188,14 +223,13 @@ void Simulation::execute() {
     }
     m_cluster.fabric().start([this] { return m_workload.finished(); });
     if (m_recorder) {
-        m_recorder->start();
+        m_recorder->start(!m_config.fast);
     }
     m_workload.start();
     if (m_background) {
         m_background->start([this] { return m_workload.finished(); });
     }
-    calendar.schedule(calendar.now() + m_config.effective_stall_timeout(), m_watchdog);
-    run_phase([this] { return m_workload.finished(); });
+    run_workload();
     if (m_result.interrupted) {
         return;
     }
@@ -204,16 +238,38 @@ void Simulation::execute() {
     }
     if (!m_workload.finished()) {
         report_stall();
-    } else if (calendar.empty()) {
+    } else if (m_has_drained) {
         check_conservation();
     }
+}
+
+void Simulation::run_workload() {
+    Calendar& calendar = m_cluster.calendar();
+    std::optional<Time> look = calendar.now() + m_config.effective_stall_timeout();
+    if (!m_teamwork) {
+        calendar.schedule(*look, m_watchdog);
+        run_phase([this] { return m_workload.finished(); });
+        m_has_drained = calendar.empty();
+        return;
+    }
+    while (look && !m_result.interrupted) {
+        m_has_drained = !m_teamwork->run_until(*look, m_result.interrupted);
+        m_teamwork->align(m_result.interrupted ? Time{} : *look);
+        look = next_look(m_has_drained);
+    }
+    m_teamwork->merge();
 }
 
 /// Until nothing is left to do, or only firmware that polls or ticks.
 void Simulation::run_phase(std::function<bool()> is_done) {
     m_phase_is_done = std::move(is_done);
     m_phase_done_at.reset();
-    m_cluster.kernel().run();
+    if (m_teamwork) {
+        m_teamwork->run_until(Time::never(), m_result.interrupted);
+        m_teamwork->align();
+    } else {
+        m_cluster.kernel().run();
+    }
 }
 
 bool Simulation::is_held_open_by_firmware() {
@@ -262,27 +318,42 @@ bool Simulation::observe(const RunHooks& hooks) {
 }
 
 /// Retries and pauses can keep the calendar busy for ever, so only deliveries count as progress.
-void Simulation::watch_progress() {
-    Calendar& calendar = m_cluster.calendar();
+std::optional<Time> Simulation::next_look(bool is_idle) {
+    const Time now = m_cluster.calendar().now();
     const Time patience = m_config.effective_stall_timeout();
     const std::uint64_t delivered =
         m_cluster.hca_counters().rx_data_packets + m_workload.tcp_counters().received_bytes;
     Time alive = std::max(m_workload.busy_until(), m_workload.last_finish());
     if (std::exchange(m_delivered_at_last_look, delivered) != delivered) {
-        alive = std::max(alive, calendar.now());
+        alive = std::max(alive, now);
     }
-    if (calendar.empty() || alive + patience <= calendar.now()) {
-        calendar.stop();
+    alive = std::ranges::max(from_all(alive));
+    return is_idle || alive + patience <= now ? std::nullopt : std::optional(alive + patience);
+}
+
+void Simulation::watch_progress() {
+    Calendar& calendar = m_cluster.calendar();
+    ++m_looks;
+    if (const std::optional<Time> look = next_look(calendar.empty())) {
+        calendar.schedule(*look, m_watchdog);
     } else {
-        calendar.schedule(alive + patience, m_watchdog);
+        calendar.stop();
     }
 }
 
 void Simulation::report_stall() {
+    const auto joined = [this](const std::vector<std::string>& own) {
+        std::vector<std::string> all;
+        for (const std::vector<std::string>& theirs : from_all(own)) {
+            all.insert(all.end(), theirs.begin(), theirs.end());
+        }
+        return all;
+    };
     m_result.status = RunStatus::stalled;
-    append_some(m_result.problems, m_workload.waits(), "waits");
+    append_some(m_result.problems, joined(m_workload.waits()), "waits");
     for (std::size_t island = 0; island < m_cluster.islands(); ++island) {
-        append_some(m_result.problems, fabric::find_blockages(m_cluster.fabric(island).network()),
+        append_some(m_result.problems,
+                    joined(fabric::find_blockages(m_cluster.fabric(island).network())),
                     "blocked ports");
     }
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "testbenches/parallel/teamwork.h"
 #include "testbenches/report/recorder.h"
 #include "testbenches/watchers.h"
 #include "testbenches/workload.h"
@@ -26,11 +27,17 @@ struct RunHooks {
 /// it describes cannot be built, or cannot carry the workload. Gives what `check` would warn of.
 std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload);
 
+/// A process's part in a parallel run.
+struct Part {
+    const Team& team;
+    Division division;
+};
+
 /// One run of a workload on a cluster of its own: set-up, the workload, and the checks afterwards.
 class Simulation : Pinned {
 public:
-    Simulation(const Config& config, Workload& workload,
-               std::vector<fabric::Finding> warnings = {});
+    Simulation(const Config& config, Workload& workload, std::vector<fabric::Finding> warnings = {},
+               const Part* part = nullptr);
 
     /// Records the port that the configuration names, as a pcap file.
     void capture_to(PortCapture::Sink sink);
@@ -48,7 +55,15 @@ private:
     bool observe(const RunHooks& hooks);
     bool is_held_open_by_firmware();
     void run_phase(std::function<bool()> is_done);
+    void run_workload();
+    std::optional<Time> next_look(bool is_idle);
     void watch_progress();
+    void report_cost();
+    /// By process.
+    template <class Value>
+    std::vector<Value> from_all(const Value& own) const {
+        return m_teamwork ? m_teamwork->team().gather_values(own) : std::vector<Value>{own};
+    }
     void execute();
     void report_stall();
     void report_fabric(Time zero);
@@ -61,6 +76,9 @@ private:
     Config m_config;
     Cluster m_cluster;
     Event m_watchdog;
+    std::uint64_t m_looks = 0;
+    bool m_has_drained = false;
+    std::optional<Teamwork> m_teamwork;
     std::optional<Background> m_background;
     std::optional<PortCapture> m_capture;
     std::optional<ProtocolWatch> m_protocol_watch;

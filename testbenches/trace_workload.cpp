@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "testbenches/rank_hosts.h"
+#include "testbenches/skipping.h"
 
 namespace hcasim::bench {
 namespace {
@@ -57,17 +58,53 @@ TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& co
             std::move(graph), std::vector(hosts.begin() + first, hosts.begin() + end),
             std::vector(slowness.begin() + first, slowness.begin() + end), config.player,
             config.server.gpus, config.hca.link.rate));
+        m_jobs.back()->number = static_cast<std::uint32_t>(m_jobs.size() - 1);
         first = end;
     }
 }
 
+void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided) {
+    m_is_divided = is_divided;
+    m_clock.emplace(cluster.calendar(), config.fast);
+    m_scale_up.emplace(cluster.calendar(), config.server);
+    if (config.fast) {
+        m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, config));
+    }
+}
+
 void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> drivers) {
-    const traces::PlayerSettings settings{
-        config.player, config.policy, config.payload,
-        config.player.trigger_delay.value_or(config.hca.link.cable_latency()), config.tcp};
-    m_scale_up.emplace(drivers[0]->cpu().calendar(), config.server);
+    const traces::PlayerSettings settings{config.player,  config.policy,
+                                          config.payload, config.trigger_delay(),
+                                          config.tcp,     config.hca.link.mtu};
+    const traces::Scene scene{*m_clock, *m_scale_up, m_fast ? &*m_fast : nullptr,
+                              m_is_divided ? &m_notices : nullptr};
     for (const auto& job : m_jobs) {
-        m_players.emplace_back(*job, settings, drivers, *m_scale_up).set_up();
+        m_players.emplace_back(*job, settings, drivers, scene).set_up();
+    }
+}
+
+void TraceWorkload::hear(std::span<traces::Notice> notices) {
+    // Triggers fire in the order of one process's calendar. The rest keep the order of their own.
+    std::ranges::stable_sort(notices, {}, [](const traces::Notice& notice) {
+        return notice.kind == traces::Notice::Kind::trigger ? std::pair(notice.time, notice.rank)
+                                                            : std::pair(Time{}, 0U);
+    });
+    for (const traces::Notice& notice : notices) {
+        m_players[notice.job].hear(notice);
+    }
+}
+
+void TraceWorkload::pack(Parcel& parcel) const {
+    parcel.put(m_scale_up->bytes());
+    for (const traces::Player& player : m_players) {
+        player.pack(parcel);
+    }
+}
+
+void TraceWorkload::merge(Parcel& parcel) {
+    m_scale_up_bytes_elsewhere += parcel.next<std::uint64_t>();
+    for (traces::Player& player : m_players) {
+        player.merge(parcel);
     }
 }
 
@@ -92,7 +129,7 @@ Time TraceWorkload::last_finish() const {
 }
 
 Time TraceWorkload::busy_until() const {
-    Time last = m_scale_up->busy_until();
+    Time last = std::max(m_scale_up->busy_until(), m_clock->last_due());
     for (const traces::Player& player : m_players) {
         last = std::max(last, player.busy_until());
     }
@@ -114,8 +151,8 @@ Workload::Pairs TraceWorkload::pairs() const {
 host::tcp::Counters TraceWorkload::tcp_counters() const {
     host::tcp::Counters total;
     for (const traces::Player& player : m_players) {
-        for (const auto& rank : player.ranks()) {
-            accumulate(total, rank->messenger().endpoint().tcp_counters());
+        for (const traces::RankSummary& rank : player.summaries()) {
+            accumulate(total, rank.tcp);
         }
     }
     return total;
@@ -149,7 +186,10 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
         result.jobs.push_back(job_result(*m_jobs[job], m_players[job], time_zero, result.sim_time));
     }
     if (m_scale_up && m_jobs.front()->whereabouts.per_server > 1) {
-        result.scale_up_bytes = m_scale_up->bytes();
+        result.scale_up_bytes = m_scale_up->bytes() + m_scale_up_bytes_elsewhere;
+    }
+    if (m_fast) {
+        add_skipped(m_fast->ledger, *m_clock, result);
     }
     result.wants_slowdown = m_kind == Kind::random_flows;
     if (m_kind == Kind::collective && result.status == RunStatus::ok) {
@@ -181,12 +221,11 @@ void TraceWorkload::report_messages(std::size_t job, Result& result, Time time_z
     result.payload.verified_bytes += tally.results.verified_bytes;
     result.payload.mismatches += tally.results.mismatches;
     std::uint64_t unreceived = 0;
-    for (const auto& rank : m_players[job].ranks()) {
-        const host::PayloadSpace& space = rank->messenger().endpoint().payload();
-        result.payload.verified_bytes += space.totals().verified_bytes;
-        result.payload.mismatches += space.totals().mismatches +
-                                     (result.status == RunStatus::ok ? space.still_expected() : 0);
-        unreceived += rank->messenger().unmatched_messages();
+    for (const traces::RankSummary& rank : m_players[job].summaries()) {
+        result.payload.verified_bytes += rank.payload.verified_bytes;
+        result.payload.mismatches +=
+            rank.payload.mismatches + (result.status == RunStatus::ok ? rank.still_expected : 0);
+        unreceived += rank.unmatched_messages;
     }
     if (unreceived > 0 && !result.interrupted) {
         result.notes.push_back(fmt::format("{}{} messages arrived that no receive matched",

@@ -34,6 +34,12 @@ public:
     Pairs pairs() const override;
     std::vector<traces::Job*> jobs() const override;
     std::vector<std::string> waits() const override;
+    void join(Cluster& cluster, const Config& config, bool is_divided) override;
+    Time skipped() const override { return m_clock->skipped(); }
+    std::vector<traces::Notice> take_notices() override { return std::exchange(m_notices, {}); }
+    void hear(std::span<traces::Notice> notices) override;
+    void pack(Parcel& parcel) const override;
+    void merge(Parcel& parcel) override;
     void report(Result& result, Time time_zero) const override;
 
 private:
@@ -46,7 +52,12 @@ private:
     std::vector<std::unique_ptr<traces::Job>> m_jobs;
     std::uint32_t m_hosts = 0;
     double m_expected_bytes = 0;
+    std::optional<traces::Clock> m_clock;
     std::optional<traces::ScaleUpNetwork> m_scale_up;
+    std::optional<traces::FastForward> m_fast;
+    bool m_is_divided = false;
+    std::vector<traces::Notice> m_notices;
+    std::uint64_t m_scale_up_bytes_elsewhere = 0;
     /// By job.
     std::deque<traces::Player> m_players;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "testbenches/result.h"
+#include "traces/player/notice.h"
 
 namespace hcasim::bench {
 
@@ -24,6 +25,8 @@ public:
     /// Then a progress bar would be in its way.
     virtual bool prints_as_it_runs() const { return false; }
 
+    /// Before set_up(). `is_divided` says that other processes have some of its hosts.
+    virtual void join(Cluster& /*cluster*/, const Config& /*config*/, bool /*is_divided*/) {}
     /// Begins what comes before time zero.
     virtual void set_up(const Config& config, std::span<host::Driver* const> drivers) = 0;
     virtual bool is_set_up() const = 0;
@@ -47,6 +50,16 @@ public:
     virtual std::vector<traces::Job*> jobs() const { return {}; }
     /// Who waits for what, in sentences.
     virtual std::vector<std::string> waits() const = 0;
+
+    /// How far --fast has put its times ahead of the calendar.
+    virtual Time skipped() const { return {}; }
+
+    // A workload with jobs can be divided. Its parts give each other notices as they run, and at
+    // the end each merges what the others pack.
+    virtual std::vector<traces::Notice> take_notices() { return {}; }
+    virtual void hear(std::span<traces::Notice> /*notices*/) {}
+    virtual void pack(Parcel& /*parcel*/) const {}
+    virtual void merge(Parcel& /*parcel*/) {}
 
     /// The run is over, finished or not.
     virtual void end() {}

@@ -19,7 +19,8 @@ hcasim_library(player
   SOURCES player/collective_run.cpp player/connections.cpp player/critical_path.cpp player/job.cpp
           player/links.cpp player/matcher.cpp player/messenger.cpp player/observer.cpp
           player/player.cpp player/rank.cpp player/scale_up.cpp player/tcp_endpoint.cpp
-          player/verbs_endpoint.cpp
+          player/verbs_endpoint.cpp player/fast/fast_forward.cpp player/fast/feeder.cpp
+          player/fast/phases.cpp player/fast/shared_collective.cpp player/fast/stretches.cpp
   USES hcasim::host_if hcasim::traces
   PRIVATE fmt::fmt)
 

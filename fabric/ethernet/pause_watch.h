@@ -29,6 +29,8 @@ public:
     explicit PauseWatch(Network& network);
 
     void on_pause(Queue queue, bool paused);
+    /// Of a switch in another process.
+    void merge(Queue queue, const History& history) { m_histories[queue] = history; }
 
     const std::map<Queue, History>& histories() const { return m_histories; }
     /// The first that the watchdog broke, as find_deadlock() gives it.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/base/parcel.h"
 #include "models/base/time.h"
 
 namespace hcasim {
@@ -12,6 +13,14 @@ class Histogram {
 public:
     void add(Time duration);
     void merge(const Histogram& other);
+
+    void pack(Parcel& parcel) const { parcel.put(m_bins, m_count, m_max); }
+
+    static Histogram unpack(Parcel& parcel) {
+        Histogram histogram;
+        parcel.take(histogram.m_bins, histogram.m_count, histogram.m_max);
+        return histogram;
+    }
 
     std::uint64_t count() const { return m_count; }
     Time max() const { return m_max; }

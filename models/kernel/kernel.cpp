@@ -37,13 +37,22 @@ void Kernel::run() {
     }
 }
 
+void Kernel::run_until(Time limit) {
+    m_limit = limit;
+    if (const Time next = m_calendar.next_time(); next <= limit) {
+        wake_at(next);
+        run();
+    }
+}
+
 void Kernel::drive() {
     if (m_elaborating) {
         return;
     }
     bool proceed = false;
     try {
-        proceed = m_calendar.run_until(from_sc_time(sc_core::sc_time_stamp()) + m_quantum);
+        proceed = m_calendar.run_until(
+            std::min(from_sc_time(sc_core::sc_time_stamp()) + m_quantum, m_limit));
         proceed = proceed && (!m_observer || m_observer());
     } catch (...) {
         if (!m_inside_run) {
@@ -63,7 +72,9 @@ void Kernel::drive() {
 }
 
 void Kernel::wake_at(Time when) {
-    m_wake.notify(annotation_for(std::max(when, from_sc_time(sc_core::sc_time_stamp()))));
+    if (when <= m_limit) {
+        m_wake.notify(annotation_for(std::max(when, from_sc_time(sc_core::sc_time_stamp()))));
+    }
 }
 
 int run_sc_main(int argc, char** argv) {

@@ -42,6 +42,8 @@ public:
     /// Starts SystemC, and returns when nothing is left to do or the calendar is stopped. An
     /// exception from a model comes out as it was thrown. Plain sc_start() works too.
     void run();
+    /// The same, but no further than this. From then on, only this runs the calendar.
+    void run_until(Time limit);
 
     /// Called between quanta. Returning false ends run().
     void set_observer(std::function<bool()> observer) { m_observer = std::move(observer); }
@@ -53,6 +55,7 @@ private:
 
     Calendar m_calendar;
     Time m_quantum;
+    Time m_limit = Time::never();
     sc_core::sc_event m_wake;
     std::function<bool()> m_observer;
     bool m_elaborating = false;

@@ -93,6 +93,11 @@ void Port::use(FlowStandIn& stand_in) {
     }
 }
 
+void Port::cut(Border& border) {
+    m_border = &border;
+    m_is_cut = true;
+}
+
 void Port::on_warm(Callback<> warm_owner) {
     m_warm_owner = warm_owner;
     m_warms_owner = true;
@@ -244,7 +249,8 @@ void Port::launch(wire::Packet* packet, wire::Receipt receipt) {
         m_calendar.profiler().leg(Probe::stand_in, now + lag);
         explain_arrival(now + lag + head);
     }
-    m_calendar.schedule(now + lag + head + m_delivery_delay, m_peer_arrival, packet);
+    const Time arrival = now + lag + head + m_delivery_delay;
+    m_is_cut ? m_border->carry(arrival, packet) : deliver(arrival, packet);
 }
 
 void Port::transmit_control_frame() {
@@ -265,7 +271,7 @@ void Port::transmit_control_frame() {
     const Time arrival =
         end + (m_stood_in ? await_stand_in() : Time{}) + m_latency + m_response_time;
     m_calendar.profiler().leg(m_blocked_probe, arrival);
-    m_calendar.schedule(arrival, m_peer_control, frame);
+    m_is_cut ? m_border->carry(arrival, frame) : deliver(arrival, frame);
 }
 
 void Port::warm() const {

@@ -57,6 +57,16 @@ protected:
     ~Tap() = default;
 };
 
+/// Takes what a port sends on a cable whose far end is in another process.
+class Border {
+public:
+    virtual void carry(Time arrival, wire::Packet* packet) = 0;
+    virtual void carry(Time arrival, ControlFrame frame) = 0;
+
+protected:
+    ~Border() = default;
+};
+
 /// The receiving side of a port, as its owner builds it.
 struct Receiver {
     /// For each lane. With PFC this is the xoff threshold, and the headroom comes on top.
@@ -80,6 +90,15 @@ public:
 
     /// Once the cable is laid, and before any packet: another makes FlowControl's decisions.
     void use(FlowStandIn& stand_in);
+
+    void cut(Border& border);
+    /// To the far end: what this port has sent in another process.
+    void deliver(Time arrival, wire::Packet* packet) {
+        m_calendar.schedule(arrival, m_peer_arrival, packet);
+    }
+    void deliver(Time arrival, ControlFrame frame) {
+        m_calendar.schedule(arrival, m_peer_control, frame);
+    }
 
     /// An urgent packet passes the others of its lane, and is subject to the same flow control.
     void send(wire::Packet* packet, bool urgent = false);
@@ -203,6 +222,7 @@ private:
     bool m_shows_departures : 1 = false;
     /// The peer may give a frame another priority.
     bool m_reclassifies : 1 = false;
+    bool m_is_cut : 1 = false;
     /// The cable's latency and the peer's own.
     Time m_delivery_delay;
 
@@ -233,6 +253,7 @@ private:
     wire::PacketQueue m_management;
     ErrorRate m_errors;
     Random m_error_draws{0};
+    Border* m_border = nullptr;
     FlowStandIn* m_stand_in = nullptr;
     /// With a stand-in, frames leave later than they are chosen. This is when the last has left.
     Time m_late_free_at;

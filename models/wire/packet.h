@@ -75,6 +75,14 @@ struct alignas(64) Packet {
     Time stamp;
     std::vector<Hop> hops;
 
+    /// Shows all that travels with it.
+    template <class Visitor>
+    void visit(Visitor visitor) {
+        visitor(tail_time, receipt, source, destination, entropy, service_level, corrupt,
+                unbuffered, unsendable, congestion, traffic_class, header, payload, raw, pds, stamp,
+                hops);
+    }
+
     std::uint8_t dscp() const { return traffic_class >> 2; }
     std::uint8_t ecn() const { return traffic_class & 3; }
     std::uint32_t frame_bytes() const { return receipt.frame_bytes; }

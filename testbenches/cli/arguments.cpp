@@ -251,7 +251,8 @@ public:
             m_arguments.inputs.insert(m_arguments.inputs.end(), files.begin(), files.end());
         }
         m_arguments.config.explain |=
-            m_arguments.report_path || m_arguments.recordings.contains("timeline");
+            !m_arguments.config.fast &&
+            (m_arguments.report_path || m_arguments.recordings.contains("timeline"));
         rtl::Parameters& rtl = m_arguments.config.rtl;
         if (m_arguments.recordings.contains("vectors") && !rtl.blocks.empty()) {
             rtl.lockstep = true;
@@ -367,6 +368,7 @@ std::span<const Alias> cluster_options() {
         {"firmware-hosts", "firmware.hosts", "HOSTS"},
         {"firmware-profile", "firmware.profile", ""},
         {"explain", "run.explain", ""},
+        {"fast", "run.fast", ""},
         {"seed", "run.seed", "N"},
     });
     return kOptions;

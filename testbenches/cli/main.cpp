@@ -3,6 +3,7 @@
 #include "models/base/text.h"
 #include "models/kernel/kernel.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/launch.h"
 
 namespace hcasim::cli {
 namespace {
@@ -23,6 +24,11 @@ std::string overview() {
 }
 
 int dispatch(std::vector<std::string> words) {
+    const std::set<std::string_view> divisible{"replay", "collective", "traffic"};
+    if (words.empty() || !divisible.contains(words[0]) ||
+        std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0) {
+        go_on_alone(words.empty() ? "" : quote(words[0]));
+    }
     if (words.empty()) {
         fmt::print(stderr, "{}", overview());
         return kBadInput;
@@ -61,7 +67,10 @@ int complain(const char* message, int status) {
 int sc_main(int argc, char** argv) {
     namespace cli = hcasim::cli;
     try {
-        return cli::dispatch({argv + 1, argv + argc});
+        const auto command = [&] {
+            return cli::dispatch({argv + 1, argv + argc});
+        };
+        return hcasim::bench::Team::is_launched() ? cli::run_launched(command) : command();
     } catch (const hcasim::InputError& error) {
         return cli::complain(error.what(), cli::kBadInput);
     } catch (const std::bad_alloc&) {

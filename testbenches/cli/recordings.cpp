@@ -25,6 +25,10 @@ std::filesystem::path identity_of(const std::string& path) {
 }
 
 void check_source(const std::string& option, const bench::Config& config, std::uint32_t hosts) {
+    if (config.fast) {
+        throw InputError(
+            fmt::format("--fast leaves packets out, and --{} needs every one", option));
+    }
     if (option == "firmware-trace" && config.firmware.program.empty()) {
         throw InputError(
             "--firmware-trace: there is no firmware to record; name it with --firmware");

@@ -9,6 +9,7 @@
 #include "testbenches/cli/child_process.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/json_text.h"
+#include "testbenches/cli/launch.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cli/recordings.h"
 #include "testbenches/cli/terminal.h"
@@ -52,7 +53,7 @@ void await_gdb(std::optional<cpu::gdb::Connection>& gdb, std::uint16_t port,
 }
 
 Json simulate(const Arguments& arguments, const bench::Config& config, const Findings& warnings,
-              bench::Workload& workload) {
+              bench::Workload& workload, const bench::Part* part) {
     ProgressBar bar(bench::to_string(config.nets.front()));
     bench::RunHooks hooks{interrupted};
     if (bar.enabled() && !workload.prints_as_it_runs()) {
@@ -60,9 +61,9 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
             bar.draw(progress);
         };
     }
-    prefer_huge_pages(workload.hosts());
+    prefer_huge_pages(workload.hosts() / (part != nullptr ? part->team.size() : 1));
     // Never destroyed: SystemC takes quadratic time to remove modules, and a run is a process.
-    static auto* const kSimulation = new bench::Simulation(config, workload, warnings);
+    static auto* const kSimulation = new bench::Simulation(config, workload, warnings, part);
     Recordings recordings(arguments, config, *kSimulation);
     std::optional<cpu::gdb::Connection> gdb;
     if (arguments.gdb_port) {
@@ -82,6 +83,23 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
     json["command"] = arguments.command;
     json["workload"] = printable(arguments.subject);
     return json;
+}
+
+void announce_length(const bench::Config& config, const bench::Workload& workload,
+                     bool is_parallel) {
+    // Some minutes' worth.
+    constexpr double kManyPackets = 30e6;
+    const double packets = workload.expected_bytes() / config.hca.link.mtu;
+    if (packets < kManyPackets || config.fast) {
+        return;
+    }
+    std::string advice = workload.jobs().empty() ? "" : " --fast skips what repeats or is steady.";
+    if (!is_parallel && workload.hosts() >= 256 && !bench::Division::obstacle(config)) {
+        advice += " mpirun -n N shares the cluster among cores.";
+    }
+    fmt::print(stderr, "hcasim: this run has {} {} million packets.{}\n",
+               config.server.gpus > 1 ? "up to" : "about", with_commas(std::llround(packets / 1e6)),
+               advice);
 }
 
 /// Says on standard error what went wrong, so that it is seen whatever the output is.
@@ -115,7 +133,13 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     }
     Recordings::check(arguments, configs, workload.hosts());
 
+    const std::optional<bench::Part> part = take_part(arguments, configs, workload);
     catch_interrupts();
+    if (part && part->team.own() != 0) {
+        simulate(arguments, configs.front(), {}, workload, &*part);
+        return kSuccess;
+    }
+    announce_length(configs.front(), workload, part.has_value());
     std::vector<Json> runs;
     for (const bench::Config& config : configs) {
         for (const Json& warning : bench::to_json(warnings[runs.size()])) {
@@ -123,7 +147,9 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
                        finding_text(warning));
         }
         const auto run = [&] {
-            return simulate(arguments, config, warnings[runs.size()], workload).dump();
+            return simulate(arguments, config, warnings[runs.size()], workload,
+                            part ? &*part : nullptr)
+                .dump();
         };
         runs.push_back(Json::parse(configs.size() == 1 ? run() : run_in_child(run)));
         if (interrupted() || runs.back()["interrupted"] == true) {

@@ -186,20 +186,19 @@ Picture curve_of(Quantile quantile) {
 }  // namespace
 
 nlohmann::ordered_json picture_of(const Recorder& recorder, const Result& result) {
-    if (!recorder.sampler) {
-        return nullptr;
-    }
-    const Sampler& sampler = *recorder.sampler;
     const Time elapsed = std::max(result.sim_time, Time::ns(1));
     Picture picture{
-        {"step_ns", sampler.step().in_ns()},
-        {"delivered_gbps",
-         series_of(sampler, [&](std::size_t step) { return sampler.delivered_gbps(step); })},
-        {"hottest", hottest_ports(sampler, elapsed)},
+        {"hottest", Picture::array()},
         {"ranks", ranks_of(recorder, elapsed)},
         {"is_cut_short", std::ranges::any_of(recorder.logs, &traces::SpanLog::is_cut_short)}};
-    for (std::size_t island = 0; island < recorder.cluster.islands(); ++island) {
-        picture["topologies"].push_back(topology_of(recorder, island, elapsed));
+    if (const std::optional<Sampler>& sampler = recorder.sampler) {
+        picture["step_ns"] = sampler->step().in_ns();
+        picture["delivered_gbps"] =
+            series_of(*sampler, [&](std::size_t step) { return sampler->delivered_gbps(step); });
+        picture["hottest"] = hottest_ports(*sampler, elapsed);
+        for (std::size_t island = 0; island < recorder.cluster.islands(); ++island) {
+            picture["topologies"].push_back(topology_of(recorder, island, elapsed));
+        }
     }
     if (result.latency.count() > 0) {
         picture["latency"] =

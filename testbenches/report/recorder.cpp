@@ -47,8 +47,11 @@ Recorder::Recorder(Cluster& own_cluster, Workload& own_workload, bool everything
     }
 }
 
-void Recorder::start() {
+void Recorder::start(bool sees_packets) {
     zero = cluster.calendar().now();
+    if (!sees_packets) {
+        return;
+    }
     sampler.emplace(cluster);
     if (cluster.hosts() == 2) {
         ladder.emplace(cluster);

@@ -35,8 +35,8 @@ struct Recorder : Pinned {
     /// With `everything`, each rank's operations and messages, and not only some ranks' operations.
     Recorder(Cluster& own_cluster, Workload& own_workload, bool everything);
 
-    /// At time zero.
-    void start();
+    /// At time zero. Without `sees_packets` it follows only the ranks.
+    void start(bool sees_packets);
 
     Cluster& cluster;
     const Workload& workload;

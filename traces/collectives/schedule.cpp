@@ -183,6 +183,21 @@ std::uint32_t CollectiveSchedule::distinct_pieces() const {
         std::min<std::uint64_t>(m_pieces, m_channels * (m_algorithm == Algorithm::tree ? 2 : 1)));
 }
 
+bool CollectiveSchedule::is_one_ring() const {
+    return m_algorithm == Algorithm::ring &&
+           (m_collective == Collective::allreduce || m_collective == Collective::allgather ||
+            m_collective == Collective::reducescatter);
+}
+
+void CollectiveSchedule::shorten(double share) {
+    const auto part_of = [share](std::uint64_t whole) {
+        return static_cast<std::uint64_t>(static_cast<double>(whole) * share);
+    };
+    m_bytes = part_of(m_bytes);
+    m_pieces =
+        std::min(m_pieces, round_up(part_of(m_pieces) + 1, std::uint64_t{distinct_pieces()}));
+}
+
 Seating CollectiveSchedule::seating_for(std::uint32_t channel) const {
     Seating seating{m_members, m_members->per_server};
     const bool is_hierarchical = m_algorithm == Algorithm::hierarchical;
@@ -277,7 +292,7 @@ std::vector<Phase> CollectiveSchedule::phases_for(const Seating& seating, std::u
 }
 
 Piece CollectiveSchedule::piece(std::uint64_t number, std::uint32_t rank) const {
-    const std::uint64_t bytes = m_bytes / m_pieces + (number < m_bytes % m_pieces ? 1 : 0);
+    const std::uint64_t bytes = bytes_of_piece(number);
     const Seating seating = seating_for(static_cast<std::uint32_t>(number % m_channels));
     return {seating, phases_for(seating, seating.position_of(rank), number / m_channels % 2 == 1),
             bytes / m_members->size(), static_cast<std::uint32_t>(bytes % m_members->size())};

@@ -65,6 +65,16 @@ public:
     std::uint32_t distinct_pieces() const;
     Piece piece(std::uint64_t number, std::uint32_t rank) const;
 
+    std::uint64_t bytes_of_piece(std::uint64_t number) const {
+        return m_bytes / m_pieces + (number < m_bytes % m_pieces ? 1 : 0);
+    }
+
+    /// Each piece is then nothing but steps of a send to one neighbour and a receive from the
+    /// other.
+    bool is_one_ring() const;
+    /// Keeps this share of the bytes, with the same peers and no longer messages.
+    void shorten(double share);
+
 private:
     bool moves_whole_buffers() const;
     Seating seating_for(std::uint32_t channel) const;
@@ -94,8 +104,12 @@ public:
           m_options(options),
           m_rate(rate) {}
 
+    const Communicator& members(const Operation& operation, std::uint32_t rank) {
+        return m_communicators.of(operation.group, rank);
+    }
+
     CollectiveSchedule schedule(const Operation& operation, std::uint32_t rank) {
-        return {operation, m_communicators.of(operation.group, rank),
+        return {operation, members(operation, rank),
                 m_graph.groups[operation.group].member(rank, operation.peer), m_options, m_rate};
     }
 

@@ -11,8 +11,14 @@ constexpr unsigned kPieceBits = 12;
 }  // namespace
 
 CollectiveRun::CollectiveRun(const CollectiveSchedule& schedule, const Operation& operation,
-                             std::uint32_t index, std::uint32_t rank, CollectiveHost& host)
-    : m_schedule(schedule), m_number(operation.index), m_index(index), m_rank(rank), m_host(host) {
+                             std::uint32_t index, std::uint32_t rank, CollectiveHost& host,
+                             Shortcut* shortcut)
+    : m_schedule(schedule),
+      m_number(operation.index),
+      m_index(index),
+      m_rank(rank),
+      m_host(host),
+      m_shortcut(shortcut) {
     if (host.messenger().carries_bytes()) {
         m_total = Contents::total_of(schedule.members());
     }
@@ -23,12 +29,15 @@ std::uint32_t CollectiveRun::tag_of(std::uint32_t piece) const {
 }
 
 void CollectiveRun::open_pieces() {
-    while (m_next_piece < m_schedule.pieces() &&
+    while (m_next_piece < pieces() &&
            (m_open.empty() || m_next_piece - m_open.begin()->first < m_schedule.window())) {
         const std::uint64_t number = m_next_piece++;
         OpenPiece& open = m_open[number];
         open.piece = m_schedule.piece(number, m_rank);
         open.size = open.piece.size();
+        if (m_shortcut != nullptr) {
+            open.size = m_shortcut->size_of(static_cast<std::uint32_t>(number), open.size);
+        }
         if (m_total) {
             open.contents.emplace(open.piece, m_rank, mix(m_number, number));
         }
@@ -46,7 +55,7 @@ void CollectiveRun::post_receives(std::uint32_t number, OpenPiece& open) {
         const Transfer transfer = open.piece.at(open.posted);
         if (!transfer.is_send()) {
             if (open.receives_open >= kReceivesAhead && !follows_receive) {
-                return;
+                break;
             }
             ++open.receives_open;
             m_host.messenger().receive({m_index, number, open.posted, Ticket::Side::receive},
@@ -55,18 +64,28 @@ void CollectiveRun::post_receives(std::uint32_t number, OpenPiece& open) {
         }
         follows_receive = !transfer.is_send();
     }
+    if (m_shortcut != nullptr) {
+        m_shortcut->on_posted(number, open.posted);
+    }
 }
 
 bool CollectiveRun::advance(std::uint32_t number, OpenPiece& open) {
     const Piece& piece = open.piece;
+    const bool is_short = m_shortcut != nullptr && m_shortcut->has_short_messages();
+    if (is_short) {
+        open.size = m_shortcut->size_of(number, open.size);
+    }
     for (; open.next < open.size; ++open.next) {
         const Transfer transfer = piece.at(open.next);
         const std::uint64_t bytes = piece.bytes_of(transfer.blocks);
         if (transfer.is_send()) {
             ++open.sends_open;
             open.last_receiver = piece.rank_of(transfer);
-            m_host.messenger().send({m_index, number, open.next}, open.last_receiver,
-                                    tag_of(number), bytes,
+            if (m_shortcut != nullptr) {
+                m_shortcut->on_send(m_rank, open.last_receiver, bytes);
+            }
+            m_host.messenger().send({m_index, number, open.next, Ticket::Side::send, is_short},
+                                    open.last_receiver, tag_of(number), bytes,
                                     open.contents ? open.contents->bytes_of(piece, transfer.blocks)
                                                   : std::span<const std::byte>{});
             continue;
@@ -77,6 +96,9 @@ bool CollectiveRun::advance(std::uint32_t number, OpenPiece& open) {
         }
         --open.receives_open;
         open.bytes_received += bytes;
+        if (is_short) {
+            m_shortcut->on_received(m_rank);
+        }
         if (open.contents) {
             open.contents->take(piece, transfer, arrival.mapped());
         }
@@ -108,6 +130,9 @@ void CollectiveRun::on_finished(Ticket ticket) {
     }
     if (advance(ticket.piece, open)) {
         m_open.erase(number);
+        if (m_shortcut != nullptr) {
+            m_shortcut->on_piece_over(m_rank, m_next_piece < pieces());
+        }
         open_pieces();
     }
 }

@@ -18,16 +18,35 @@ protected:
     ~CollectiveHost() = default;
 };
 
+/// With --fast: it follows all the members of a collective, and may take from what they have yet to
+/// begin.
+class Shortcut {
+public:
+    virtual std::uint64_t pieces() const = 0;
+    /// In transfers.
+    virtual std::uint32_t size_of(std::uint32_t piece, std::uint32_t whole) const = 0;
+    virtual bool has_short_messages() const = 0;
+
+    virtual void on_posted(std::uint32_t piece, std::uint32_t transfers) = 0;
+    virtual void on_send(std::uint32_t rank, std::uint32_t peer, std::uint64_t bytes) = 0;
+    virtual void on_received(std::uint32_t rank) = 0;
+    virtual void on_piece_over(std::uint32_t rank, bool was_replaced) = 0;
+
+protected:
+    ~Shortcut() = default;
+};
+
 /// One rank's progress through one collective.
 class CollectiveRun {
 public:
-    /// `index` is the operation's in this rank's program.
+    /// `index` is the operation's in this rank's program. `shortcut` may be null.
     CollectiveRun(const CollectiveSchedule& schedule, const Operation& operation,
-                  std::uint32_t index, std::uint32_t rank, CollectiveHost& host);
+                  std::uint32_t index, std::uint32_t rank, CollectiveHost& host,
+                  Shortcut* shortcut);
 
     void start() { open_pieces(); }
     void on_finished(Ticket ticket);
-    bool done() const { return m_open.empty() && m_next_piece == m_schedule.pieces(); }
+    bool done() const { return m_open.empty() && m_next_piece == pieces(); }
 
     const CollectiveSchedule& schedule() const { return m_schedule; }
     /// A rank that this one is waiting for.
@@ -49,6 +68,9 @@ private:
         std::uint64_t bytes_received = 0;
     };
 
+    std::uint64_t pieces() const {
+        return m_shortcut != nullptr ? m_shortcut->pieces() : m_schedule.pieces();
+    }
     void open_pieces();
     /// Gives whether it is over.
     bool advance(std::uint32_t number, OpenPiece& open);
@@ -60,6 +82,7 @@ private:
     std::uint32_t m_index;
     std::uint32_t m_rank;
     CollectiveHost& m_host;
+    Shortcut* m_shortcut;
     std::optional<Contents::Weights> m_total;
     std::map<std::uint64_t, OpenPiece> m_open;
     std::uint64_t m_next_piece = 0;

@@ -12,6 +12,7 @@ void Path::stretch(Time until) {
 void Path::extend(Kind kind, std::uint32_t rank, std::uint32_t operation, Time until) {
     Step step{rank, operation, end, std::max(until - end, Time{})};
     end += step.duration;
+    last_rank = rank;
     if (kind == Kind::compute) {
         compute += step.duration;
     } else {

@@ -23,8 +23,9 @@ struct Path {
     /// A wait for the core counts with the communication that came last.
     void stretch(Time until);
 
+    /// The order of joins makes no difference.
     void join(const Path& other) {
-        if (other.end > end) {
+        if (other.end > end || (other.end == end && other.last_rank < last_rank)) {
             *this = other;
         }
     }
@@ -34,6 +35,7 @@ struct Path {
     Time messages;
     Time collectives;
     bool last_was_collective = false;
+    std::uint32_t last_rank = 0;
     /// The longest first. Unused ones have no duration.
     std::array<Step, 5> longest{};
 };

@@ -16,6 +16,8 @@ struct Job : Pinned {
     Whereabouts whereabouts;
     Scheduler scheduler;
     std::vector<RankConnections> connections;
+    /// Among those of its run.
+    std::uint32_t number = 0;
     /// Null unless someone wants them.
     SpanLog* spans = nullptr;
 };

@@ -20,7 +20,7 @@ struct Whereabouts {
     std::vector<std::uint32_t> hosts;
     std::uint32_t per_server = 1;
     std::unordered_map<std::uint32_t, std::uint32_t> ranks_by_host;
-    /// By rank, once they exist.
+    /// By rank, once they exist. Null for those of another process.
     std::vector<Links*> links;
     ScaleUpNetwork* scale_up = nullptr;
 };

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "traces/player/fast/fast_forward.h"
+
 namespace hcasim::traces {
 namespace {
 
@@ -9,6 +11,8 @@ using host::PayloadSpace;
 
 /// The id of a WQE whose completion means nothing but a free slot.
 constexpr std::uint64_t kUntracked = ~0ULL;
+/// Marks the id of a feeder's parts.
+constexpr std::uint64_t kFed = 1ULL << 62;
 /// Marks immediate data that names a flow, rather than a landing slot.
 constexpr std::uint32_t kFlowImmediate = 1U << 31;
 constexpr std::uint64_t kLongestWrite = 1ULL << 30;
@@ -20,11 +24,13 @@ bool is_collective(std::uint32_t tag) {
 }  // namespace
 
 Messenger::Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
-                     Whereabouts& whereabouts, Tally& tally)
+                     Whereabouts& whereabouts, Tally& tally, const Clock& clock, FastForward* fast)
     : m_driver(driver),
       m_rank(rank),
       m_settings(settings),
       m_tally(tally),
+      m_clock(clock),
+      m_fast(fast),
       m_links(driver, rank, settings, whereabouts) {}
 
 bool Messenger::is_eager(std::uint64_t bytes) const {
@@ -76,7 +82,7 @@ void Messenger::send_eagerly(const Outgoing& message, std::uint32_t tag) {
     const bool has_room = counts.sent - counts.completed < m_settings.options.send_depth;
     const std::uint64_t pattern = PayloadSpace::source_for(message.peer, counts.sent++);
     m_links.post({message.peer, Channel::control},
-                 {.id = m_in_flight.add({m_driver.cpu().now(), message, 1, true, has_room}),
+                 {.id = m_in_flight.add({now(), message, 1, true, has_room}),
                   .opcode = HCA_WR_SEND_WITH_IMMEDIATE,
                   .address = message.buffer.value_or(pattern),
                   .length = static_cast<std::uint32_t>(message.bytes),
@@ -110,7 +116,7 @@ void Messenger::write_to_landing(std::uint32_t send_slot, const Control& landing
 void Messenger::write_data(const Outgoing& send, std::uint64_t address,
                            std::optional<std::uint32_t> immediate, std::uint32_t stripes) {
     count(send.bytes);
-    const std::uint64_t id = m_in_flight.add({m_driver.cpu().now(), send, stripes});
+    const std::uint64_t id = m_in_flight.add({now(), send, stripes});
     const std::uint64_t source = send.buffer.value_or(PayloadSpace::source_for(send.peer, address));
     std::uint64_t done = 0;
     for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) {
@@ -118,16 +124,31 @@ void Messenger::write_data(const Outgoing& send, std::uint64_t address,
         do {
             const std::uint64_t length = std::min(end - done, kLongestWrite);
             const bool last = done + length == end;
-            m_links.post({send.peer, bulk_channel(stripe)},
-                         {.id = last ? id : kUntracked,
-                          .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
-                          .address = source + done,
-                          .length = static_cast<std::uint32_t>(length),
-                          .remote_address = address + done,
-                          .immediate = immediate.value_or(0)});
+            post_write({send.peer, bulk_channel(stripe)},
+                       {.id = last ? id : kUntracked,
+                        .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
+                        .address = source + done,
+                        .length = static_cast<std::uint32_t>(length),
+                        .remote_address = address + done,
+                        .immediate = immediate.value_or(0)},
+                       send.ticket.is_short);
             done += length;
         } while (done < end);
     }
+}
+
+void Messenger::post_write(Connection connection, const Endpoint::Post& request, bool is_short) {
+    const std::uint64_t id =
+        kFed | std::uint64_t{connection.peer} << 8 | static_cast<std::uint8_t>(connection.channel);
+    const auto feeder = m_feeders.find(id);
+    if (m_fast == nullptr ||
+        (is_short && (feeder == m_feeders.end() || feeder->second.is_idle()))) {
+        m_links.post(connection, request);
+        return;
+    }
+    m_feeders
+        .try_emplace(id, m_links, connection, id, m_settings.mtu, m_fast->stretches, m_fast->ledger)
+        .first->second.post(request);
 }
 
 // Receiving
@@ -202,7 +223,7 @@ bool Messenger::poll() {
         return false;
     }
     if (!host::is_receive(*cqe)) {
-        on_sent(*cqe);
+        on_sent(cqe->id);
         return true;
     }
     if (cqe->opcode == HCA_CQE_RECEIVE_WRITE) {
@@ -217,19 +238,22 @@ bool Messenger::poll() {
     return true;
 }
 
-void Messenger::on_sent(const hca_cqe& cqe) {
-    if (cqe.id == kUntracked) {
+void Messenger::on_sent(std::uint64_t id) {
+    if (id != kUntracked && (id & kFed) != 0) {
+        id = m_feeders.at(id).on_completion().value_or(kUntracked);
+    }
+    if (id == kUntracked) {
         return;
     }
-    const auto slot = static_cast<std::uint32_t>(cqe.id);
+    const auto slot = static_cast<std::uint32_t>(id);
     if (--m_in_flight.at(slot).stripes_left > 0) {
         return;
     }
     const InFlight sent = m_in_flight.take(slot);
-    m_tally.latency.add(m_driver.cpu().now() - sent.posted);
+    m_tally.latency.add(now() - sent.posted);
     if (SpanLog* log = m_tally.spans; log != nullptr && log->wants_messages) {
-        log->add(log->messages, {m_rank, sent.message.peer, sent.posted, m_driver.cpu().now(),
-                                 sent.message.bytes});
+        log->add(log->messages,
+                 {m_rank, sent.message.peer, sent.posted, now(), sent.message.bytes});
     }
     if (sent.is_eager) {
         ++m_eager_counts[sent.message.peer].completed;

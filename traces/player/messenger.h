@@ -5,11 +5,13 @@
 #include <unordered_map>
 
 #include "models/base/ring.h"
-#include "traces/player/links.h"
+#include "traces/player/fast/feeder.h"
 #include "traces/player/matcher.h"
 #include "traces/player/slots.h"
 
 namespace hcasim::traces {
+
+class FastForward;
 
 /// Names a message to its owner when it finishes.
 struct Ticket {
@@ -22,6 +24,8 @@ struct Ticket {
         // A collective's delays are over.
         launch,
         sum,
+        /// --fast has ended a collective that it did not send.
+        unsent,
     };
 
     /// The operation, or for a flow's arrival the flow.
@@ -29,6 +33,8 @@ struct Ticket {
     std::uint32_t piece = 0;
     std::uint32_t step = 0;
     Side side = Side::send;
+    /// --fast measures its collective, and not the message.
+    bool is_short = false;
 };
 
 /// Tagged messages over verbs.
@@ -39,8 +45,9 @@ struct Ticket {
 /// is coming, unasked.
 class Messenger : Pinned {
 public:
+    /// `fast` may be null.
     Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
-              Whereabouts& whereabouts, Tally& tally);
+              Whereabouts& whereabouts, Tally& tally, const Clock& clock, FastForward* fast);
 
     Endpoint& endpoint() { return m_links.endpoint(); }
     const Endpoint& endpoint() const { return m_links.endpoint(); }
@@ -137,10 +144,12 @@ private:
     std::uint32_t name_landing(std::optional<Ticket> ticket, std::uint32_t peer, Control control);
     void write_data(const Outgoing& send, std::uint64_t address,
                     std::optional<std::uint32_t> immediate, std::uint32_t stripes);
+    void post_write(Connection connection, const Endpoint::Post& request, bool is_short);
+    Time now() const { return m_driver.cpu().now() + m_clock.skipped(); }
     void write_to_landing(std::uint32_t send_slot, const Control& landing);
 
     void finish_landing(std::uint32_t slot, std::uint32_t peer);
-    void on_sent(const hca_cqe& cqe);
+    void on_sent(std::uint64_t id);
     void on_written(const hca_cqe& cqe);
     void on_eager(const hca_cqe& cqe);
     void on_control(std::uint32_t peer, const Control& control);
@@ -153,7 +162,11 @@ private:
     std::uint32_t m_rank;
     const PlayerSettings& m_settings;
     Tally& m_tally;
+    const Clock& m_clock;
+    FastForward* m_fast;
     Links m_links;
+    /// By the ids of their parts.
+    std::map<std::uint64_t, Feeder> m_feeders;
     Ring<Ticket> m_finished;
 
     Matcher m_envelopes;

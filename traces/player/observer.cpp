@@ -4,12 +4,21 @@ namespace hcasim::traces {
 
 Observer::Meeting Observer::on_send(std::uint32_t source, std::uint32_t destination,
                                     std::uint32_t tag, const Path& path) {
+    if (!is_here(destination)) {
+        m_notices->push_back({Notice::Kind::send,
+                              m_job.whereabouts.hosts[destination],
+                              m_job.number,
+                              source,
+                              destination,
+                              tag,
+                              {},
+                              path});
+    }
     return m_unmatched[{source, destination, tag}].push() = std::make_shared<Path>(path);
 }
 
-Observer::Meeting Observer::on_match(std::uint32_t source, std::uint32_t destination,
-                                     std::uint32_t tag, const Path& path) {
-    const auto sends = m_unmatched.find({source, destination, tag});
+Observer::Meeting Observer::join_oldest(const Route& route, const Path& path) {
+    const auto sends = m_unmatched.find(route);
     Meeting meeting = sends->second.take();
     if (sends->second.empty()) {
         m_unmatched.erase(sends);
@@ -18,9 +27,33 @@ Observer::Meeting Observer::on_match(std::uint32_t source, std::uint32_t destina
     return meeting;
 }
 
-Observer::Meeting Observer::on_collective_start(const Operation& operation,
-                                                const Communicator& members, const Path& path) {
-    Meeting& meeting = m_instances[{&members, operation.index}].meeting;
+Observer::Meeting Observer::on_match(std::uint32_t source, std::uint32_t destination,
+                                     std::uint32_t tag, const Path& path) {
+    if (!is_here(source)) {
+        m_notices->push_back({Notice::Kind::match,
+                              m_job.whereabouts.hosts[source],
+                              m_job.number,
+                              source,
+                              destination,
+                              tag,
+                              {},
+                              path});
+    }
+    return join_oldest({source, destination, tag}, path);
+}
+
+Observer::Meeting Observer::on_collective_start(std::uint32_t rank, std::uint32_t index,
+                                                const Path& path) {
+    if (m_notices != nullptr && is_here(rank)) {
+        m_notices->push_back({.kind = Notice::Kind::collective_start,
+                              .job = m_job.number,
+                              .rank = rank,
+                              .index = index,
+                              .path = path});
+    }
+    const Operation& operation = m_job.graph.program_of(rank).operations()[index];
+    Meeting& meeting =
+        m_instances[{&m_job.scheduler.members(operation, rank), operation.index}].meeting;
     if (!meeting) {
         meeting = std::make_shared<Path>(path);
     }
@@ -28,16 +61,38 @@ Observer::Meeting Observer::on_collective_start(const Operation& operation,
     return meeting;
 }
 
-void Observer::on_collective_end(const Operation& operation, const CollectiveSchedule& schedule,
-                                 Time now) {
-    const auto instance = m_instances.find({&schedule.members(), operation.index});
-    if (++instance->second.finished == schedule.members().size()) {
-        CollectiveTotals& totals =
-            m_totals[{operation.group, operation.collective, schedule.algorithm()}];
+void Observer::on_collective_end(std::uint32_t rank, std::uint32_t index, Time now) {
+    if (m_notices != nullptr && is_here(rank)) {
+        m_notices->push_back({.kind = Notice::Kind::collective_end,
+                              .job = m_job.number,
+                              .rank = rank,
+                              .index = index,
+                              .time = now});
+    }
+    const Operation& operation = m_job.graph.program_of(rank).operations()[index];
+    const Communicator& members = m_job.scheduler.members(operation, rank);
+    const auto entry = m_instances.find({&members, operation.index});
+    Instance& instance = entry->second;
+    instance.last_finish = std::max(instance.last_finish, now);
+    if (++instance.finished == members.size()) {
+        const Algorithm algorithm = m_job.scheduler.schedule(operation, rank).algorithm();
+        CollectiveTotals& totals = m_totals[{operation.group, operation.collective, algorithm}];
         ++totals.count;
         totals.bytes += static_cast<double>(operation.bytes);
-        totals.time_ns += (now - instance->second.meeting->end).in_ns();
-        m_instances.erase(instance);
+        totals.time += instance.last_finish - instance.meeting->end;
+        m_instances.erase(entry);
+    }
+}
+
+void Observer::hear(const Notice& notice) {
+    if (notice.kind == Notice::Kind::send) {
+        on_send(notice.rank, notice.receiver, notice.index, notice.path);
+    } else if (notice.kind == Notice::Kind::match) {
+        join_oldest({notice.rank, notice.receiver, notice.index}, notice.path);
+    } else if (notice.kind == Notice::Kind::collective_start) {
+        on_collective_start(notice.rank, notice.index, notice.path);
+    } else {
+        on_collective_end(notice.rank, notice.index, notice.time);
     }
 }
 

@@ -3,17 +3,18 @@
 namespace hcasim::traces {
 
 Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver* const> drivers,
-               ScaleUpNetwork& scale_up)
-    : m_playback{job.graph, settings, job.scheduler, job.whereabouts},
-      m_calendar(drivers[0]->cpu().calendar()),
+               const Scene& scene)
+    : m_playback{scene, job.graph, settings, job.scheduler, job.whereabouts, {job, scene.notices}},
+      m_number(job.number),
       m_plan(std::move(job.connections)),
       m_firings(job.graph.triggers.size()) {
-    m_playback.fire_trigger = Callback<std::uint32_t>::to<&Player::fire>(this);
+    m_playback.fire_trigger = Callback<std::uint32_t, std::uint32_t>::to<&Player::fire>(this);
     m_playback.tally.spans = job.spans;
-    job.whereabouts.scale_up = &scale_up;
+    job.whereabouts.scale_up = &scene.scale_up;
     for (std::uint32_t rank = 0; rank < job.graph.ranks; ++rank) {
-        m_ranks.push_back(std::make_unique<Rank>(m_playback, *drivers[job.whereabouts.hosts[rank]],
-                                                 rank, job.slowness[rank]));
+        if (host::Driver* driver = drivers[job.whereabouts.hosts[rank]]) {
+            m_ranks.try_emplace(rank, m_playback, *driver, rank, job.slowness[rank]);
+        }
     }
     place_flows();
     limit_wildcards();
@@ -46,84 +47,133 @@ void Player::limit_wildcards() {
             }
         }
     }
-    for (const auto& [rank, envelopes] : spare) {
-        for (const auto& [envelope, count] : envelopes) {
-            m_ranks[rank]->messenger().matcher().limit_wildcards(envelope,
-                                                                 std::max<std::int64_t>(count, 0));
+    for (auto& [number, rank] : m_ranks) {
+        for (const auto& [envelope, count] : spare[number]) {
+            rank.messenger().matcher().limit_wildcards(envelope, std::max<std::int64_t>(count, 0));
         }
     }
 }
 
 void Player::place_flows() {
-    std::vector<std::uint32_t> flows_from(m_ranks.size());
-    m_playback.tally.flows.resize(m_playback.graph.flows.size());
-    for (const Flow& flow : m_playback.graph.flows) {
-        host::PayloadSpace& space = m_ranks[flow.destination]->messenger().endpoint().payload();
-        const std::uint64_t address = space.allocate(flow.bytes);
-        space.expect(address, flow.bytes,
-                     {m_playback.whereabouts.hosts[flow.source],
-                      host::PayloadSpace::source_for(flow.destination, address)});
+    using host::PayloadSpace;
+    const Graph& graph = m_playback.graph;
+    std::vector<std::uint32_t> flows_from(graph.ranks);
+    std::vector<std::uint64_t> next_landing(graph.ranks, PayloadSpace::kLanding);
+    m_playback.tally.flows.resize(graph.flows.size());
+    for (const Flow& flow : graph.flows) {
+        const std::uint64_t address = next_landing[flow.destination];
+        next_landing[flow.destination] += PayloadSpace::room_for(flow.bytes);
+        if (const auto receiver = m_ranks.find(flow.destination); receiver != m_ranks.end()) {
+            PayloadSpace& space = receiver->second.messenger().endpoint().payload();
+            space.expect(space.allocate(flow.bytes), flow.bytes,
+                         {m_playback.whereabouts.hosts[flow.source],
+                          PayloadSpace::source_for(flow.destination, address)});
+        }
         m_playback.flow_addresses.push_back(address);
         m_flow_operations.push_back(flows_from[flow.source]++);
     }
 }
 
 void Player::set_up() {
-    for (std::size_t rank = 0; rank < m_ranks.size(); ++rank) {
-        m_tasks.push_back(m_ranks[rank]->messenger().endpoint().open(m_plan[rank]));
+    for (auto& [number, rank] : m_ranks) {
+        m_tasks.push_back(rank.messenger().endpoint().open(m_plan[number]));
         m_tasks.back().start();
     }
 }
 
 bool Player::is_set_up() const {
-    return std::all_of(m_tasks.begin(), m_tasks.end(),
-                       [](const auto& task) { return task.done(); });
+    return std::ranges::all_of(m_tasks, [](const auto& task) { return task.done(); });
 }
 
 void Player::start() {
     m_plan = {};
-    for (std::size_t rank = 0; rank < m_ranks.size(); ++rank) {
-        m_tasks[rank] = m_ranks[rank]->run();
-        m_tasks[rank].start();
+    m_tasks.clear();
+    for (auto& [number, rank] : m_ranks) {
+        m_tasks.push_back(rank.run());
+        m_tasks.back().start();
     }
 }
 
-void Player::fire(std::uint32_t trigger) {
+void Player::fire(std::uint32_t rank, std::uint32_t trigger) {
+    const Time when = m_playback.scene.clock.now() + m_playback.settings.trigger_delay;
+    if (std::vector<Notice>* notices = m_playback.scene.notices) {
+        notices->push_back({.kind = Notice::Kind::trigger,
+                            .job = m_number,
+                            .rank = rank,
+                            .index = trigger,
+                            .time = when});
+    } else {
+        release(trigger, when);
+    }
+}
+
+void Player::release(std::uint32_t trigger, Time when) {
     const Graph& graph = m_playback.graph;
     for (const std::uint32_t flow : graph.triggers[trigger].released_by(++m_firings[trigger])) {
-        m_ranks[graph.flows[flow].source]->release_at(
-            m_calendar.now() + m_playback.settings.trigger_delay, m_flow_operations[flow]);
+        if (const auto source = m_ranks.find(graph.flows[flow].source); source != m_ranks.end()) {
+            source->second.release_at(when, m_flow_operations[flow]);
+        }
     }
 }
 
 bool Player::finished() const {
-    return std::all_of(m_ranks.begin(), m_ranks.end(),
-                       [](const auto& rank) { return rank->finished(); });
+    return std::ranges::all_of(m_ranks, [](const auto& rank) { return rank.second.finished(); }) &&
+           std::ranges::all_of(m_elsewhere, &RankSummary::finished);
 }
 
 Time Player::last_finish() const {
     Time last;
-    for (const auto& rank : m_ranks) {
-        last = std::max(last, rank->last_finish());
+    for (const auto& [number, rank] : m_ranks) {
+        last = std::max(last, rank.last_finish());
+    }
+    for (const RankSummary& rank : m_elsewhere) {
+        last = std::max(last, rank.last_finish);
     }
     return last;
 }
 
 Time Player::busy_until() const {
     Time last;
-    for (const auto& rank : m_ranks) {
-        last = std::max(last, rank->busy_until());
+    for (const auto& [number, rank] : m_ranks) {
+        last = std::max(last, rank.busy_until());
     }
     return last;
 }
 
 std::vector<std::string> Player::waits() const {
     std::vector<std::string> all;
-    for (const auto& rank : m_ranks) {
-        const std::vector<std::string> own = rank->waits();
+    for (const auto& [number, rank] : m_ranks) {
+        const std::vector<std::string> own = rank.waits();
         all.insert(all.end(), own.begin(), own.end());
     }
     return all;
+}
+
+std::vector<RankSummary> Player::summaries() const {
+    std::vector<RankSummary> all = m_elsewhere;
+    for (const auto& [number, rank] : m_ranks) {
+        all.push_back(rank.summary());
+    }
+    return all;
+}
+
+void Player::hear(const Notice& notice) {
+    if (notice.kind == Notice::Kind::trigger) {
+        release(notice.index, notice.time);
+    } else {
+        m_playback.observer.hear(notice);
+    }
+}
+
+void Player::pack(Parcel& parcel) const {
+    parcel.put(summaries());
+    m_playback.tally.pack(parcel);
+}
+
+void Player::merge(Parcel& parcel) {
+    const auto theirs = parcel.next<std::vector<RankSummary>>();
+    m_elsewhere.insert(m_elsewhere.end(), theirs.begin(), theirs.end());
+    m_playback.tally.merge(parcel);
 }
 
 }  // namespace hcasim::traces

@@ -11,9 +11,10 @@ namespace hcasim::traces {
 /// Plays a job on a cluster, one rank to a host, through each host's driver and nothing else.
 class Player : Pinned {
 public:
-    /// `drivers` are by host, and each host's port has its number as its address.
+    /// `drivers` are by host, and null for those of another process. Each host's port has its
+    /// number as its address.
     Player(Job& job, const PlayerSettings& settings, std::span<host::Driver* const> drivers,
-           ScaleUpNetwork& scale_up);
+           const Scene& scene);
 
     /// Begins to make the connections.
     void set_up();
@@ -28,17 +29,25 @@ public:
 
     const Tally& tally() const { return m_playback.tally; }
     const Observer& observer() const { return m_playback.observer; }
-    std::span<const std::unique_ptr<Rank>> ranks() const { return m_ranks; }
+    /// Of this process's ranks, and of those that have been merged.
+    std::vector<RankSummary> summaries() const;
+
+    // For parallel runs.
+    void hear(const Notice& notice);
+    void pack(Parcel& parcel) const;
+    void merge(Parcel& parcel);
 
 private:
     void place_flows();
     void limit_wildcards();
-    void fire(std::uint32_t trigger);
+    void fire(std::uint32_t rank, std::uint32_t trigger);
+    void release(std::uint32_t trigger, Time when);
 
     Playback m_playback;
-    Calendar& m_calendar;
+    std::uint32_t m_number;
     std::vector<RankConnections> m_plan;
-    std::vector<std::unique_ptr<Rank>> m_ranks;
+    std::map<std::uint32_t, Rank> m_ranks;
+    std::vector<RankSummary> m_elsewhere;
     std::vector<host::Task<>> m_tasks;
     std::vector<std::uint32_t> m_firings;
     /// Each flow's place in its source's program.

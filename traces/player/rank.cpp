@@ -12,7 +12,8 @@ Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double 
       m_cpu(driver.cpu()),
       m_rank(rank),
       m_slowness(slowness),
-      m_messenger(driver, rank, playback.settings, playback.whereabouts, playback.tally),
+      m_messenger(driver, rank, playback.settings, playback.whereabouts, playback.tally,
+                  playback.scene.clock, playback.scene.fast),
       m_missing(m_program.dependency_counts()),
       m_unfinished(m_missing.size()),
       m_released(m_cpu.calendar().event<&Rank::on_released>(this)),
@@ -21,14 +22,15 @@ Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double 
       m_delay_over(m_cpu.calendar().event<&Rank::on_delay_over>(this)) {}
 
 host::Task<> Rank::run() {
-    m_last_finish = m_cpu.now();
-    m_path.end = m_cpu.now();
+    m_last_finish = core_now();
+    m_path.end = core_now();
+    m_path.last_rank = m_rank;
     const auto outset = std::make_shared<Path>(m_path);
     for (std::uint32_t index = 0; index < m_missing.size(); ++index) {
         if (operation(index).kind == Kind::flow) {
             const Flow& flow = m_playback.graph.flows[operation(index).index];
             if (!flow.waits_for) {
-                release_at(m_cpu.now() + flow.start, index);
+                release_at(core_now() + flow.start, index);
             }
         } else if (m_missing[index] == 0) {
             m_ready.push({index, outset});
@@ -61,7 +63,19 @@ void Rank::wake() {
 
 void Rank::schedule(Time when, const Event& event, std::uint32_t argument) {
     m_busy_until = std::max(m_busy_until, when);
-    m_cpu.calendar().schedule(when, event, std::uint64_t{argument});
+    m_playback.scene.clock.schedule(when, event, argument);
+}
+
+/// Such delays belong to a collective's pace, so they are in the calendar's time.
+void Rank::delay_until(Time when, Ticket ticket) {
+    m_busy_until = std::max(m_busy_until, when);
+    m_cpu.calendar().schedule(when, m_delay_over, std::uint64_t{m_delayed.add(ticket)});
+}
+
+void Rank::note_message(Kind kind, int change) const {
+    if (m_playback.scene.fast != nullptr && (kind == Kind::send || kind == Kind::flow)) {
+        m_playback.scene.fast->note_message(change);
+    }
 }
 
 // Starting
@@ -75,6 +89,7 @@ void Rank::start(const Ready& ready) {
     }
     const std::uint32_t peer = m_playback.graph.peer_of(next, m_rank);
     note_start(index);
+    note_message(next.kind, +1);
     m_running[index] = ready.cause;
     release_successors(index, true, *ready.cause);
     if (next.kind == Kind::send) {
@@ -92,7 +107,7 @@ void Rank::start(const Ready& ready) {
     } else if (next.kind == Kind::collective) {
         start_collective(index);
     } else {
-        m_playback.tally.flows[next.index].start = m_cpu.now();
+        m_playback.tally.flows[next.index].start = core_now();
         const bool announces = m_playback.graph.flows[next.index].fires_when_received.has_value();
         m_messenger.write({index}, peer, m_playback.flow_addresses[next.index], next.bytes,
                           announces ? std::optional{next.index} : std::nullopt);
@@ -117,7 +132,7 @@ void Rank::queue_compute(const Ready& ready) {
     ComputeStream& stream = m_streams[operation(ready.index).stream];
     stream.waiting.push(ready);
     if (!std::exchange(stream.is_busy, true)) {
-        start_compute(stream, m_cpu.now());
+        start_compute(stream, core_now());
     }
 }
 
@@ -137,17 +152,32 @@ void Rank::start_collective(std::uint32_t index) {
     const Operation& collective = operation(index);
     const CollectiveSchedule plan = m_playback.scheduler.schedule(collective, m_rank);
     Observer::Meeting& meeting = m_running[index];
-    meeting = m_playback.observer.on_collective_start(collective, plan.members(), *meeting);
+    meeting = m_playback.observer.on_collective_start(m_rank, index, *meeting);
+    if (FastForward* fast = m_playback.scene.fast; fast != nullptr && plan.pieces() > 0) {
+        fast->start_collective(*this, m_rank, index, collective, plan, m_playback.meter);
+    } else {
+        launch(index, plan, nullptr, false);
+    }
+}
+
+void Rank::launch(std::uint32_t index, const CollectiveSchedule& schedule, Shortcut* shortcut,
+                  bool is_resumed) {
     CollectiveRun& run =
-        m_collectives.try_emplace(index, plan, collective, index, m_rank, *this).first->second;
-    const Time launch = m_playback.settings.options.collectives.launch;
-    if (launch == Time{} || run.done()) {
+        m_collectives.try_emplace(index, schedule, operation(index), index, m_rank, *this, shortcut)
+            .first->second;
+    const Time delay = m_playback.settings.options.collectives.launch;
+    if (!is_resumed && (delay == Time{} || run.done())) {
         run.start();
         review_collective(index);
     } else {
-        schedule(m_cpu.now() + launch, m_delay_over,
-                 m_delayed.add({.owner = index, .side = Ticket::Side::launch}));
+        delay_until(m_cpu.now() + (is_resumed ? Time{} : delay),
+                    {.owner = index, .side = Ticket::Side::launch});
     }
+}
+
+void Rank::end_unsent(std::uint32_t index) {
+    m_messenger.finished().push({.owner = index, .side = Ticket::Side::unsent});
+    wake();
 }
 
 bool Rank::add_up(std::uint64_t bytes, Ticket ticket) {
@@ -155,8 +185,8 @@ bool Rank::add_up(std::uint64_t bytes, Ticket ticket) {
     if (rate) {
         const double ps =
             8e12 * static_cast<double>(bytes) / static_cast<double>(rate->bits_per_second());
-        m_adder_free = std::max(m_adder_free, now()) + Time::ps(std::llround(ps));
-        schedule(m_adder_free, m_delay_over, m_delayed.add(ticket));
+        m_adder_free = std::max(m_adder_free, m_cpu.calendar().now()) + Time::ps(std::llround(ps));
+        delay_until(m_adder_free, ticket);
     }
     return rate.has_value();
 }
@@ -197,12 +227,16 @@ void Rank::on_compute_end(std::uint64_t index) {
 
 void Rank::on_message_finished(Ticket ticket) {
     if (ticket.side == Ticket::Side::flow_arrival) {
-        m_playback.fire_trigger(*m_playback.graph.flows[ticket.owner].fires_when_received);
+        m_playback.fire_trigger(m_rank, *m_playback.graph.flows[ticket.owner].fires_when_received);
         return;
     }
     if (ticket.side == Ticket::Side::match) {
         Observer::Meeting& meeting = m_running.at(ticket.owner);
         meeting = m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, *meeting);
+        return;
+    }
+    if (ticket.side == Ticket::Side::unsent) {
+        finish_collective(ticket.owner);
         return;
     }
     const Operation& owner = operation(ticket.owner);
@@ -217,21 +251,28 @@ void Rank::on_message_finished(Ticket ticket) {
         return;
     }
     if (owner.kind == Kind::flow) {
-        m_playback.tally.flows[owner.index].finish = m_cpu.now();
+        m_playback.tally.flows[owner.index].finish = core_now();
         if (const auto trigger = m_playback.graph.flows[owner.index].fires_when_sent) {
-            m_playback.fire_trigger(*trigger);
+            m_playback.fire_trigger(m_rank, *trigger);
         }
     }
     finish(ticket.owner);
 }
 
 void Rank::review_collective(std::uint32_t index) {
-    const CollectiveRun& run = m_collectives.at(index);
-    if (run.done()) {
-        m_playback.observer.on_collective_end(operation(index), run.schedule(), now());
+    if (m_collectives.at(index).done()) {
         m_collectives.erase(index);
-        finish(index);
+        finish_collective(index);
     }
+}
+
+void Rank::finish_collective(std::uint32_t index) {
+    if (FastForward* fast = m_playback.scene.fast) {
+        fast->finish_collective(m_rank, operation(index),
+                                m_playback.scheduler.members(operation(index), m_rank));
+    }
+    m_playback.observer.on_collective_end(m_rank, index, now());
+    finish(index);
 }
 
 void Rank::note_start(std::uint32_t index) {
@@ -253,7 +294,7 @@ void Rank::finish(std::uint32_t index) {
         log.add(log.operations, {m_rank, index, start.mapped(), now()});
     }
     --m_unfinished;
-    ++m_playback.tally.operations_finished;
+    note_message(kind, -1);
     m_last_finish = now();
     m_path = *running.mapped();
     if (kind == Kind::compute && duration_of(index) == Time{}) {
@@ -276,10 +317,24 @@ void Rank::release_successors(std::uint32_t index, bool on_start, const Path& ca
 
 // Reporting
 
+RankSummary Rank::summary() const {
+    const Endpoint& endpoint = m_messenger.endpoint();
+    return {finished(),
+            m_last_finish,
+            m_path,
+            m_activity,
+            endpoint.payload().totals(),
+            endpoint.payload().still_expected(),
+            m_messenger.unmatched_messages(),
+            endpoint.tcp_counters()};
+}
+
 std::string Rank::describe_wait(std::uint32_t index) const {
     const Operation& stuck = operation(index);
     if (stuck.kind == Kind::collective) {
-        return fmt::format("for rank {} in {} of {} bytes", m_collectives.at(index).awaited_peer(),
+        const auto run = m_collectives.find(index);
+        return fmt::format("for rank {} in {} of {} bytes",
+                           run == m_collectives.end() ? m_rank : run->second.awaited_peer(),
                            name_of(stuck.collective), stuck.bytes);
     }
     const std::uint32_t peer = m_playback.graph.peer_of(stuck, m_rank);

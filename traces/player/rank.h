@@ -5,27 +5,53 @@
 #include <vector>
 
 #include "traces/player/activity.h"
-#include "traces/player/collective_run.h"
+#include "traces/player/fast/fast_forward.h"
 #include "traces/player/observer.h"
 
 namespace hcasim::traces {
 
+/// What all the jobs of a run share.
+struct Scene {
+    Clock& clock;
+    ScaleUpNetwork& scale_up;
+    /// Null without --fast.
+    FastForward* fast = nullptr;
+    /// Null in a run of one process.
+    std::vector<Notice>* notices = nullptr;
+};
+
+/// What a rank has done so far.
+struct RankSummary {
+    bool finished = false;
+    /// When the last operation so far finished, and the path to that.
+    Time last_finish;
+    Path path;
+    Activity activity;
+    host::PayloadTotals payload;
+    std::uint64_t still_expected = 0;
+    std::uint64_t unmatched_messages = 0;
+    host::tcp::Counters tcp;
+};
+
 /// What a job's ranks share besides the fabric.
 struct Playback {
+    Scene scene;
     const Graph& graph;
     PlayerSettings settings;
     Scheduler& scheduler;
     Whereabouts& whereabouts;
-    Tally tally;
     Observer observer;
+    Tally tally;
+    Meter meter{settings, whereabouts};
     /// Where each flow lands in its destination's memory.
     std::vector<std::uint64_t> flow_addresses;
-    Callback<std::uint32_t> fire_trigger;
+    /// The rank, and the trigger.
+    Callback<std::uint32_t, std::uint32_t> fire_trigger;
 };
 
 /// Runs one rank's program. Computation runs beside the core that drives the adapter, as a GPU's
 /// does, so it never delays a message.
-class Rank final : public CollectiveHost, Pinned {
+class Rank final : public CollectiveHost, Participant, Pinned {
 public:
     /// Its computation takes `slowness` times as long as the trace says.
     Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double slowness);
@@ -40,11 +66,8 @@ public:
     void release_at(Time when, std::uint32_t operation);
 
     bool finished() const { return m_unfinished == 0 && !m_messenger.awaits_completions(); }
-    /// When the last operation so far finished.
     Time last_finish() const { return m_last_finish; }
-    /// To that operation's end.
-    const Path& path() const { return m_path; }
-    const Activity& activity() const { return m_activity; }
+    RankSummary summary() const;
     /// The last instant at which something is due that needs no message.
     Time busy_until() const { return m_busy_until; }
     /// A sentence for each operation that has started and cannot finish.
@@ -70,6 +93,12 @@ private:
     void start_compute(ComputeStream& stream, Time earliest);
     Time duration_of(std::uint32_t index) const;
     void start_collective(std::uint32_t index);
+    void launch(std::uint32_t index, const CollectiveSchedule& schedule, Shortcut* shortcut,
+                bool is_resumed) override;
+    void end_unsent(std::uint32_t index) override;
+    void finish_collective(std::uint32_t index);
+    void note_message(Kind kind, int change) const;
+    void delay_until(Time when, Ticket ticket);
     void on_message_finished(Ticket ticket);
     void review_collective(std::uint32_t index);
     void note_start(std::uint32_t index);
@@ -84,7 +113,9 @@ private:
     void on_delay_over(std::uint64_t slot);
 
     const Operation& operation(std::uint32_t index) const { return m_program.operations()[index]; }
-    Time now() const { return m_cpu.calendar().now(); }
+    Time now() const { return m_playback.scene.clock.now(); }
+    /// The core may be ahead of that.
+    Time core_now() const { return m_cpu.now() + m_playback.scene.clock.skipped(); }
     std::string describe_wait(std::uint32_t index) const;
 
     Playback& m_playback;

@@ -1,7 +1,5 @@
 hcasim_library(recorder_image SOURCES library_image.cpp)
-find_package(MPI QUIET COMPONENTS C)
-if(NOT MPI_C_FOUND)
-  message(STATUS "Without an MPI library's headers: hcasim record is not built")
+if(NOT HCASIM_MPI)
   return()
 endif()
 

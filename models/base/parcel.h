@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "models/base/error.h"
+
+namespace hcasim {
+
+/// Values on their way to another process of the same program, which takes them in the order in
+/// which they were put.
+class Parcel {
+public:
+    template <class... Values>
+    void put(const Values&... values) {
+        (put_one(values), ...);
+    }
+
+    template <class... Values>
+    void take(Values&... values) {
+        (take_one(values), ...);
+    }
+
+    template <class Value>
+    Value next() {
+        Value value{};
+        take_one(value);
+        return value;
+    }
+
+    bool is_used_up() const { return m_taken == m_bytes.size(); }
+    std::string& bytes() { return m_bytes; }
+
+    void clear() {
+        m_bytes.clear();
+        m_taken = 0;
+    }
+
+private:
+    template <class Value>
+    void put_one(const Value& value) {
+        if constexpr (std::is_trivially_copyable_v<Value>) {
+            m_bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+        } else {
+            put_one(static_cast<std::uint32_t>(value.size()));
+            for (const auto& item : value) {
+                put_one(item);
+            }
+        }
+    }
+
+    template <class Value>
+    void take_one(Value& value) {
+        if constexpr (std::is_trivially_copyable_v<Value>) {
+            invariant(m_taken + sizeof value <= m_bytes.size(), "a parcel holds what is taken");
+            std::memcpy(static_cast<void*>(&value), m_bytes.data() + m_taken, sizeof value);
+            m_taken += sizeof value;
+        } else {
+            value.resize(next<std::uint32_t>());
+            for (auto& item : value) {
+                take_one(item);
+            }
+        }
+    }
+
+    std::string m_bytes;
+    std::size_t m_taken = 0;
+};
+
+}  // namespace hcasim

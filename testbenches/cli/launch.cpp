@@ -1,0 +1,115 @@
+#include "testbenches/cli/launch.h"
+
+#include <fmt/format.h>
+
+#include "testbenches/cli/commands.h"
+
+namespace hcasim::cli {
+namespace {
+
+/// Ends a process that has nothing to say.
+struct Dismissed {};
+
+std::optional<bench::Team> launched_team;
+bool has_agreed = false;
+
+/// Machines may differ in their files, so each process hears whether any has found fault.
+void agree(const std::string& complaint) {
+    has_agreed = true;
+    const std::vector<std::string> all = launched_team->gather_values(complaint);
+    const auto first = std::ranges::find_if_not(all, &std::string::empty);
+    if (first == all.end()) {
+        return;
+    }
+    const bool is_first = launched_team->own() == 0;
+    launched_team.reset();
+    if (!is_first) {
+        throw Dismissed{};
+    }
+    throw InputError(
+        first == all.begin() ? *first : fmt::format("process {}: {}", first - all.begin(), *first));
+}
+
+int run_and_agree(const std::function<int()>& command) {
+    std::string complaint;
+    try {
+        return command();
+    } catch (const InputError& error) {
+        if (has_agreed) {
+            throw;
+        }
+        complaint = error.what();
+    }
+    agree(complaint);
+    return kBadInput;
+}
+
+}  // namespace
+
+int run_launched(const std::function<int()>& command) {
+    launched_team.emplace();
+    try {
+        const int status = run_and_agree(command);
+        launched_team.reset();
+        return status;
+    } catch (const Dismissed&) {
+        return kSuccess;
+    } catch (const InputError&) {
+        launched_team.reset();
+        throw;
+    } catch (const std::exception& error) {
+        if (!launched_team) {
+            throw;
+        }
+        // The others wait for this one, so the launcher must end them.
+        fmt::print(stderr, "hcasim: process {} failed: {}\n", launched_team->own(), error.what());
+        std::_Exit(kRunFailed);
+    }
+}
+
+void go_on_alone(std::string_view reason) {
+    if (!launched_team) {
+        return;
+    }
+    agree("");
+    // Lest the runs of a sweep take themselves for launched.
+    bench::Team::forget_launcher();
+    const bool is_first = launched_team->own() == 0;
+    launched_team.reset();
+    if (!is_first) {
+        throw Dismissed{};
+    }
+    if (!reason.empty()) {
+        fmt::print(stderr,
+                   "hcasim: {} needs the whole cluster in one process, so the others have ended\n",
+                   reason);
+    }
+}
+
+std::optional<bench::Part> take_part(const Arguments& arguments,
+                                     std::span<const bench::Config> configs,
+                                     const bench::Workload& workload) {
+    if (!launched_team) {
+        return std::nullopt;
+    }
+    if (configs.size() > 1) {
+        throw InputError("--net: under mpirun there is one run, so name one fabric");
+    }
+    std::optional<std::string> obstacle = bench::Division::obstacle(configs.front());
+    if (arguments.report_path || !arguments.recordings.empty()) {
+        obstacle = arguments.report_path ? "--report" : "--" + arguments.recordings.begin()->first;
+    }
+    if (!obstacle) {
+        bench::Division division(configs.front(), workload.hosts(), launched_team->size(),
+                                 launched_team->own());
+        if (division.lookahead > Time{}) {
+            agree("");
+            return bench::Part{*launched_team, std::move(division)};
+        }
+        obstacle = "a cable without latency";
+    }
+    go_on_alone(*obstacle);
+    return std::nullopt;
+}
+
+}  // namespace hcasim::cli

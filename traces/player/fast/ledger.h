@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <valarray>
+
+#include "traces/player/clock.h"
+
+namespace hcasim::traces {
+
+/// What messages amount to. It may be negative in passing, and wraps.
+struct Traffic {
+    void add(const Traffic& more, std::int64_t times = 1) {
+        messages += more.messages * times;
+        bytes += more.bytes * times;
+        near_bytes += more.near_bytes * times;
+        packets += more.packets * times;
+        protocol_messages += more.protocol_messages * times;
+    }
+
+    std::uint64_t messages = 0;
+    std::uint64_t bytes = 0;
+    /// Of those, within servers.
+    std::uint64_t near_bytes = 0;
+    std::uint64_t packets = 0;
+    std::uint64_t protocol_messages = 0;
+};
+
+/// The cluster, as far as --fast must know it.
+struct Gauges {
+    /// All of them, in an order of the reader's choice.
+    std::valarray<double> counters;
+    /// Marks, trims and pauses so far.
+    std::uint64_t congestion_signals = 0;
+    std::uint64_t drops = 0;
+    /// A scheduled failure or repair is yet to come, or to be routed around.
+    bool awaits_change = false;
+};
+
+/// Reads the cluster, and keeps account of all that --fast leaves out.
+class Ledger {
+public:
+    /// A lost packet may keep its sender waiting for `loss_memory`.
+    Ledger(const Clock& clock, std::function<Gauges()> read, Time loss_memory)
+        : m_clock(clock), m_read(std::move(read)), m_loss_memory(loss_memory) {}
+
+    /// The counters of what has been simulated.
+    std::valarray<double> read() {
+        Gauges gauges = m_read();
+        const Time now = m_clock.calendar().now();
+        if (std::exchange(m_signals, gauges.congestion_signals) != gauges.congestion_signals) {
+            m_congested_until = now + kCongestionMemory;
+        }
+        if (std::exchange(m_drops, gauges.drops) != gauges.drops) {
+            m_lossy_until = now + m_loss_memory;
+        }
+        m_awaits_change = gauges.awaits_change;
+        if (counters.size() == 0) {
+            counters.resize(gauges.counters.size());
+        }
+        return std::move(gauges.counters);
+    }
+
+    // As of the last reading.
+    bool is_congested() const { return m_clock.calendar().now() < m_congested_until; }
+    bool needs_packets() const {
+        return m_awaits_change || m_clock.calendar().now() < m_lossy_until;
+    }
+
+    std::uint64_t bytes_in_a_round_trip = 0;
+
+    // Exact.
+    Traffic traffic;
+    /// Cut from the middle of messages that the ranks have counted whole.
+    std::uint64_t bytes_of_messages = 0;
+
+    /// Estimated, from what was measured.
+    std::valarray<double> counters;
+    std::uint64_t phases_reused = 0;
+    Time time_reused;
+    std::uint64_t skips = 0;
+
+private:
+    /// Senders take about this long to forget congestion.
+    static constexpr Time kCongestionMemory = Time::ms(10);
+
+    const Clock& m_clock;
+    std::function<Gauges()> m_read;
+    Time m_loss_memory;
+    std::uint64_t m_signals = 0;
+    std::uint64_t m_drops = 0;
+    Time m_congested_until;
+    Time m_lossy_until;
+    bool m_awaits_change = false;
+};
+
+}  // namespace hcasim::traces

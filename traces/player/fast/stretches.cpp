@@ -1,0 +1,147 @@
+#include "traces/player/fast/stretches.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hcasim::traces {
+namespace {
+
+/// Two halves of a measurement may differ by this, so their mean is off by about half of it.
+constexpr double kMostDrift = 0.02;
+/// A skip is at most so many times the stretch before it, so a pace that only paused is found out.
+constexpr double kBoldness = 8;
+/// The share of a stretch by which a course may be out of step, since it cuts whole units.
+constexpr double kMostRounding = 0.005;
+/// Congestion control saws up and down over hundreds of microseconds.
+constexpr Time kLeastCongestedStretch = Time::ms(2);
+constexpr Time kBetweenLooks = Time::us(2);
+constexpr Time kBetweenReadings = Time::us(10);
+
+}  // namespace
+
+Stretches::Stretches(Clock& clock, Ledger& ledger)
+    : m_clock(clock),
+      m_ledger(ledger),
+      m_look(clock.calendar(), Callback<>::to<&Stretches::look>(this)) {}
+
+Stretches::Id Stretches::add(Course& course) {
+    disturb();
+    m_tracks[m_next_id].course = &course;
+    return m_next_id++;
+}
+
+void Stretches::remove(Id id) {
+    disturb();
+    m_tracks.erase(id);
+}
+
+void Stretches::disturb() {
+    ++m_stretch;
+    m_start = now();
+    m_next_allowance = now();
+    m_skipped = {};
+    m_allowance_ns = 0;
+    m_readings.clear();
+}
+
+void Stretches::mark(Id id, double done) {
+    Track& track = m_tracks.at(id);
+    if (std::exchange(track.stretch, m_stretch) != m_stretch) {
+        track.marks.clear();
+    }
+    track.marks.push_back({now(), done});
+    if (!m_look.armed()) {
+        m_look.set(now() + kBetweenLooks);
+    }
+}
+
+/// Gives whether the pace is steady. The first third of the stretch is left for it to settle.
+bool Stretches::measure(Track& track) const {
+    const std::size_t count = track.stretch == m_stretch ? track.marks.size() : 0;
+    const std::size_t half = count == 0 ? 0 : (count - 1) / 3;
+    const bool is_still =
+        count == 0 || now() - track.marks.back().at > track.marks.back().at - m_start;
+    track.pace = 0;
+    if (half == 0 || is_still) {
+        return is_still && track.course->may_be_waiting();
+    }
+    const auto pace_between = [](const Mark& first, const Mark& last) {
+        return (last.done - first.done) / std::max((last.at - first.at).in_ns(), 1e-3);
+    };
+    const Mark& first = track.marks[count - 1 - 2 * half];
+    const Mark& middle = track.marks[count - 1 - half];
+    const Mark& last = track.marks.back();
+    track.pace = pace_between(first, last);
+    const double drift = std::abs(pace_between(first, middle) - pace_between(middle, last));
+    return drift <= kMostDrift * track.pace && now() - last.at <= last.at - first.at;
+}
+
+void Stretches::look() {
+    const Time length = now() - m_start;
+    if (m_readings.empty() ||
+        now() - m_readings.back().at >= std::max(kBetweenReadings, length / 16)) {
+        m_readings.push_back({now(), m_ledger.read()});
+    }
+    if (m_readings.size() < 2 || m_ledger.needs_packets() ||
+        (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
+        (m_allowance_ns == 0 && now() < m_next_allowance) ||
+        !std::ranges::all_of(m_tracks, [this](auto& entry) { return measure(entry.second); })) {
+        return;
+    }
+    if (m_allowance_ns == 0) {
+        m_allowance_ns = kBoldness * (length + m_skipped).in_ns();
+        m_next_allowance = now() + length / 4;
+    }
+    const double room = m_clock.room().in_ns();
+    const double ns = longest_skip(std::min(m_allowance_ns, room));
+    // The end of a computation only interrupts a skip.
+    m_allowance_ns = ns == room ? m_allowance_ns - ns : 0;
+    if (ns > 0) {
+        skip(ns);
+    }
+}
+
+/// Of those that every course can follow.
+double Stretches::longest_skip(double limit_ns) {
+    const auto fit = [](Track& track, double ns) {
+        return (track.course->cut(track.pace * ns + track.owed, false) - track.owed) / track.pace;
+    };
+    const double length = (now() - m_start + m_skipped).in_ns();
+    double ns = limit_ns;
+    for (bool has_shrunk = true; has_shrunk;) {
+        has_shrunk = false;
+        for (auto& [id, track] : m_tracks) {
+            const double own = track.pace > 0 ? fit(track, ns) : ns;
+            if (ns - own > kMostRounding * (length + ns)) {
+                ns = own;
+                has_shrunk = true;
+            }
+            if (ns <= 0) {
+                return 0;
+            }
+        }
+    }
+    const bool moves =
+        std::ranges::any_of(m_tracks, [](const auto& entry) { return entry.second.pace > 0; });
+    return moves ? ns : 0;
+}
+
+void Stretches::skip(double ns) {
+    for (auto& [id, track] : m_tracks) {
+        if (track.pace > 0) {
+            track.owed += track.pace * ns;
+            track.owed -= track.course->cut(track.owed, true);
+        }
+    }
+    const Reading& settled =
+        *std::ranges::lower_bound(m_readings.begin(), m_readings.end() - 2,
+                                  m_start + (now() - m_start) / 3, {}, &Reading::at);
+    const Reading& last = m_readings.back();
+    m_ledger.counters += (last.counters - settled.counters) * (ns / (last.at - settled.at).in_ns());
+    ++m_ledger.skips;
+    const Time duration = std::min(Time::ps(std::llround(ns * 1000)), m_clock.room());
+    m_skipped += duration;
+    m_clock.skip(duration);
+}
+
+}  // namespace hcasim::traces
