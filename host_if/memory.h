@@ -74,7 +74,7 @@ public:
 
 private:
     /// Small, because most rings of a large job hold only a few WQEs.
-    static constexpr std::uint64_t kPageBytes = 1024;
+    static constexpr std::uint64_t kPageBytes = 512;
     using Page = std::array<std::byte, kPageBytes>;
 
     struct Watch {

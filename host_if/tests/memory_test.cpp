@@ -12,7 +12,7 @@ TEST(Memory, StoresOnlyWhatIsWritten) {
     EXPECT_EQ(memory.resident_bytes(), 0);
     memory.store<std::uint64_t>(far, 0x0102030405060708);
     EXPECT_EQ(memory.load<std::uint16_t>(far + 2), 0x0506);
-    EXPECT_EQ(memory.resident_bytes(), 2048);
+    EXPECT_EQ(memory.resident_bytes(), 1024);
     memory.discard(far, 8);
     EXPECT_EQ(memory.resident_bytes(), 0);
 }

@@ -7,6 +7,7 @@ namespace hcasim {
 namespace {
 
 constexpr std::int64_t kNoSlot = std::numeric_limits<std::int64_t>::max();
+constexpr std::size_t kLeastKeptEntries = 256;
 
 }  // namespace
 
@@ -100,8 +101,11 @@ bool Calendar::advance(Time limit) {
 
     const auto index = static_cast<std::size_t>(slot & (kSlots - 1));
     m_occupied[index / 64] &= ~(std::uint64_t{1} << (index % 64));
-    m_current.clear();
-    m_spare.push_back(std::move(m_current));
+    // Hosts that start together fill a few slots, and in time every slot would be that large.
+    if (m_current.capacity() <= std::max(kLeastKeptEntries, 4 * m_current.size())) {
+        m_current.clear();
+        m_spare.push_back(std::move(m_current));
+    }
     m_current = std::move(m_wheel[index]);
     m_wheel[index].clear();
 

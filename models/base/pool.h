@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <algorithm>
 #include <vector>
 
 namespace hcasim {
@@ -12,7 +12,7 @@ public:
     /// The object is as its last user left it.
     Item* acquire() {
         if (m_free.empty()) {
-            return m_all.emplace_back(std::make_unique<Item>()).get();
+            grow();
         }
         Item* item = m_free.back();
         m_free.pop_back();
@@ -20,11 +20,23 @@ public:
     }
 
     void release(Item* item) { m_free.push_back(item); }
-    std::size_t in_use() const { return m_all.size() - m_free.size(); }
+    std::size_t in_use() const { return m_size - m_free.size(); }
 
 private:
+    /// By blocks, since the heap wastes up to a cache line on each aligned object.
+    void grow() {
+        constexpr std::size_t kLargestBlock = 256;
+        std::vector<Item>& block =
+            m_blocks.emplace_back(std::clamp<std::size_t>(m_size / 4, 1, kLargestBlock));
+        m_size += block.size();
+        for (std::size_t index = block.size(); index-- > 0;) {
+            m_free.push_back(&block[index]);
+        }
+    }
+
     std::vector<Item*> m_free;
-    std::vector<std::unique_ptr<Item>> m_all;
+    std::vector<std::vector<Item>> m_blocks;
+    std::size_t m_size = 0;
 };
 
 }  // namespace hcasim

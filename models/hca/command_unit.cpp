@@ -4,7 +4,7 @@ namespace hcasim::hca {
 
 CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core)
     : sc_module(name),
-      dma("dma", "command", Callback<std::uint32_t>::to<&CommandUnit::on_fetched>(this)),
+      dma("command", Callback<std::uint32_t>::to<&CommandUnit::on_fetched>(this)),
       m_core(core),
       m_execute(core.calendar.event<&CommandUnit::execute>(this)) {
     m_handler.memory = core.contexts.accessors();

@@ -9,7 +9,7 @@ CompletionUnit::CompletionUnit(const sc_core::sc_module_name& name, Core& core)
       completions("completions", core.calendar,
                   core.timing(&CoreParameters::completion, "completion"),
                   Callback<Completion*&>::to<&CompletionUnit::on_completion>(this)),
-      dma("dma", "CQE", Callback<std::uint32_t>::to<&CompletionUnit::on_record_read>(this),
+      dma("CQE", Callback<std::uint32_t>::to<&CompletionUnit::on_record_read>(this),
           completions.resumer()),
       m_core(core) {}
 

@@ -40,8 +40,7 @@ ContextCaches::ContextCaches(Calendar& calendar, const CoreParameters& parameter
       m_calendar(calendar),
       m_counters(counters),
       m_shortage(calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
-      m_dma("context_dma", "context",
-            Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {}
+      m_dma("context", Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {}
 
 void ContextCaches::set_backing(std::uint64_t value) {
     constexpr std::uint64_t kSizeField = 63;

@@ -7,7 +7,7 @@ DmaReadEngine::DmaReadEngine(const sc_core::sc_module_name& name, Core& core)
       jobs("jobs", core.calendar, core.timing(&CoreParameters::dma_read, "DMA read"),
            Callback<ReadJob&>::to<&DmaReadEngine::start>(this)),
       packets("packets", Callback<>::to<&DmaReadEngine::forward_whole_packets>(this)),
-      dma("dma", "payload", Callback<std::uint32_t>::to<&DmaReadEngine::on_read>(this)),
+      dma("payload", Callback<std::uint32_t>::to<&DmaReadEngine::on_read>(this)),
       m_limit(core.parameters.core.packet_fetches) {}
 
 void DmaReadEngine::start(ReadJob& job) {

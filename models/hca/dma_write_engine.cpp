@@ -7,7 +7,7 @@ DmaWriteEngine::DmaWriteEngine(const sc_core::sc_module_name& name, Core& core)
       jobs("jobs", core.calendar, core.timing(&CoreParameters::dma_write, "DMA write"),
            Callback<WriteJob&>::to<&DmaWriteEngine::write>(this)),
       completions("completions", jobs.resumer()),
-      dma("dma", "payload", {}, jobs.resumer()),
+      dma("payload", {}, jobs.resumer()),
       m_core(core) {}
 
 void DmaWriteEngine::write(WriteJob& job) {

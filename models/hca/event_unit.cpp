@@ -13,7 +13,7 @@ std::size_t table_index(std::uint64_t offset) {
 
 EventUnit::EventUnit(const sc_core::sc_module_name& name, Core& core)
     : sc_module(name),
-      dma("dma", "MSI-X", {}),
+      dma("MSI-X", {}),
       m_core(core),
       m_deadline(core.calendar.event<&EventUnit::on_deadline>(this)),
       m_probe(core.calendar.profiler().add("completion moderation", ProbeKind::delay)) {

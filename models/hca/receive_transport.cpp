@@ -14,8 +14,7 @@ ReceiveTransport::ReceiveTransport(const sc_core::sc_module_name& name, Core& co
       packets("packets", core.calendar, core.timing(&CoreParameters::receive, "receive transport"),
               Callback<wire::Packet*&>::to<&ReceiveTransport::on_packet>(this)),
       writes("writes", core.caches, core.parameters.core.miss_queue, packets.resumer()),
-      atomic_dma("atomic_dma", "atomic",
-                 Callback<std::uint32_t>::to<&ReceiveTransport::finish_atomic>(this)),
+      atomic_dma("atomic", Callback<std::uint32_t>::to<&ReceiveTransport::finish_atomic>(this)),
       m_core(core),
       m_atomic_probe(core.calendar.profiler().add("atomic unit", ProbeKind::server)),
       m_supervisor(core, writes) {}

@@ -6,7 +6,7 @@ namespace hcasim::hca {
 
 RecordReader::RecordReader(const sc_core::sc_module_name& name, Core& core)
     : sc_module(name),
-      dma("dma", "doorbell record", Callback<std::uint32_t>::to<&RecordReader::on_read>(this)),
+      dma("doorbell record", Callback<std::uint32_t>::to<&RecordReader::on_read>(this)),
       m_core(core) {}
 
 void RecordReader::read(WorkQueue queue) {

@@ -7,7 +7,7 @@ WqeFetch::WqeFetch(const sc_core::sc_module_name& name, Core& core)
       grants_in("grants_in", core.calendar, core.timing(&CoreParameters::wqe_fetch, "WQE fetch"),
                 Callback<Grant&>::to<&WqeFetch::on_grant>(this)),
       grants_out("grants_out", grants_in.resumer()),
-      dma("dma", "WQE", Callback<std::uint32_t>::to<&WqeFetch::on_read>(this)),
+      dma("WQE", Callback<std::uint32_t>::to<&WqeFetch::on_read>(this)),
       m_core(core) {}
 
 void WqeFetch::on_grant(Grant& grant) {

@@ -2,10 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <tlm>
 
 #include "models/base/callback.h"
+#include "models/base/prefetch.h"
 #include "models/kernel/kernel.h"
-#include "models/kernel/sockets.h"
 
 namespace hcasim::pcie {
 
@@ -24,13 +25,18 @@ struct Dma {
 };
 
 /// How a stage reaches host memory. No transfer passes an earlier write, from whatever stage.
-class DmaPort final : public kernel::Initiator<Dma> {
+/// It calls TLM's interfaces without a socket: nine more pairs would be a fifth of an adapter's
+/// size.
+class DmaPort final : public tlm::tlm_bw_nonblocking_transport_if<Dma> {
 public:
     /// `cargo` says what it moves, for explanations. `on_read` gets the cookie of each read that
     /// has finished.
-    DmaPort(const char* name, const char* cargo, Callback<std::uint32_t> on_read,
-            Callback<> on_unblocked = {})
-        : Initiator(name), m_on_read(on_read), m_on_unblocked(on_unblocked), m_cargo(cargo) {}
+    DmaPort(const char* cargo, Callback<std::uint32_t> on_read, Callback<> on_unblocked = {})
+        : m_on_read(on_read), m_on_unblocked(on_unblocked), m_cargo(cargo) {}
+
+    void bind(tlm::tlm_fw_nonblocking_transport_if<Dma>& link) { m_link = &link; }
+    /// Prefetches the other end.
+    void warm() const { prefetch<2>(m_link); }
 
     /// The destination must stay in place until the read has finished.
     void read(std::uint64_t address, std::uint32_t length, void* destination,
@@ -38,7 +44,7 @@ public:
         Dma dma{.address = address, .length = length, .cookie = cookie};
         dma.destination = static_cast<std::byte*>(destination);
         sc_core::sc_time delay;
-        forward(dma, tlm::BEGIN_REQ, delay);
+        forward(dma, delay);
     }
 
     /// Posts a write of a copy of the data. Returns how long the link needs before the next one.
@@ -46,7 +52,7 @@ public:
                bool relaxed_ordering = false) {
         Dma dma{true, relaxed_ordering, address, length, 0, static_cast<const std::byte*>(source)};
         sc_core::sc_time delay;
-        m_blocked = forward(dma, tlm::BEGIN_REQ, delay) == tlm::TLM_ACCEPTED;
+        m_blocked = forward(dma, delay) == tlm::TLM_ACCEPTED;
         return kernel::from_sc_time(delay);
     }
 
@@ -58,6 +64,11 @@ public:
     Probe write_probe = Probe::unclaimed;
 
 private:
+    tlm::tlm_sync_enum forward(Dma& dma, sc_core::sc_time& delay) {
+        tlm::tlm_phase phase = tlm::BEGIN_REQ;
+        return m_link->nb_transport_fw(dma, phase, delay);
+    }
+
     tlm::tlm_sync_enum nb_transport_bw(Dma& dma, tlm::tlm_phase& phase,
                                        sc_core::sc_time& /*delay*/) override {
         if (phase == tlm::BEGIN_RESP) {
@@ -69,6 +80,7 @@ private:
         return tlm::TLM_COMPLETED;
     }
 
+    tlm::tlm_fw_nonblocking_transport_if<Dma>* m_link = nullptr;
     bool m_blocked = false;
     Callback<std::uint32_t> m_on_read;
     Callback<> m_on_unblocked;

@@ -32,13 +32,10 @@ std::uint32_t piece_at(std::uint64_t address, std::uint32_t left, std::uint32_t 
 }  // namespace
 
 /// The link's end of one stage's DmaPort.
-class Link::Client final : public kernel::Target<Dma> {
+class Link::Client final : public tlm::tlm_fw_nonblocking_transport_if<Dma> {
 public:
-    Client(Link& link, std::uint16_t index, Probe reads, Probe writes)
-        : Target(sc_core::sc_gen_unique_name("client")),
-          m_link(link),
-          m_index(index),
-          m_probes{reads, writes} {}
+    Client(Link& link, DmaPort& port, std::uint16_t index, Probe reads, Probe writes)
+        : m_port(port), m_link(link), m_index(index), m_probes{reads, writes} {}
 
     Probe probe(bool write) const { return m_probes[write ? 1 : 0]; }
 
@@ -55,6 +52,11 @@ public:
     }
 
 private:
+    void backward(Dma& dma, tlm::tlm_phase phase) {
+        sc_core::sc_time delay;
+        m_port.nb_transport_bw(dma, phase, delay);
+    }
+
     tlm::tlm_sync_enum nb_transport_fw(Dma& transfer, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override {
         invariant(transfer.length > 0 && transfer.length <= kMaxDmaBytes,
@@ -70,6 +72,7 @@ private:
         return m_blocked ? tlm::TLM_ACCEPTED : tlm::TLM_COMPLETED;
     }
 
+    tlm::tlm_bw_nonblocking_transport_if<Dma>& m_port;
     Link& m_link;
     std::uint16_t m_index;
     bool m_blocked = false;
@@ -129,8 +132,8 @@ void Link::attach(DmaPort& port) {
     const Probe reads = m_calendar.profiler().add(name + " read", ProbeKind::delay);
     port.write_probe = m_calendar.profiler().add(name + " write", ProbeKind::delay);
     const auto index = static_cast<std::uint16_t>(m_clients.size());
-    m_clients.push_back(std::make_shared<Client>(*this, index, reads, port.write_probe));
-    kernel::connect(port, *m_clients.back());
+    m_clients.push_back(std::make_shared<Client>(*this, port, index, reads, port.write_probe));
+    port.bind(*m_clients.back());
 }
 
 // Getting onto the link

@@ -11,7 +11,8 @@ hcasim_test(command
           exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
-          islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp
+          islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp fast_test.cpp
+          parallel_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
@@ -52,6 +53,7 @@ if(HCASIM_TESTS)
     HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
     HCASIM_MPI_PROGRAM="${PROJECT_BINARY_DIR}/traces/recorder/mpi_program"
     HCASIM_PYTHON="${HCASIM_PYTHON}"
+    HCASIM_MPI=$<BOOL:${HCASIM_MPI}>
     HCASIM_EXEC=$<BOOL:${HCASIM_EXEC}>
     HCASIM_FIRMWARE=$<BOOL:${HCASIM_FIRMWARE}>
     HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)

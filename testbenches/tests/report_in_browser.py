@@ -109,6 +109,12 @@ class Reports(unittest.TestCase):
             self.check_figures(page, runs)
             self.assertIn("Where the time goes", page.texts["h2"])
 
+    def test_a_fast_run_shows_ranks_and_no_ports(self):
+        page, runs = self.report("collective", "allreduce", "--ranks=4", "--size=1GB", "--fast")
+        self.check_figures(page, runs)
+        self.assertIn("Ranks over time", page.texts["h2"])
+        self.assertNotIn("The fabric", page.texts["h2"])
+
     def test_a_run_that_failed(self):
         page, runs = self.report("perf", "write_bw", "--loss=1", status=1)
         self.assertIn(runs[0]["problems"][0], "".join(page.texts["p"]))

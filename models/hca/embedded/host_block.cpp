@@ -6,7 +6,7 @@ namespace hcasim::hca::embedded {
 
 HostBlock::HostBlock(Core& core, RegisterFile& registers, cpu::Memory& memory,
                      CommandUnit& commands, Callback<> on_change)
-    : dma("dma", "firmware", Callback<std::uint32_t>::to<&HostBlock::on_read>(this), on_change),
+    : dma("firmware", Callback<std::uint32_t>::to<&HostBlock::on_read>(this), on_change),
       m_core(core),
       m_registers(registers),
       m_memory(memory),

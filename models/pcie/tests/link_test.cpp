@@ -67,7 +67,7 @@ struct Platform final : sc_core::sc_module, RegisterMap {
     Parameters parameters;
     kernel::Kernel kernel{"kernel"};
     Link link{"link", kernel.calendar(), parameters, *this};
-    DmaPort port{"port", "test", Callback<std::uint32_t>::to<&Platform::on_read>(this)};
+    DmaPort port{"test", Callback<std::uint32_t>::to<&Platform::on_read>(this)};
     kernel::Input<RegisterWrite> registers{
         "registers",
         kernel.calendar(),

@@ -15,7 +15,7 @@ void FastForward::start_collective(Participant& participant, std::uint32_t rank,
         }
         collective =
             std::make_shared<SharedCollective>(schedule, meter, traffic->second, stretches);
-        m_phases.admit(collective, shape);
+        m_phases.admit(collective, shape, operation.line);
     }
     const std::uint32_t place = members.place_of(rank);
     // First, so that a late member is not taken for one that has done its part.

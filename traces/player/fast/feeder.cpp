@@ -3,7 +3,7 @@
 namespace hcasim::traces {
 namespace {
 
-constexpr std::uint32_t kPartBytes = 512 << 10;
+constexpr std::uint32_t kPartBytes = 256 << 10;
 /// More than a path's buffers hold before they signal congestion, and after.
 constexpr std::uint64_t kBytesAhead = 2 << 20;
 constexpr std::uint64_t kBytesAheadIfCongested = 16 << 20;

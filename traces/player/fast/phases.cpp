@@ -5,13 +5,11 @@
 namespace hcasim::traces {
 namespace {
 
-/// Two runs of a phase agree if no member's times differ by more than one part in so many.
-constexpr std::int64_t kPartsOfTolerance = 100;
 /// A longer one is not kept. This bounds the memory.
 constexpr std::size_t kMostCollectives = 1024;
 
-bool are_near(Time first, Time second, Time tolerance) {
-    return std::max(first, second) - std::min(first, second) <= tolerance;
+Time distance(Time first, Time second) {
+    return std::max(first, second) - std::min(first, second);
 }
 
 }  // namespace
@@ -23,11 +21,13 @@ void Phases::at(Time when, std::function<void()> action) {
     m_clock.schedule(std::max(when, m_clock.now()), m_due, m_actions.add(std::move(action)));
 }
 
-void Phases::begin(const Shape& shape) {
+void Phases::begin(const Shape& shape, std::uint32_t line) {
     if (m_latest) {
         count(*m_latest);
     }
-    m_latest = std::make_shared<Run>(Run{&m_histories[shape], m_clock.now()});
+    const auto [of_line, is_new] = m_line_histories.try_emplace({shape, line});
+    m_latest = std::make_shared<Run>(
+        Run{is_new ? &m_histories[shape] : &of_line->second, &of_line->second, m_clock.now()});
     Run& run = *m_latest;
     run.is_spoilt = m_messages > 0;
     if (run.is_spoilt || run.history->agreements < run.history->agreements_needed) {
@@ -42,7 +42,7 @@ void Phases::begin(const Shape& shape) {
     run.takers.resize(run.record->outcomes.size());
     for (std::size_t index = 0; index < run.takers.size(); ++index) {
         const Outcome& outcome = run.record->outcomes[index];
-        at(run.start + std::ranges::max(outcome.starts) + outcome.tolerance,
+        at(run.start + std::ranges::max(outcome.starts) + run.record->tolerance(),
            [this, own = m_latest, index] {
                if (own->takers[index] == nullptr || !own->takers[index]->have_all_started()) {
                    abandon(*own);
@@ -51,10 +51,11 @@ void Phases::begin(const Shape& shape) {
     }
 }
 
-void Phases::admit(const std::shared_ptr<SharedCollective>& collective, const Shape& shape) {
+void Phases::admit(const std::shared_ptr<SharedCollective>& collective, const Shape& shape,
+                   std::uint32_t line) {
     // The last members of one phase may still be finishing when the first begin the next.
     if (!m_latest || m_latest->open == 0) {
-        begin(shape);
+        begin(shape, line);
     }
     Run& run = *m_latest;
     Entry& entry = m_entries[collective.get()] = {collective, m_latest};
@@ -83,7 +84,8 @@ void Phases::on_start(const SharedCollective& collective, std::uint32_t place) {
         return;
     }
     const Outcome& outcome = *entry.outcome;
-    if (!are_near(m_clock.now() - entry.run->start, outcome.starts[place], outcome.tolerance)) {
+    if (distance(m_clock.now() - entry.run->start, outcome.starts[place]) >
+        entry.run->record->tolerance()) {
         abandon(*entry.run);
     }
     at(entry.run->start + outcome.finishes[place], [own = entry.collective, place] {
@@ -149,6 +151,7 @@ void Phases::end(Run& run) {
         m_ledger.counters += run.record->counters;
         m_ledger.time_reused += run.record->duration;
         ++m_ledger.phases_reused;
+        *run.of_line = *run.history;
         return;
     }
     count(run);
@@ -159,24 +162,35 @@ void Phases::end(Run& run) {
             outcome.starts.push_back(member.start - run.start);
             outcome.finishes.push_back(member.finish - run.start);
         }
-        outcome.tolerance = std::ranges::max(outcome.finishes) / kPartsOfTolerance;
     }
     History& history = *run.history;
     const bool agrees =
         run.has_counted && !m_ledger.needs_packets() && agree(*history.last, *record);
     history.agreements = agrees ? history.agreements + 1 : 0;
     history.last = record;
+    *run.of_line = history;
 }
 
+/// Two collectives that share a link may swap places, so finishes need only agree on average.
 bool Phases::agree(const Record& first, const Record& second) {
-    return std::ranges::equal(
-        first.outcomes, second.outcomes, [](const Outcome& one, const Outcome& other) {
-            const auto near = [&one](Time a, Time b) {
-                return are_near(a, b, one.tolerance);
-            };
-            return one.shape == other.shape && std::ranges::equal(one.starts, other.starts, near) &&
-                   std::ranges::equal(one.finishes, other.finishes, near);
-        });
+    const Time tolerance = first.tolerance();
+    const auto near = [tolerance](Time one, Time other) {
+        return distance(one, other) <= tolerance;
+    };
+    Time total;
+    std::int64_t members = 0;
+    const auto are_alike = [&](const Outcome& one, const Outcome& other) {
+        if (one.shape != other.shape || !std::ranges::equal(one.starts, other.starts, near)) {
+            return false;
+        }
+        for (std::size_t place = 0; place < one.finishes.size(); ++place, ++members) {
+            total += distance(one.finishes[place], other.finishes[place]);
+        }
+        return true;
+    };
+    return near(first.duration, second.duration) &&
+           std::ranges::equal(first.outcomes, second.outcomes, are_alike) &&
+           total / members <= tolerance / 2;
 }
 
 }  // namespace hcasim::traces

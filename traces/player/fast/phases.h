@@ -16,7 +16,8 @@ public:
     Phases(Clock& clock, Ledger& ledger);
 
     /// Before its first member starts. It is sent, or held back to be ended at the known times.
-    void admit(const std::shared_ptr<SharedCollective>& collective, const Shape& shape);
+    void admit(const std::shared_ptr<SharedCollective>& collective, const Shape& shape,
+               std::uint32_t line);
     void on_start(const SharedCollective& collective, std::uint32_t place);
     void on_finish(const SharedCollective& collective);
     /// +1 for a send or flow that starts, and -1 for one that ends.
@@ -28,16 +29,18 @@ private:
         Shape shape;
         std::vector<Time> starts;
         std::vector<Time> finishes;
-        Time tolerance;
     };
 
     struct Record {
+        /// Times within it that differ by no more are taken as the same.
+        Time tolerance() const { return duration / 100; }
+
         std::vector<Outcome> outcomes;
         Time duration;
         std::valarray<double> counters;
     };
 
-    /// Of the phases that open with one shape.
+    /// Of the phases that open with one shape: anywhere, or at one line of the trace.
     struct History {
         std::shared_ptr<const Record> last;
         std::uint32_t agreements = 0;
@@ -54,7 +57,9 @@ private:
     };
 
     struct Run {
+        /// Its line's, if that has been reached before.
         History* history = nullptr;
+        History* of_line = nullptr;
         Time start;
         std::vector<std::pair<Shape, std::shared_ptr<SharedCollective>>> collectives;
         /// Those that no member has finished, and those that not all have.
@@ -70,7 +75,7 @@ private:
         bool has_counted = false;
     };
 
-    void begin(const Shape& shape);
+    void begin(const Shape& shape, std::uint32_t line);
     void count(Run& run);
     void end(Run& run);
     void abandon(Run& run);
@@ -83,6 +88,7 @@ private:
     Event m_due;
     Slots<std::function<void()>> m_actions;
     std::map<Shape, History> m_histories;
+    std::map<std::pair<Shape, std::uint32_t>, History> m_line_histories;
     std::map<const SharedCollective*, Entry> m_entries;
     std::shared_ptr<Run> m_latest;
     int m_messages = 0;

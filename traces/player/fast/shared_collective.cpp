@@ -151,9 +151,12 @@ void SharedCollective::on_piece_over(std::uint32_t rank, bool was_replaced) {
 
 void SharedCollective::note_progress(std::uint32_t rank) {
     const std::uint64_t done = ++m_members[m_schedule.members().place_of(rank)].done;
+    ++m_done_by_all;
     if (done % m_between_marks == 0 && ++m_reached[done] == m_members.size()) {
         m_reached.erase(done);
-        m_stretches.mark(*m_track, static_cast<double>(done));
+        const double mean =
+            static_cast<double>(m_done_by_all) / static_cast<double>(m_members.size());
+        m_stretches.mark(*m_track, static_cast<double>(done), mean - static_cast<double>(done));
     }
 }
 

@@ -102,6 +102,7 @@ private:
     std::vector<RingPiece> m_ring;
     std::uint32_t m_ring_steps = 0;
     std::uint64_t m_between_marks = 0;
+    std::uint64_t m_done_by_all = 0;
     /// How many members have reached each mark that not all have.
     std::map<std::uint64_t, std::size_t> m_reached;
 };

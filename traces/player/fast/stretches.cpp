@@ -8,6 +8,8 @@ namespace {
 
 /// Two halves of a measurement may differ by this, so their mean is off by about half of it.
 constexpr double kMostDrift = 0.02;
+/// While some members draw ahead, they take bandwidth that the others will get later.
+constexpr double kMostSpread = 0.05;
 /// A skip is at most so many times the stretch before it, so a pace that only paused is found out.
 constexpr double kBoldness = 8;
 /// The share of a stretch by which a course may be out of step, since it cuts whole units.
@@ -44,12 +46,12 @@ void Stretches::disturb() {
     m_readings.clear();
 }
 
-void Stretches::mark(Id id, double done) {
+void Stretches::mark(Id id, double done, double lead) {
     Track& track = m_tracks.at(id);
     if (std::exchange(track.stretch, m_stretch) != m_stretch) {
         track.marks.clear();
     }
-    track.marks.push_back({now(), done});
+    track.marks.push_back({now(), done, lead});
     if (!m_look.armed()) {
         m_look.set(now() + kBetweenLooks);
     }
@@ -73,17 +75,23 @@ bool Stretches::measure(Track& track) const {
     const Mark& last = track.marks.back();
     track.pace = pace_between(first, last);
     const double drift = std::abs(pace_between(first, middle) - pace_between(middle, last));
-    return drift <= kMostDrift * track.pace && now() - last.at <= last.at - first.at;
+    const bool keeps_together =
+        std::abs(last.lead - first.lead) <= kMostSpread * (last.done - first.done);
+    return drift <= kMostDrift * track.pace && keeps_together &&
+           now() - last.at <= last.at - first.at;
 }
 
 void Stretches::look() {
     const Time length = now() - m_start;
     if (m_readings.empty() ||
         now() - m_readings.back().at >= std::max(kBetweenReadings, length / 16)) {
-        m_readings.push_back({now(), m_ledger.read()});
+        Reading reading{now(), m_ledger.read()};
+        if (m_ledger.needs_packets()) {
+            disturb();
+        }
+        m_readings.push_back(std::move(reading));
     }
-    if (m_readings.size() < 2 || m_ledger.needs_packets() ||
-        (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
+    if (m_readings.size() < 2 || (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
         (m_allowance_ns == 0 && now() < m_next_allowance) ||
         !std::ranges::all_of(m_tracks, [this](auto& entry) { return measure(entry.second); })) {
         return;

@@ -30,13 +30,15 @@ public:
     void remove(Id id);
     /// Ends the stretch.
     void disturb();
-    /// The course has done this much so far. Its pace is measured between these calls.
-    void mark(Id id, double done);
+    /// The course has done this much so far. Its pace is measured between these calls. If it has
+    /// several members, that is its slowest, and their mean is `lead` further on.
+    void mark(Id id, double done, double lead = 0);
 
 private:
     struct Mark {
         Time at;
         double done = 0;
+        double lead = 0;
     };
 
     struct Track {
