@@ -1,45 +1,5 @@
-# Verilates SystemVerilog blocks. docs/rtl.md describes the two functions that are for users.
-
-find_program(HCASIM_VERILATOR verilator)
-set(have_verilator OFF)
-if(HCASIM_VERILATOR)
-  execute_process(COMMAND "${HCASIM_VERILATOR}" --version OUTPUT_VARIABLE version)
-  execute_process(COMMAND "${HCASIM_VERILATOR}" --getenv VERILATOR_ROOT
-    OUTPUT_VARIABLE HCASIM_VERILATOR_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(version MATCHES "^Verilator ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 5.006)
-    set(have_verilator ON)
-  endif()
-endif()
-# Not a cached option, so that it comes on when Verilator is installed later.
-if(NOT DEFINED HCASIM_RTL)
-  set(HCASIM_RTL ${have_verilator})
-elseif(HCASIM_RTL AND NOT have_verilator)
-  message(FATAL_ERROR "HCASIM_RTL needs Verilator 5.006 or later")
-endif()
-if(NOT HCASIM_RTL)
-  message(STATUS "Without Verilator 5.006 or later, or with HCASIM_RTL off: --rtl is not built")
-endif()
-option(HCASIM_RTL_COVERAGE "Each run saves the RTL's line coverage under rtl_coverage" OFF)
-
-function(hcasim_verilator_runtime target)
-  set(include "${HCASIM_VERILATOR_ROOT}/include")
-  add_library(${target} STATIC
-    "${include}/verilated.cpp" "${include}/verilated_threads.cpp" "${include}/verilated_vcd_c.cpp"
-    "${include}/gtkwave/fstapi.c" "${include}/gtkwave/fastlz.c" "${include}/gtkwave/lz4.c")
-  if(HCASIM_RTL_COVERAGE)
-    target_sources(${target} PRIVATE "${include}/verilated_cov.cpp")
-  endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-  target_include_directories(${target} SYSTEM PUBLIC "${include}" "${include}/vltstd")
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -w -O1)
-  # What a block prints goes to standard error, and its $stop to rtl_bridge/device.
-  target_compile_definitions(${target} PRIVATE
-    VL_USER_FATAL VL_USER_FINISH VL_USER_STOP FST_CONFIG_INCLUDE="fst_config.h")
-  target_compile_options(${target} PRIVATE "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
-  find_package(Threads REQUIRED)
-  target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE ZLIB::ZLIB hcasim_rtl_device)
-endfunction()
+# Verilates SystemVerilog blocks. docs/own_rtl.md describes the two functions that are for users.
+# This file is installed, with the same paths to the files that it names.
 
 # The packages that describe a stage's pins, in the order in which a tool must read them.
 function(hcasim_rtl_packages result stage)
@@ -64,8 +24,8 @@ function(hcasim_verilate target kind)
   set(features_icrc ib roce roce1)
   set(features_link credits pfc)
   set(features_scheduler weighted priority rate_limit)
-  if(NOT TARGET hcasim_rtl_device)
-    message(FATAL_ERROR "${target} needs hcasim to be built with Verilator 5.006 or later")
+  if(NOT TARGET hcasim::rtl_device OR NOT HCASIM_VERILATOR)
+    message(FATAL_ERROR "${target} needs Verilator 5.006 or later, and hcasim built with it")
   elseif(NOT DEFINED features_${arg_STAGE} OR NOT arg_TOP OR NOT arg_SOURCES
          OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR
@@ -117,7 +77,7 @@ function(hcasim_verilate target kind)
   set_source_files_properties("${folder}/slow.cpp" PROPERTIES COMPILE_OPTIONS "-O0;-g0")
   target_compile_options(${target} PRIVATE -w)
   target_include_directories(${target} PRIVATE "${folder}/model")
-  target_link_libraries(${target} PRIVATE hcasim_rtl_device hcasim_verilator_runtime)
+  target_link_libraries(${target} PRIVATE hcasim::rtl_device hcasim::verilator_runtime)
 endfunction()
 
 # hcasim_rtl_block(NAME STAGE s TOP module SOURCES ... [QPS n] [LACKS ...] [VERILATOR_ARGS ...])
@@ -129,6 +89,6 @@ endfunction()
 # hcasim_program(NAME BLOCKS ...) makes the hcasim command, with those blocks in place of ours.
 function(hcasim_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "BLOCKS")
-  add_executable(${name} $<TARGET_OBJECTS:hcasim_main>)
+  add_executable(${name} $<TARGET_OBJECTS:hcasim::main>)
   target_link_libraries(${name} PRIVATE ${arg_BLOCKS} hcasim::cli)
 endfunction()

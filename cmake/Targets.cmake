@@ -2,7 +2,7 @@
 function(hcasim_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20 PRIVATE c_std_11)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF C_EXTENSIONS OFF)
-  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
     -Wno-missing-field-initializers
@@ -13,17 +13,27 @@ function(hcasim_configure target)
   endif()
   if(HCASIM_SANITIZE)
     target_compile_options(${target} PRIVATE
-      -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+      -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+    if(HCASIM_FUZZ)
+      target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+    endif()
   endif()
+endfunction()
+
+# Makes the target hcasim_NAME known as hcasim::NAME, in this build and once it is installed.
+function(hcasim_export name)
+  add_library(hcasim::${name} ALIAS hcasim_${name})
+  set_target_properties(hcasim_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY hcasim_exported hcasim_${name})
 endfunction()
 
 # hcasim_library(NAME SOURCES ... USES ... PRIVATE ...) makes hcasim::NAME.
 function(hcasim_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
   add_library(hcasim_${name} STATIC ${arg_SOURCES})
-  add_library(hcasim::${name} ALIAS hcasim_${name})
+  hcasim_export(${name})
   hcasim_configure(hcasim_${name})
   target_link_libraries(hcasim_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()

@@ -1,6 +1,5 @@
 # The firmware kit and the reference firmware, which are cross-compiled.
 
-include(GNUInstallDirs)
 find_program(HCASIM_RISCV_GCC riscv64-unknown-elf-gcc)
 find_program(HCASIM_RISCV_AR riscv64-unknown-elf-ar)
 set(have_compiler OFF)
@@ -62,6 +61,9 @@ add_custom_command(OUTPUT "${out}/libhca.a" "${out}/reference.elf"
 target_sources(hcasim_reference_firmware PRIVATE "${out}/reference.elf")
 set_source_files_properties(reference_image.cpp PROPERTIES OBJECT_DEPENDS "${out}/reference.elf")
 
+if(NOT HCASIM_INSTALL)
+  return()
+endif()
 set(kit "${CMAKE_INSTALL_DATADIR}/hcasim/firmware")
 set(headers "${CMAKE_INSTALL_INCLUDEDIR}/hcasim")
 configure_compiler("${out}/installed/hca-cc" "/${CMAKE_INSTALL_BINDIR}" "/${kit}" "/${headers}")

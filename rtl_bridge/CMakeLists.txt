@@ -4,7 +4,26 @@ if(NOT HCASIM_RTL)
   return()
 endif()
 
-hcasim_verilator_runtime(hcasim_verilator_runtime)
+set(include "${HCASIM_VERILATOR_ROOT}/include")
+add_library(hcasim_verilator_runtime STATIC
+  "${include}/verilated.cpp" "${include}/verilated_threads.cpp" "${include}/verilated_vcd_c.cpp"
+  "${include}/gtkwave/fstapi.c" "${include}/gtkwave/fastlz.c" "${include}/gtkwave/lz4.c")
+if(HCASIM_RTL_COVERAGE)
+  target_sources(hcasim_verilator_runtime PRIVATE "${include}/verilated_cov.cpp")
+endif()
+set_target_properties(hcasim_verilator_runtime PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(hcasim_verilator_runtime SYSTEM PUBLIC "${include}" "${include}/vltstd")
+target_compile_features(hcasim_verilator_runtime PUBLIC cxx_std_20)
+target_compile_options(hcasim_verilator_runtime PRIVATE -w -O1)
+# What a block prints goes to standard error, and its $stop to rtl_bridge/device.
+target_compile_definitions(hcasim_verilator_runtime PRIVATE
+  VL_USER_FATAL VL_USER_FINISH VL_USER_STOP FST_CONFIG_INCLUDE="fst_config.h")
+target_compile_options(hcasim_verilator_runtime PRIVATE
+  "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
+target_link_libraries(hcasim_verilator_runtime PUBLIC Threads::Threads
+  PRIVATE ZLIB::ZLIB hcasim_rtl_device)
+hcasim_export(verilator_runtime)
+
 hcasim_library(rtl_device SOURCES device/verilated_device.cpp
   USES hcasim::base PRIVATE fmt::fmt hcasim_verilator_runtime)
 if(HCASIM_RTL_COVERAGE)
@@ -15,6 +34,7 @@ endif()
 foreach(stage IN ITEMS requester responder icrc link scheduler)
   hcasim_rtl_sources(sources ${stage})
   hcasim_verilate(hcasim_rtl_${stage} STATIC STAGE ${stage} TOP hca_${stage} SOURCES ${sources})
+  hcasim_export(rtl_${stage})
   target_link_libraries(hcasim_rtl PRIVATE hcasim_rtl_${stage})
 endforeach()
 
@@ -33,7 +53,7 @@ hcasim_test(rtl SYSTEMC
   SOURCES tests/contract_test.cpp tests/hostile_peer_test.cpp tests/icrc_test.cpp
           tests/link_test.cpp tests/scenario_test.cpp tests/scheduler_test.cpp
           tests/transactor_test.cpp
-  USES hcasim::capture hcasim::rtl hcasim::transport_scenarios)
+  USES hcasim::capture hcasim::rtl hcasim_transport_scenarios)
 if(HCASIM_TESTS)
   target_compile_definitions(rtl_test PRIVATE HCASIM_VERILATOR="${HCASIM_VERILATOR}")
 endif()

@@ -1,12 +1,14 @@
 hcasim_library(testbench
   SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp
-          firmware_options.cpp firmware_watch.cpp host_overrides.cpp islands.cpp job_result.cpp rank_hosts.cpp
-          opensm_conf.cpp result.cpp simulation.cpp skipping.cpp slowdown.cpp trace_workload.cpp
-          watchers.cpp perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
+          firmware_options.cpp firmware_watch.cpp fitting.cpp host_overrides.cpp islands.cpp
+          job_result.cpp opensm_conf.cpp rank_hosts.cpp result.cpp simulation.cpp skipping.cpp
+          slowdown.cpp trace_workload.cpp watchers.cpp
+          perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
           perf/perf_test.cpp perf/perf_workload.cpp perf/tcp_workload.cpp
   USES hcasim::capture hcasim::cpu_tools hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
        hcasim::rtl hcasim::trace_readers nlohmann_json::nlohmann_json
-  PRIVATE fmt::fmt hcasim::profiles hcasim::reference_firmware tomlplusplus::tomlplusplus)
+  PRIVATE fmt::fmt hcasim::json_input hcasim::profiles hcasim::reference_firmware
+          tomlplusplus::tomlplusplus)
 
 target_sources(hcasim_testbench PRIVATE
   script/expectations.cpp script/journal.cpp script/line.cpp script/parser.cpp script/record.cpp
@@ -31,7 +33,6 @@ if(HCASIM_CHART_JS)
 else()
   message(STATUS "Without Chart.js: --report is not built")
 endif()
-include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 hcasim_embed(page_parts.inc ${page})
 hcasim_library(report_page SOURCES report/page.cpp USES hcasim::base nlohmann_json::nlohmann_json)
 target_include_directories(hcasim_report_page PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
@@ -46,30 +47,35 @@ endif()
 
 hcasim_library(cli
   SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
-          cli/explain_report.cpp
-          cli/fabric_commands.cpp cli/fabric_description.cpp cli/firmware_report.cpp
-          cli/inspect.cpp cli/job_report.cpp cli/jobs.cpp cli/launch.cpp cli/output_file.cpp cli/record_mpi.cpp
-          cli/record_table.cpp cli/recordings.cpp
-          cli/reference.cpp cli/register_page.cpp cli/runs.cpp
-          cli/table.cpp cli/terminal.cpp cli/text_report.cpp
+          cli/explain_report.cpp cli/fabric_commands.cpp cli/fabric_description.cpp
+          cli/firmware_report.cpp cli/inspect.cpp cli/job_report.cpp cli/jobs.cpp cli/launch.cpp
+          cli/manual.cpp cli/memory.cpp cli/options.cpp cli/output_file.cpp cli/record_mpi.cpp
+          cli/record_table.cpp cli/recordings.cpp cli/reference.cpp cli/register_page.cpp
+          cli/runs.cpp cli/table.cpp cli/terminal.cpp cli/text_report.cpp
           sweep/compare.cpp sweep/comparison.cpp sweep/grid.cpp sweep/sweep.cpp
   USES hcasim::testbench
-  PRIVATE Boost::program_options fmt::fmt hcasim::recorder_image hcasim::report_page)
+  PRIVATE Boost::program_options fmt::fmt hcasim::json_input hcasim::recorder_image hcasim::report_page)
 
 # Apart, for hcasim_program().
 add_library(hcasim_main OBJECT cli/main.cpp)
 hcasim_configure(hcasim_main)
+hcasim_export(main)
+set_target_properties(hcasim_main PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(hcasim_main PRIVATE hcasim::cli fmt::fmt)
 target_compile_definitions(hcasim_main PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
 
 hcasim_program(hcasim)
+add_executable(hcasim::hcasim ALIAS hcasim)
 set_target_properties(hcasim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
-set(HCASIM_PEER "" CACHE FILEPATH "A built htsim_roce for the benchmark target to run beside hcasim")
-add_custom_target(benchmark
-  COMMAND "${PROJECT_SOURCE_DIR}/scripts/benchmark" --hcasim "$<TARGET_FILE:hcasim>"
-          "$<$<BOOL:${HCASIM_PEER}>:--peer;${HCASIM_PEER}>"
-  DEPENDS hcasim
-  COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
+if(PROJECT_IS_TOP_LEVEL)
+  set(HCASIM_PEER "" CACHE FILEPATH "A built htsim_roce for the benchmark target to run")
+  add_custom_target(benchmark
+    COMMAND "${PROJECT_SOURCE_DIR}/scripts/benchmark" --hcasim "$<TARGET_FILE:hcasim>"
+            "$<$<BOOL:${HCASIM_PEER}>:--peer;${HCASIM_PEER}>"
+    DEPENDS hcasim
+    COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
+endif()
 
+add_subdirectory(fuzz)
 add_subdirectory(tests)

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <toml++/toml.h>
 
+#include "models/base/json_input.h"
 #include "models/base/parameters.h"
-#include "models/base/text_file.h"
 #include "models/hca/profiles.h"
 
 namespace hcasim::bench {
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kVersionKey = "format_version";
 constexpr std::size_t kLongestConfigBytes = 16 << 20;
-constexpr int kDeepestNesting = 16;
+constexpr int kMostKeyParts = 16;
 
 std::string join_key(const std::string& section, std::string_view name) {
     return section.empty() ? std::string(name) : fmt::format("{}.{}", section, name);
@@ -69,22 +69,9 @@ void flatten(const nlohmann::json& object, const std::string& section, const std
     }
 }
 
-std::vector<Setting> parse_result(std::string_view text, const std::string& file) {
-    const auto limit_depth = [&file](int depth, auto /*event*/, const nlohmann::json& /*parsed*/) {
-        if (depth > kDeepestNesting) {
-            throw InputError(file + ": the JSON is nested too deeply for a result");
-        }
-        return true;
-    };
-    nlohmann::json result;
-    try {
-        result = nlohmann::json::parse(text, limit_depth);
-    } catch (const nlohmann::json::exception& error) {
-        // The library's own name for the error comes first, in brackets.
-        const std::string_view message = error.what();
-        throw InputError(
-            fmt::format("{}: {}", file, printable(trimmed(message.substr(message.find(']') + 1)))));
-    }
+std::vector<Setting> read_result(TextFile& input) {
+    const std::string& file = input.name();
+    nlohmann::json result = read_json(input);
     if (!result.contains("config") || !result["config"].is_object()) {
         throw InputError(file +
                          ": this JSON is not the result of a single run: it has no 'config'");
@@ -104,7 +91,7 @@ std::uint64_t parse_version(std::string_view text) {
 
 void apply(const ParameterTable& table, const Setting& setting) {
     try {
-        if (setting.key != kVersionKey) {
+        if (!equal_ignoring_case(setting.key, kVersionKey)) {
             table.set(setting.key, setting.value);
         } else if (parse_version(setting.value) != kConfigFormatVersion) {
             throw InputError(fmt::format("format_version is {}, and this hcasim reads version {}",
@@ -117,13 +104,15 @@ void apply(const ParameterTable& table, const Setting& setting) {
 
 /// Applies it, and gives whether the value stays what it was.
 bool repeats(const ParameterTable& table, const Setting& setting) {
-    const auto known = std::ranges::find(table.all(), setting.key, &Parameter::key);
+    const std::string key = lower_case(setting.key);
+    const auto known = std::ranges::find(table.all(), key, &Parameter::key);
     if (known == table.all().end()) {
         return false;
     }
     const ParameterValue before = known->get();
     apply(table, setting);
-    return known->get() == before && (setting.key != "fabric.routing" || setting.value == "static");
+    return known->get() == before &&
+           (key != "fabric.routing" || lower_case(setting.value) == "static");
 }
 
 std::string toml_literal(const ParameterValue& value) {
@@ -140,11 +129,14 @@ std::string toml_literal(const ParameterValue& value) {
 
 std::vector<Setting> read_settings(const std::string& path) {
     TextFile file(path);
+    if (trimmed(file.beginning()).starts_with('{')) {
+        return read_result(file);
+    }
     std::string text;
     while (file.next_line()) {
         // The TOML parser recurses on each part of a dotted key, without a limit.
         const std::string_view key = file.line().substr(0, file.line().find_first_of("#\":"));
-        if (std::count(key.begin(), key.end(), '.') > kDeepestNesting) {
+        if (std::count(key.begin(), key.end(), '.') > kMostKeyParts) {
             file.fail("no key has so many parts");
         }
         text.append(file.line()).append("\n");
@@ -152,8 +144,7 @@ std::vector<Setting> read_settings(const std::string& path) {
             file.fail("the file is longer than 16 MiB, which no configuration is");
         }
     }
-    return trimmed(text).starts_with('{') ? parse_result(text, file.name())
-                                          : parse_toml(text, file.name());
+    return parse_toml(text, file.name());
 }
 
 Config make_config(std::span<const Setting> settings) {
@@ -193,7 +184,7 @@ Config make_config(std::span<const Setting> settings) {
     }
     // A saved configuration of another fabric has that fabric's defaults, which nobody chose.
     const bool has_other_defaults = std::ranges::any_of(settings, [](const Setting& setting) {
-        return setting.key == "run.net" && setting.value != "uet" &&
+        return lower_case(setting.key) == "run.net" && lower_case(setting.value) != "uet" &&
                !setting.place.starts_with("--");
     });
     for (const Setting& setting : settings) {

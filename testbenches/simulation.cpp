@@ -8,8 +8,6 @@
 
 #include "fabric/blockages.h"
 #include "fabric/ethernet/symptoms.h"
-#include "fabric/round_trip.h"
-#include "testbenches/skipping.h"
 #include "testbenches/slowdown.h"
 
 namespace hcasim::bench {
@@ -30,61 +28,7 @@ void append_some(std::vector<std::string>& list, const std::vector<std::string>&
     }
 }
 
-std::vector<fabric::Finding> fit_island(Config& config, const Workload& workload,
-                                        std::uint32_t all_hosts) {
-    // For the adapters at both ends.
-    constexpr Time kAdaptersRoundTrip = Time::us(2);
-    const std::uint32_t hosts = config.end_ports(all_hosts);
-    const fabric::Plan plan = config.plan();
-    plan.check_hosts(hosts);
-    const fabric::Usage usage = config.usage(hosts);
-    if (plan.confines_to_leaves() && !usage.markings.empty()) {
-        for (const auto& [source, destination] : workload.pairs()) {
-            if (const std::optional<std::string> why = plan.why_unreachable(source, destination)) {
-                throw InputError(
-                    fmt::format("--net: {}. Use --net roce, or --set fabric.layer2=fabric", *why));
-            }
-        }
-    }
-    congestion::Parameters& congestion = config.hca.congestion;
-    if ((congestion.signals().round_trips || plan.link.framing.is_uet()) &&
-        !congestion.base_round_trip) {
-        congestion.base_round_trip =
-            fabric::longest_round_trip(plan, hosts).time + kAdaptersRoundTrip;
-    }
-    return fabric::check(plan, usage, false);
-}
-
 }  // namespace
-
-std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload) {
-    const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
-    if (config.fast && workload.jobs().empty()) {
-        throw InputError("--fast is for replay, collective and traffic");
-    }
-    if (config.fast) {
-        check_fast(config);
-    }
-    config.overrides.check_hosts(hosts);
-    config.rtl.hosts.among(hosts, "rtl.hosts");
-    config.firmware.hosts_among(hosts);
-    config.settle_topology(hosts);
-    std::vector<fabric::Finding> findings = fit_island(config, workload, hosts);
-    for (Config& other : config.roce_island) {
-        const std::vector<fabric::Finding> more = fit_island(other, workload, hosts);
-        findings.insert(findings.end(), more.begin(), more.end());
-    }
-    for (const auto& [source, destination] : config.islands.is_mixed&& config.islands.gateways == 0
-                                                 ? workload.pairs()
-                                                 : Workload::Pairs{}) {
-        if (&config.island_of(source) != &config.island_of(destination)) {
-            throw InputError(fmt::format(
-                "islands.gateways: there is none, and hosts {} and {} are on different islands",
-                source, destination));
-        }
-    }
-    return findings;
-}
 
 Simulation::Simulation(const Config& config, Workload& workload,
                        std::vector<fabric::Finding> warnings, const Part* part)

@@ -23,10 +23,6 @@ struct RunHooks {
     std::function<void(const Progress&)> on_progress;
 };
 
-/// Fills in the topology if the configuration leaves it open. Throws InputError if the fabric that
-/// it describes cannot be built, or cannot carry the workload. Gives what `check` would warn of.
-std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload);
-
 /// A process's part in a parallel run.
 struct Part {
     const Team& team;

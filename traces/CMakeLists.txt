@@ -9,11 +9,11 @@ hcasim_library(traces
 hcasim_library(trace_readers
   SOURCES training_step.cpp readers/aicb.cpp readers/chakra.cpp readers/chakra_records.cpp
           readers/connection_matrix.cpp readers/format.cpp readers/goal.cpp readers/hpcc_flows.cpp
-          readers/json_input.cpp readers/kineto.cpp readers/kineto_events.cpp
+          readers/kineto.cpp readers/kineto_events.cpp
           readers/labelled_program.cpp readers/layer_table.cpp readers/liballprof.cpp
           readers/native.cpp readers/nccl_log.cpp readers/reading.cpp readers/trace.cpp
   USES hcasim::traces
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::PROTOBUF)
+  PRIVATE fmt::fmt hcasim::json_input PkgConfig::PROTOBUF)
 
 hcasim_library(player
   SOURCES player/collective_run.cpp player/connections.cpp player/critical_path.cpp player/job.cpp

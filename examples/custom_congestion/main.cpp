@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "models/congestion/reaction.h"
+#include "testbenches/fitting.h"
 #include "testbenches/simulation.h"
 #include "testbenches/trace_workload.h"
 #include "traces/patterns.h"

@@ -3,7 +3,7 @@
 
 #include <iostream>
 
-#include "examples/custom_scheduler/least_served.h"
+#include "least_served.h"
 #include "testbenches/cluster.h"
 
 namespace {

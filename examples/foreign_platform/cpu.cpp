@@ -1,4 +1,4 @@
-#include "examples/foreign_platform/cpu.h"
+#include "cpu.h"
 
 #include <stdexcept>
 

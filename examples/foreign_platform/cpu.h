@@ -5,7 +5,7 @@
 #include <cstring>
 #include <functional>
 
-#include "examples/foreign_platform/memory.h"
+#include "memory.h"
 
 namespace example {
 

@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "examples/foreign_platform/program.h"
 #include "models/hca/hca.h"
 #include "models/kernel/base_protocol_checker.h"
 #include "models/kernel/kernel.h"
 #include "models/pcie/link.h"
+#include "program.h"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "examples/foreign_platform/memory.h"
+#include "memory.h"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "examples/foreign_platform/program.h"
+#include "program.h"
 
 #include <stdexcept>
 

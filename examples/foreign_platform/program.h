@@ -1,6 +1,6 @@
 #pragma once
 
-#include "examples/foreign_platform/cpu.h"
+#include "cpu.h"
 
 namespace example {
 

@@ -2,8 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(own_rtl LANGUAGES CXX)
 
-set(HCASIM_DIR "${CMAKE_CURRENT_SOURCE_DIR}/../.." CACHE PATH "hcasim's source")
-add_subdirectory("${HCASIM_DIR}" hcasim EXCLUDE_FROM_ALL)
+find_package(hcasim 0.1 REQUIRED)
 
 hcasim_rtl_block(my_scheduler
   STAGE scheduler

@@ -24,7 +24,8 @@ public:
             const std::string line = with_plain_spaces(m_file.line());
             std::string_view rest = std::string_view(line).substr(0, line.find('#'));
             // A multicast group takes the rest of its line, and has colons of its own.
-            while (!(rest = trimmed(rest)).empty() && !rest.starts_with("mgid")) {
+            while (!(rest = trimmed(rest)).empty() &&
+                   !lower_case(rest.substr(0, 4)).starts_with("mgid")) {
                 const std::size_t end = std::min(rest.find_first_of(",:;"), rest.size());
                 take(trimmed(rest.substr(0, end)), end < rest.size() ? rest[end] : ',');
                 rest.remove_prefix(std::min(end + 1, rest.size()));
@@ -51,7 +52,7 @@ private:
             lower_case(trimmed(item.substr(std::min(equals + 1, item.size()))));
         if (m_part == Part::between && (!item.empty() || after != ';')) {
             start_partition(name, value);
-        } else if (name == "defmember") {
+        } else if (lower_case(name) == "defmember") {
             m_default_is_full = is_full(value);
         } else if (m_part == Part::members && !name.empty()) {
             add_member(name, value.empty() ? m_default_is_full : is_full(value));
@@ -84,7 +85,7 @@ private:
     }
 
     void start_partition(std::string_view name, const std::string& value) {
-        std::uint16_t pkey = name == "Default" ? kDefaultPartition : 1;
+        std::uint16_t pkey = lower_case(name) == "default" ? kDefaultPartition : 1;
         if (value.empty()) {
             while (pkey != kDefaultPartition && m_partitions.contains(pkey)) {
                 ++pkey;
@@ -106,14 +107,15 @@ private:
 
     void add_member(std::string_view name, bool full) {
         const std::optional<std::uint64_t> guid = number(name);
-        if (!guid && name != "ALL" && name != "ALL_CAS" && name != "SELF" &&
-            name != "ALL_SWITCHES" && name != "ALL_ROUTERS") {
+        const std::string word = lower_case(name);
+        if (!guid && word != "all" && word != "all_cas" && word != "self" &&
+            word != "all_switches" && word != "all_routers") {
             m_file.fail(quote(name) +
                         " is not a port's GUID, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or SELF");
         }
         // As in OpenSM, a GUID that is not in the subnet is no error.
         for (std::uint32_t host = 0; host < m_topology.host_count(); ++host) {
-            if (name == "ALL" || name == "ALL_CAS" || (name == "SELF" && host == m_manager) ||
+            if (word == "all" || word == "all_cas" || (word == "self" && host == m_manager) ||
                 guid == m_topology.hosts[host].guid) {
                 (*m_members)[host] = full;
             }

@@ -11,7 +11,7 @@
 namespace hcasim::fabric {
 namespace {
 
-constexpr std::string_view kHeading = "Unicast lids";
+constexpr std::string_view kHeading = "unicast lids";
 constexpr std::uint64_t kNoRouteInFile = 255;
 
 /// Finds a node by something that only one has.
@@ -52,11 +52,12 @@ public:
         m_switch = kNone;
         while (file.next_line()) {
             const std::string line = with_plain_spaces(file.line());
-            if (line.starts_with(kHeading)) {
+            const std::string lower = lower_case(line);
+            if (lower.starts_with(kHeading)) {
                 start_table(file, line);
-            } else if (line.starts_with("Multicast")) {
+            } else if (lower.starts_with("multicast")) {
                 m_switch = kNone;
-            } else if (line.starts_with("0x") && m_switch != kNone) {
+            } else if (lower.starts_with("0x") && m_switch != kNone) {
                 read_entry(file, line);
             }
         }
@@ -66,7 +67,7 @@ public:
 
 private:
     static std::uint64_t guid_in(std::string_view line) {
-        const std::size_t place = line.find("guid 0x");
+        const std::size_t place = lower_case(line).find("guid 0x");
         const std::string_view rest = place == std::string_view::npos ? "" : line.substr(place + 5);
         return parse_hex(rest.substr(0, rest.find_first_of(" :"))).value_or(0);
     }
@@ -94,7 +95,7 @@ private:
     }
 
     std::uint32_t host_of(std::string_view line, std::uint64_t lid) const {
-        if (line.find("Switch portguid") != std::string_view::npos) {
+        if (lower_case(line).find("switch portguid") != std::string_view::npos) {
             return kNone;
         }
         if (guid_in(line) == 0) {
@@ -140,7 +141,8 @@ private:
 std::vector<std::string> table_files_at(const std::string& path) {
     std::vector<std::string> files = files_at(path);
     std::erase_if(files, [](const std::string& file) {
-        return with_plain_spaces(TextFile(file).beginning()).find(kHeading) == std::string::npos;
+        const std::string start = lower_case(with_plain_spaces(TextFile(file).beginning()));
+        return start.find(kHeading) == std::string::npos;
     });
     return files;
 }
@@ -149,8 +151,8 @@ Routes read_tables(const std::string& path, const Topology& topology) {
     check_table_size(topology);
     const std::vector<std::string> files = table_files_at(path);
     if (files.empty()) {
-        throw InputError(fmt::format("{}: has no forwarding table, which starts with '{}'",
-                                     printable(path), kHeading));
+        throw InputError(printable(path) +
+                         ": has no forwarding table, which starts with 'Unicast lids'");
     }
     TableReader reader(topology);
     for (const std::string& file : files) {

@@ -17,7 +17,7 @@ public:
 
     Topology read() {
         while (m_file.next_line()) {
-            const std::string_view line = trimmed(m_file.line());
+            const std::string line = with_plain_spaces(m_file.line());
             const std::vector<std::string_view> words = split_words(line);
             if (!words.empty() && !line.starts_with('#')) {
                 read_line(line, words);
@@ -108,7 +108,8 @@ private:
 
     void add_node(const std::string& id, NodeKind kind, std::string_view name,
                   std::uint64_t node_guid, std::uint32_t ports) {
-        const bool aggregates = kind == NodeKind::adapter && name.ends_with("Aggregation Node");
+        const bool aggregates =
+            kind == NodeKind::adapter && lower_case(name).ends_with("aggregation node");
         m_builder.add_node(id, {aggregates ? NodeKind::other : kind,
                                 name.empty() ? id : std::string(name), node_guid, ports});
     }
@@ -125,14 +126,14 @@ private:
         const std::string_view name =
             open < rest.rfind('"') ? rest.substr(open + 1, rest.rfind('"') - open - 1) : "";
         const std::uint64_t node_guid =
-            m_node.starts_with("S-") ? parse_hex(m_node.substr(2)).value_or(0) : 0;
+            lower_case(m_node).starts_with("s-") ? parse_hex(m_node.substr(2)).value_or(0) : 0;
         add_node(m_node, kind, trimmed(name), node_guid, ports);
     }
 
     /// Such as `[1](2c9030001)`. A chassis adds its label for the port, as `[ext 5]`.
     void read_end(std::string_view& text, TopologyBuilder::End& end) const {
         end.port = port_number(take_between(text, '[', ']', "a port's number"));
-        if (text.starts_with("[ext")) {
+        if (lower_case(text).starts_with("[ext")) {
             take_between(text, '[', ']', "a label");
         }
         if (text.starts_with('(')) {
@@ -150,13 +151,13 @@ private:
         read_end(text, peer);
 
         const Words before = split_words(text.substr(0, text.find('"')));
-        if (!m_node_is_switch && before.size() > 2 && before[1] == "lid") {
+        if (!m_node_is_switch && before.size() > 2 && lower_case(before[1]) == "lid") {
             own.lid = lid(before[2]);
         }
         Cable cable;
         for (const std::string_view word : split_words(text.substr(text.rfind('"') + 1))) {
             const std::size_t times = word.find_first_not_of("0123456789");
-            if (times > 0 && times < 3 && word[times] == 'x' && word[0] != '0') {
+            if (times > 0 && times < 3 && word.find_first_of("xX") == times && word[0] != '0') {
                 cable = cable_at(word);
             }
         }

@@ -4,7 +4,12 @@ hcasim_library(base
   PRIVATE fmt::fmt)
 
 # Apart, so that the adapter model needs no zlib.
-hcasim_library(text_file SOURCES text_file.cpp USES hcasim::base PRIVATE fmt::fmt ZLIB::ZLIB)
+if(NOT HCASIM_MODEL_ONLY)
+  hcasim_library(text_file SOURCES input_file.cpp text_file.cpp
+    USES hcasim::base PRIVATE fmt::fmt ZLIB::ZLIB)
+  hcasim_library(json_input SOURCES json_input.cpp
+    USES hcasim::text_file nlohmann_json::nlohmann_json PRIVATE fmt::fmt)
+endif()
 
 hcasim_test(base
   SOURCES tests/cache_test.cpp tests/calendar_test.cpp tests/containers_test.cpp

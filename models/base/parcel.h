@@ -30,7 +30,6 @@ public:
         return value;
     }
 
-    bool is_used_up() const { return m_taken == m_bytes.size(); }
     std::string& bytes() { return m_bytes; }
 
     void clear() {

@@ -1,12 +1,9 @@
 #include "models/base/text_file.h"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <cstring>
 #include <filesystem>
 #include <utility>
 
@@ -27,14 +24,10 @@ std::size_t blank_length(std::string_view text) {
 
 }  // namespace
 
-TextFile::TextFile(const std::string& path)
-    : m_name(printable(path)), m_file(gzopen(path.c_str(), "rb"), gzclose) {
-    if (!m_file) {
-        throw InputError(fmt::format("{}: cannot be opened: {}", m_name, std::strerror(errno)));
-    }
+TextFile::TextFile(const std::string& path) : m_file(path) {
     refill();
     if (m_buffer.starts_with("\xFF\xFE") || m_buffer.starts_with("\xFE\xFF")) {
-        throw InputError(m_name + ": the file is in UTF-16; save it as UTF-8");
+        throw InputError(name() + ": the file is in UTF-16; save it as UTF-8");
     }
     if (m_buffer.starts_with("\xEF\xBB\xBF")) {
         m_position = 3;
@@ -46,15 +39,8 @@ bool TextFile::refill() {
     m_position = 0;
     const std::size_t kept = m_buffer.size();
     m_buffer.resize(kept + kBlockBytes);
-    const int count = gzread(m_file.get(), m_buffer.data() + kept, kBlockBytes);
-    int code = Z_OK;
-    gzerror(m_file.get(), &code);
-    if (code != Z_OK) {
-        const char* cause =
-            code == Z_ERRNO ? std::strerror(errno) : "its gzip data is damaged or truncated";
-        throw InputError(fmt::format("{}: cannot be read: {}", m_name, cause));
-    }
-    m_buffer.resize(kept + static_cast<std::size_t>(count));
+    const std::size_t count = m_file.read(std::span(m_buffer).subspan(kept));
+    m_buffer.resize(kept + count);
     return count > 0;
 }
 
@@ -110,7 +96,7 @@ std::vector<std::string_view> TextFile::next_words() {
 }
 
 void TextFile::fail_at(std::uint32_t line, std::string_view cause) const {
-    throw InputError(fmt::format("{}:{}: {}", m_name, line, cause));
+    throw InputError(fmt::format("{}:{}: {}", name(), line, cause));
 }
 
 std::uint64_t TextFile::count(std::string_view word, std::string_view what,
@@ -171,10 +157,13 @@ std::vector<std::string_view> split_words(std::string_view text) {
 }
 
 std::string with_plain_spaces(std::string_view text) {
-    constexpr std::string_view kNoBreak = "\xC2\xA0";
-    std::string plain(text);
-    for (std::size_t place = 0; (place = plain.find(kNoBreak, place)) != std::string::npos;) {
-        plain.replace(place, kNoBreak.size(), " ");
+    std::string plain;
+    while (!text.empty()) {
+        const std::size_t blank = blank_length(text);
+        if (blank == 0 || !plain.ends_with(' ')) {
+            plain += blank == 0 ? text.front() : ' ';
+        }
+        text.remove_prefix(std::max<std::size_t>(blank, 1));
     }
     return std::string(trimmed(plain));
 }

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "models/base/error.h"
+#include "models/base/input_file.h"
 #include "models/base/time.h"
-
-struct gzFile_s;
 
 namespace hcasim {
 
@@ -38,7 +36,7 @@ public:
     std::string_view line() const { return m_line; }
     std::uint32_t line_number() const { return m_line_number; }
     /// Safe to print.
-    const std::string& name() const { return m_name; }
+    const std::string& name() const { return m_file.name(); }
 
     // Each throws InputError, naming the file and the line.
     [[noreturn]] void fail(std::string_view cause) const { fail_at(m_line_number, cause); }
@@ -51,8 +49,7 @@ public:
 private:
     bool refill();
 
-    std::string m_name;
-    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file;
+    InputFile m_file;
     std::string m_buffer;
     std::size_t m_position = 0;
     bool m_after_carriage_return = false;
@@ -65,7 +62,7 @@ std::vector<std::string> files_at(const std::string& path);
 
 /// Splits at spaces, tabs and no-break spaces.
 std::vector<std::string_view> split_words(std::string_view text);
-/// Trimmed, and with a space for each no-break space.
+/// Trimmed, and with one space for each run of those.
 std::string with_plain_spaces(std::string_view text);
 
 }  // namespace hcasim

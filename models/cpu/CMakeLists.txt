@@ -5,9 +5,11 @@ hcasim_library(cpu
   PRIVATE fmt::fmt)
 
 # Apart, because an adapter that is given no firmware needs neither.
-hcasim_library(cpu_tools
-  SOURCES elf.cpp gdb/connection.cpp gdb/server.cpp
-  USES hcasim::cpu
-  PRIVATE fmt::fmt PkgConfig::ELF)
+if(NOT HCASIM_MODEL_ONLY)
+  hcasim_library(cpu_tools
+    SOURCES elf.cpp gdb/connection.cpp gdb/server.cpp
+    USES hcasim::cpu
+    PRIVATE fmt::fmt PkgConfig::ELF)
+endif()
 
 hcasim_test(cpu SYSTEMC SOURCES tests/hart_test.cpp USES hcasim::cpu)

@@ -11,7 +11,6 @@ hcasim_library(hca
        hcasim::transport
   PRIVATE fmt::fmt)
 
-include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 hcasim_embed(profiles.inc
   profiles/cx3.toml profiles/cx4.toml profiles/cx5.toml profiles/cx6.toml profiles/cx7.toml
   profiles/cx8.toml profiles/cx9.toml profiles/ideal.toml)

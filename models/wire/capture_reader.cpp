@@ -2,33 +2,16 @@
 
 #include <fmt/format.h>
 #include <pcap/pcap.h>
-#include <zlib.h>
 
+#include <bit>
 #include <filesystem>
 
 #include "models/base/error.h"
-#include "models/base/text.h"
 #include "models/wire/erf.h"
 #include "models/wire/octets.h"
 
 namespace hcasim::wire {
 namespace {
-
-/// A stream that inflates the file if it is gzipped. Null if it cannot be opened.
-std::FILE* open_inflating(const std::string& path) {
-    gzFile file = gzopen(path.c_str(), "rb");
-    cookie_io_functions_t functions{};
-    functions.read = [](void* cookie, char* buffer, std::size_t size) -> ssize_t {
-        const int count = gzread(static_cast<gzFile>(cookie), buffer, static_cast<unsigned>(size));
-        int code = Z_OK;
-        gzerror(static_cast<gzFile>(cookie), &code);
-        return count == 0 && code != Z_OK ? -1 : count;
-    };
-    functions.close = [](void* cookie) {
-        return gzclose(static_cast<gzFile>(cookie));
-    };
-    return file == nullptr ? nullptr : fopencookie(file, "r", functions);
-}
 
 CapturedPacket with_ethernet_header(std::uint16_t ether_type, OctetSpan rest) {
     CapturedPacket packet{true, Octets(2 * sizeof(Mac))};
@@ -81,13 +64,11 @@ std::optional<CapturedPacket> unwrap(int link_type, OctetSpan bytes) {
 std::optional<std::string> CaptureReader::format_of(const std::string& path) {
     // Looking would use up the start of a pipe.
     std::error_code ignored;
-    std::FILE* file =
-        std::filesystem::is_regular_file(path, ignored) ? open_inflating(path) : nullptr;
-    std::uint32_t magic = 0;
-    if (file != nullptr) {
-        magic = std::fread(&magic, sizeof magic, 1, file) == 1 ? magic : 0;
-        std::fclose(file);
+    std::array<char, 4> start{};
+    if (std::filesystem::is_regular_file(path, ignored)) {
+        InputFile(path).read(start);
     }
+    const auto magic = std::bit_cast<std::uint32_t>(start);
     for (const std::uint32_t known : {0xA1B2C3D4U, 0xA1B23C4DU}) {
         if (magic == known || magic == __builtin_bswap32(known)) {
             return "pcap";
@@ -96,21 +77,42 @@ std::optional<std::string> CaptureReader::format_of(const std::string& path) {
     return magic == 0x0A0D0D0A ? std::optional<std::string>{"pcapng"} : std::nullopt;
 }
 
-CaptureReader::CaptureReader(const std::string& path)
-    : m_name(printable(path)), m_file(nullptr, pcap_close) {
-    std::FILE* file = open_inflating(path);
-    if (file == nullptr) {
-        throw InputError(m_name + ": cannot be opened");
+std::FILE* CaptureReader::open_stream() {
+    cookie_io_functions_t functions{};
+    functions.read = [](void* cookie, char* buffer, std::size_t size) -> ssize_t {
+        auto* reader = static_cast<CaptureReader*>(cookie);
+        try {
+            return static_cast<ssize_t>(reader->m_input.read({buffer, size}));
+        } catch (const InputError&) {
+            reader->m_failure = std::current_exception();
+            return -1;
+        }
+    };
+    std::FILE* stream = fopencookie(this, "r", functions);
+    if (stream == nullptr) {
+        throw std::bad_alloc();
     }
+    return stream;
+}
+
+void CaptureReader::fail(std::string_view place, std::string_view cause) const {
+    if (m_failure) {
+        std::rethrow_exception(m_failure);
+    }
+    throw InputError(fmt::format("{}: {}: {}", m_input.name(), place, cause));
+}
+
+CaptureReader::CaptureReader(const std::string& path) : m_input(path), m_file(nullptr, pcap_close) {
+    std::FILE* file = open_stream();
     std::array<char, PCAP_ERRBUF_SIZE> cause{};
     m_file.reset(pcap_fopen_offline(file, cause.data()));
     if (!m_file) {
         std::fclose(file);
-        throw InputError(fmt::format("{}: in its header: {}", m_name, cause.data()));
+        fail("in its header", cause.data());
     }
     if (!unwrap(pcap_datalink(m_file.get()), {})) {
         throw InputError(fmt::format("{}: its link type, {}, is not Ethernet, IP or InfiniBand",
-                                     m_name, pcap_datalink(m_file.get())));
+                                     m_input.name(), pcap_datalink(m_file.get())));
     }
 }
 
@@ -123,8 +125,7 @@ std::optional<CapturedPacket> CaptureReader::next() {
         return std::nullopt;
     }
     if (status != 1) {
-        throw InputError(
-            fmt::format("{}: at packet {}: {}", m_name, m_packets, pcap_geterr(m_file.get())));
+        fail(fmt::format("at packet {}", m_packets), pcap_geterr(m_file.get()));
     }
     return unwrap(pcap_datalink(m_file.get()), {data, header->caplen});
 }

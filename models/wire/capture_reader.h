@@ -1,9 +1,12 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "models/base/input_file.h"
+#include "models/base/pinned.h"
 #include "models/wire/frame.h"
 
 struct pcap;
@@ -22,7 +25,7 @@ struct CapturedPacket {
 
 /// Reads pcap and pcapng, gzipped or not: Ethernet, InfiniBand, ERF, raw IP and Linux's cooked
 /// forms.
-class CaptureReader {
+class CaptureReader : Pinned {
 public:
     /// "pcap" or "pcapng", if the file starts as one.
     static std::optional<std::string> format_of(const std::string& path);
@@ -32,7 +35,12 @@ public:
     std::optional<CapturedPacket> next();
 
 private:
-    std::string m_name;
+    std::FILE* open_stream();
+    [[noreturn]] void fail(std::string_view place, std::string_view cause) const;
+
+    InputFile m_input;
+    /// What reading threw, since that cannot pass through libpcap.
+    std::exception_ptr m_failure;
     std::unique_ptr<pcap, void (*)(pcap*)> m_file;
     std::uint64_t m_packets = 0;
 };

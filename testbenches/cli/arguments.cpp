@@ -3,13 +3,14 @@
 #include <boost/program_options.hpp>
 #include <fmt/format.h>
 
-#include <array>
 #include <filesystem>
-#include <iostream>
 #include <map>
+#include <sstream>
 
 #include "models/base/parameters.h"
 #include "models/base/text_file.h"
+#include "testbenches/cli/options.h"
+#include "testbenches/cli/output_file.h"
 #include "testbenches/opensm_conf.h"
 
 namespace hcasim::cli {
@@ -19,111 +20,32 @@ namespace po = boost::program_options;
 
 constexpr unsigned kHelpWidth = 100;
 
-void add_option(po::options_description& group, std::string_view name, std::string_view value_name,
-                const std::string& help) {
-    const std::string option(name);
-    if (value_name.empty()) {
-        group.add_options()(option.c_str(), help.c_str());
-    } else {
-        group.add_options()(option.c_str(),
-                            po::value<std::string>()->value_name(std::string(value_name)),
-                            help.c_str());
+po::options_description group_of(std::string_view heading, const std::vector<Option>& options) {
+    po::options_description group(std::string(heading), kHelpWidth);
+    for (const Option& option : options) {
+        const std::string names =
+            option.letter == 0 ? option.name : fmt::format("{},{}", option.name, option.letter);
+        if (option.value_name.empty()) {
+            group.add_options()(names.c_str(), option.help.c_str());
+        } else {
+            group.add_options()(names.c_str(),
+                                po::value<std::string>()->value_name(option.value_name),
+                                option.help.c_str());
+        }
     }
-}
-
-void add_aliases(po::options_description& group, std::span<const Alias> aliases) {
-    bench::Config defaults;
-    ParameterTable table;
-    defaults.declare(table);
-    std::map<std::string_view, std::string_view> first_names;
-    for (const Alias& alias : aliases) {
-        const auto [first, is_new] = first_names.emplace(alias.key, alias.option);
-        if (!is_new) {
-            add_option(group, alias.option, alias.value_name,
-                       fmt::format("The same as --{}", first->second));
-            continue;
-        }
-        const Parameter& parameter = table.at(alias.key);
-        std::string help = parameter.help;
-        if (!alias.value_name.empty()) {
-            help +=
-                fmt::format(". Takes {}. Default: {}", parameter.range, to_string(parameter.get()));
-        }
-        std::string names(alias.option);
-        if (alias.letter != 0) {
-            names += {',', alias.letter};
-        }
-        add_option(group, names, alias.value_name, help);
-    }
+    return group;
 }
 
 po::options_description describe_options(const Command& command) {
-    po::options_description own("Options", kHelpWidth);
-    add_aliases(own, command.own_options);
-    if (command.name == "exec") {
-        add_option(own, "host", "COMMAND", "What the next host runs. Give it once for each");
-    }
-    if (command.name == "sweep") {
-        add_option(own, "vary", "KEY=A,B,C",
-                   "A config key or an option's name, and its values. Part them with ; if they "
-                   "have commas. 1..5 is each of those");
-        add_option(own, "seeds", "N",
-                   "Run each point with the seeds 1 to N, for confidence intervals");
-        add_option(own, "jobs,j", "N", "Runs at once. Default: one for each core");
-    }
-    if (command.name == "sweep" || command.name == "compare") {
-        add_option(own, "csv", "FILE", "Also write a row for each run");
-        add_option(own, "report", "FILE", "Also write the table and its plots as HTML");
-    }
-    if (command.name == "convert") {
-        add_option(own, "to", "FORMAT",
-                   "graph or goal. Default: goal if FILE ends in .goal, and else graph");
-    }
-    if (command.name == "convert" || command.name == "record") {
-        add_option(own, "output,o", "FILE", "The file to write");
-    } else if (command.name != "config" && command.name != "reference" &&
-               command.name != "registers" && command.name != "export") {
-        add_option(own, "json", "FILE",
-                   "Also write the result as JSON. With -, write only that, to standard output");
-    }
-    if (command.describes_cluster && command.name != "config" && command.name != "check" &&
-        command.name != "export") {
-        add_option(own, "report", "FILE",
-                   "Also write a report, as one HTML file. It turns --explain on");
-        add_option(own, "timeline", "FILE",
-                   "Record ranks, messages, stages and ports over time, for Perfetto");
-        add_option(own, "flows-csv", "FILE", "Also write a row for each flow or message");
-        add_option(own, "counters-csv", "FILE", "Also write each adapter's and port's counters");
-        add_option(own, "pcap", "FILE",
-                   "Record a port's traffic for Wireshark. A list of fabrics gives FILE.ib.pcap "
-                   "and so on");
-        add_option(own, "waves", "FILE", "Record the RTL's signals, as FST");
-        add_option(own, "vectors", "FILE",
-                   "Export the RTL's stimulus and the model's responses, for another simulator. "
-                   "It turns --lockstep on");
-        add_option(own, "firmware-trace", "FILE",
-                   "Record the firmware's accesses to registers, by name");
-        add_option(own, "gdb", "PORT",
-                   "The first host with firmware waits for GDB on this port of loopback. 0 takes "
-                   "any that is free");
-    }
-    add_option(own, "help,h", "", "Show this help");
-
+    std::vector<Option> own = own_options(command);
+    own.push_back({"help", "", "Show this help", 'h'});
     po::options_description all(kHelpWidth);
-    all.add(own);
+    all.add(group_of("Options", own));
+    if (simulates(command)) {
+        all.add(group_of("Recordings", recording_options()));
+    }
     if (command.describes_cluster) {
-        po::options_description cluster("The cluster (later sources win: profile, file, flags)",
-                                        kHelpWidth);
-        add_option(cluster, "nic", "NAME|FILE",
-                   "Device profile: cx3, cx4, cx5, cx6, cx7 (default), the projections cx8 (800G) "
-                   "and cx9 (1.6T), ideal, or a TOML file. It sets the "
-                   "defaults of --rate, --mtu and --pcie");
-        add_aliases(cluster, cluster_options());
-        add_option(cluster, "opensm", "FILE",
-                   "Settings from an opensm.conf: its engine, QoS tables and congestion control");
-        add_option(cluster, "config", "FILE", "Settings from a TOML file, or from a run's JSON");
-        add_option(cluster, "set", "KEY=VALUE", "Any setting; 'hcasim config' lists them all");
-        all.add(cluster);
+        all.add(group_of(kClusterHeading, cluster_options()));
     }
     return all;
 }
@@ -239,7 +161,7 @@ public:
                           m_arguments.config.firmware.program,
                           m_arguments.config.trace.groups,
                           m_arguments.config.jobs.placement,
-                          m_command.subject == "TRACE" ? m_arguments.subject : ""};
+                          has_file_as_subject() ? m_arguments.subject : ""};
         for (const traces::JobOptions::Extra& job : m_arguments.config.jobs.others) {
             paths.push_back(job.path);
         }
@@ -261,6 +183,11 @@ public:
     }
 
 private:
+    bool has_file_as_subject() const {
+        constexpr std::array<std::string_view, 4> kFiles{"TRACE", "SCRIPT", "ELF", "FILE"};
+        return std::ranges::count(kFiles, m_command.subject) > 0;
+    }
+
     void take_subject(const std::string& value) {
         if (m_command.subject.empty() || std::exchange(m_has_subject, true)) {
             throw InputError(
@@ -302,7 +229,7 @@ private:
 
     std::string_view key_of(std::string_view option) const {
         for (const std::span<const Alias> aliases :
-             {std::span(m_command.own_options), cluster_options()}) {
+             {std::span(m_command.own_options), cluster_aliases()}) {
             for (const Alias& alias : aliases) {
                 if (alias.option == option) {
                     return alias.key;
@@ -324,56 +251,6 @@ private:
 
 }  // namespace
 
-std::span<const Alias> cluster_options() {
-    static constexpr auto kOptions = std::to_array<Alias>({
-        {"net", "run.net", "NET"},
-        {"rate", "link.rate", "R"},
-        {"mtu", "link.mtu", "N", 'm'},
-        {"pcie", "pcie.link", "genGxW"},
-        {"on", "hosts.overrides", "HOSTS|SWITCH:KEY=VALUE"},
-        {"page-size", "host.page_size", "SIZE"},
-        {"server", "server.preset", "NAME"},
-        {"use-gpu", "workload.gpu", ""},
-        {"scheduler", "nic.arbiter", "KIND"},
-        {"topology", "fabric.topology", "SPEC|FILE"},
-        {"routing", "fabric.routing", "KIND"},
-        {"engine", "fabric.engine", "NAME"},
-        {"tables", "fabric.tables", "PATH"},
-        {"partitions", "fabric.partitions", "FILE"},
-        {"event", "fabric.events", "RULE"},
-        {"bring-up", "sm.bring_up", ""},
-        {"switch", "switch.profile", "NAME"},
-        {"cc", "transport.cc", "KIND"},
-        {"pfc", "link.pfc", "on|off"},
-        {"headroom", "link.headroom", "SIZE"},
-        {"headroom-table", "buffer.headroom_table", "FILE"},
-        {"watchdog", "watchdog.detection", "T"},
-        {"background", "background.tcp", "PAIRS"},
-        {"recovery", "transport.recovery", "KIND"},
-        {"link-latency", "link.latency", "T"},
-        {"medium", "media.cables", "KIND"},
-        {"switch-latency", "switch.latency", "T"},
-        {"switch-buffer", "switch.buffer", "SIZE"},
-        {"loss", "faults.loss", "P"},
-        {"fault", "faults.rules", "RULE"},
-        {"pcap-port", "capture.port", "PORT"},
-        {"check", "capture.check", ""},
-        {"payload", "workload.payload", ""},
-        {"rtl", "rtl.blocks", "BLOCKS"},
-        {"rtl-hosts", "rtl.hosts", "HOSTS"},
-        {"lockstep", "rtl.lockstep", ""},
-        {"waves-from", "rtl.waves_from", "T"},
-        {"waves-until", "rtl.waves_until", "T"},
-        {"firmware", "firmware.program", "ELF|reference"},
-        {"firmware-hosts", "firmware.hosts", "HOSTS"},
-        {"firmware-profile", "firmware.profile", ""},
-        {"explain", "run.explain", ""},
-        {"fast", "run.fast", ""},
-        {"seed", "run.seed", "N"},
-    });
-    return kOptions;
-}
-
 std::optional<Arguments> parse_arguments(const Command& command,
                                          const std::vector<std::string>& words) {
     const po::options_description options = describe_options(command);
@@ -382,10 +259,12 @@ std::optional<Arguments> parse_arguments(const Command& command,
         return option.string_key == "help";
     };
     if (std::any_of(given.begin(), given.end(), is_help)) {
-        std::cout << fmt::format("Usage: hcasim {}{}{} [OPTIONS]\n\n{}.\n\n{}\n", command.name,
-                                 command.subject.empty() ? "" : " ", command.subject,
-                                 command.summary, command.details)
-                  << options;
+        std::ostringstream help;
+        help << fmt::format("Usage: hcasim {}{}{} [OPTIONS]\n\n{}.\n\n{}\n", command.name,
+                            command.subject.empty() ? "" : " ", command.subject, command.summary,
+                            command.details)
+             << options;
+        write_whole("-", help.str());
         return std::nullopt;
     }
     Collector collector(command);

@@ -60,6 +60,4 @@ struct Command {
 std::optional<Arguments> parse_arguments(const Command& command,
                                          const std::vector<std::string>& words);
 
-std::span<const Alias> cluster_options();
-
 }  // namespace hcasim::cli

@@ -36,6 +36,8 @@ int check(const Arguments& arguments);
 int export_fabric(const Arguments& arguments);
 int print_config(const Arguments& arguments);
 int print_reference(const Arguments& arguments);
+int print_options(const Arguments& arguments);
+int print_man_page(const Arguments& arguments);
 int print_registers(const Arguments& arguments);
 
 }  // namespace hcasim::cli

@@ -145,9 +145,7 @@ std::string description_table(const Json& description) {
 
 int inspect(const Arguments& arguments) {
     if (arguments.json_path) {
-        std::vector<std::string> inputs = files_at(arguments.subject);
-        inputs.insert(inputs.end(), arguments.inputs.begin(), arguments.inputs.end());
-        OutputFile::check(*arguments.json_path, inputs);
+        OutputFile::check(*arguments.json_path, arguments.inputs);
     }
     const Json description = describe(arguments);
     if (arguments.json_path != "-") {

@@ -137,7 +137,6 @@ int boot(const Arguments& arguments) {
                          " is empty, or has a control character or invalid UTF-8");
     }
     firmware.hosts = firmware.hosts.text() == "auto" ? HostChoice("0") : firmware.hosts;
-    fitted.inputs.push_back(arguments.subject);
     bench::BootWorkload workload;
     return run_on_one_cable_if_two(fitted, workload);
 }
@@ -166,9 +165,7 @@ int exec(const Arguments& arguments) {
 
 int verbs(const Arguments& arguments) {
     bench::ScriptWorkload workload(bench::script::load_script(arguments.subject, arguments.config));
-    Arguments fitted = arguments;
-    fitted.inputs.push_back(arguments.subject);
-    return run_on_one_cable_if_two(fitted, workload);
+    return run_on_one_cable_if_two(arguments, workload);
 }
 
 }  // namespace hcasim::cli

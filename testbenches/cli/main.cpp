@@ -4,6 +4,7 @@
 #include "models/kernel/kernel.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/launch.h"
+#include "testbenches/cli/output_file.h"
 
 namespace hcasim::cli {
 namespace {
@@ -37,11 +38,11 @@ int dispatch(std::vector<std::string> words) {
         words = {words[1], "--help"};
     }
     if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
-        fmt::print("{}", overview());
+        write_whole("-", overview());
         return kSuccess;
     }
     if (words[0] == "--version") {
-        fmt::print("hcasim {}\n", HCASIM_VERSION);
+        write_whole("-", "hcasim " HCASIM_VERSION "\n");
         return kSuccess;
     }
     std::vector<std::string> names;

@@ -1,9 +1,12 @@
 #include "testbenches/cli/output_file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <utility>
 
@@ -52,6 +55,9 @@ void OutputFile::check(const std::string& path, std::span<const std::string> inp
 
 OutputFile::OutputFile(const std::string& path)
     : m_name(path == "-" ? "standard output" : printable(path)) {
+    // So that a limit on the size of files is an error like a full disk. Unlike SIG_IGN, a handler
+    // is not passed on to the programs that we start.
+    std::signal(SIGXFSZ, [](int /*signal*/) {});
     if (path == "-") {
         m_file = stdout;
     } else if (is_stream(path)) {
@@ -63,11 +69,32 @@ OutputFile::OutputFile(const std::string& path)
         m_target = error ? fs::path(path) : m_target;
         m_temporary = m_target.parent_path() /
                       fmt::format(".hcasim-{}-{}.part", getpid(), fs::hash_value(m_target));
-        m_file = std::fopen(m_temporary.c_str(), "wbx");
+        m_file = open_beside_target();
     }
     if (m_file == nullptr) {
         fail();
     }
+}
+
+/// A file without a name is gone with the process, however that ends. Not every file system has
+/// them.
+std::FILE* OutputFile::open_beside_target() {
+    constexpr mode_t kForAll = 0666;
+    const fs::path folder = m_target.parent_path() / ".";
+    int file = access("/proc/self/fd", X_OK) == 0
+                   ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kForAll)
+                   : -1;
+    m_is_nameless = file >= 0;
+    if (!m_is_nameless) {
+        file = open(m_temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kForAll);
+    }
+    if (file < 0) {
+        return nullptr;
+    }
+    if (struct stat old{}; stat(m_target.c_str(), &old) == 0) {
+        fchmod(file, old.st_mode & ACCESSPERMS);
+    }
+    return fdopen(file, "wb");
 }
 
 OutputFile::~OutputFile() {
@@ -90,6 +117,12 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
+    const std::string descriptor = fmt::format("/proc/self/fd/{}", fileno(m_file));
+    if (m_is_nameless &&
+        (std::fflush(m_file) != 0 || linkat(AT_FDCWD, descriptor.c_str(), AT_FDCWD,
+                                            m_temporary.c_str(), AT_SYMLINK_FOLLOW) != 0)) {
+        fail();
+    }
     std::FILE* file = std::exchange(m_file, nullptr);
     if ((file == stdout ? std::fflush(file) : std::fclose(file)) != 0) {
         fail();

@@ -10,7 +10,7 @@
 
 namespace hcasim::cli {
 
-/// A file that is written whole or not at all: under another name, and renamed by commit().
+/// A file that is written whole or not at all: it gets its name from commit().
 /// `-` is standard output. Everything here throws InputError.
 class OutputFile : Pinned {
 public:
@@ -24,12 +24,14 @@ public:
     void commit();
 
 private:
+    std::FILE* open_beside_target();
     [[noreturn]] void fail() const;
 
     std::string m_name;
     std::filesystem::path m_target;
     /// Empty for a device or a pipe, which is written in place.
     std::filesystem::path m_temporary;
+    bool m_is_nameless = false;
     std::FILE* m_file = nullptr;
 };
 

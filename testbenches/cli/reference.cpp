@@ -4,6 +4,7 @@
 
 #include "models/base/parameters.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/options.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cluster.h"
 
@@ -20,7 +21,7 @@ std::string options_for(std::string_view key) {
             }
         }
     };
-    add(cluster_options());
+    add(cluster_aliases());
     for (const Command& command : commands()) {
         add(command.own_options);
     }

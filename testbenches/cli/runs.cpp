@@ -1,19 +1,19 @@
 #include "testbenches/cli/runs.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 #include <nlohmann/json.hpp>
-#include <sys/mman.h>
 
 #include "models/base/text.h"
 #include "testbenches/cli/child_process.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/json_text.h"
 #include "testbenches/cli/launch.h"
+#include "testbenches/cli/memory.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cli/recordings.h"
 #include "testbenches/cli/terminal.h"
 #include "testbenches/cli/text_report.h"
+#include "testbenches/fitting.h"
 #include "testbenches/report/outputs.h"
 #include "testbenches/report/page.h"
 
@@ -21,24 +21,6 @@ namespace hcasim::cli {
 namespace {
 
 using Findings = std::vector<fabric::Finding>;
-
-/// A large cluster's state is scattered, and on small pages most events miss the TLB. This grows
-/// the heap by its expected size and asks for huge pages there. It touches nothing, and may fail
-/// freely.
-void prefer_huge_pages(std::uint32_t hosts) {
-    constexpr std::size_t kBytesPerHost = 256 << 10;
-    constexpr std::size_t kHugePageBytes = 2 << 20;
-    const std::size_t bytes = hosts * kBytesPerHost;
-    if (bytes < 8 * kHugePageBytes) {
-        return;
-    }
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-    if (void* block = std::aligned_alloc(kHugePageBytes, round_up(bytes, kHugePageBytes))) {
-        madvise(block, bytes, MADV_HUGEPAGE);
-        std::free(block);
-    }
-}
 
 void await_gdb(std::optional<cpu::gdb::Connection>& gdb, std::uint16_t port,
                bench::FirmwareWatch& firmware) {
@@ -122,6 +104,10 @@ int report_problems(const std::vector<Json>& runs) {
 }  // namespace
 
 int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
+    // Under mpirun, the hosts are shared among machines that this one cannot see.
+    if (!bench::Team::is_launched()) {
+        check_room_for(workload.hosts());
+    }
     std::vector<bench::Config> configs;
     std::vector<Findings> warnings;
     for (const wire::Network net : arguments.config.nets) {

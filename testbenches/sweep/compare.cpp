@@ -1,11 +1,11 @@
 #include <set>
 
+#include "models/base/json_input.h"
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/result.h"
 #include "testbenches/sweep/comparison.h"
-#include "traces/readers/json_input.h"
 
 namespace hcasim::cli {
 namespace {
@@ -28,7 +28,7 @@ void check_run(const Json& run, const std::string& file) {
 
 std::vector<Json> runs_in(const std::string& path) {
     TextFile file(path);
-    const Json saved = traces::read_json(file);
+    const Json saved = read_json(file);
     if (!saved.is_object() ||
         saved.value("format_version", Json()) != bench::kResultFormatVersion) {
         throw InputError(fmt::format("{}: this is not a result of format_version {}", file.name(),

@@ -4,6 +4,7 @@
 
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/options.h"
 
 namespace hcasim::cli {
 namespace {
@@ -72,7 +73,7 @@ const Command& simulating_command(const std::string& name) {
 /// An option without a value can be varied as `on,off` only through its key.
 void use_keys_of_switches(const Command& command, std::vector<std::string>& words) {
     for (const std::span<const Alias> aliases :
-         {std::span(command.own_options), cluster_options()}) {
+         {std::span(command.own_options), cluster_aliases()}) {
         for (const Alias& alias : aliases) {
             const std::string start = fmt::format("--{}=", alias.option);
             for (std::string& word : words) {
@@ -114,7 +115,6 @@ Grid make_grid(const Arguments& sweep) {
                 "the --");
         }
         inputs.insert(own->inputs.begin(), own->inputs.end());
-        inputs.insert(own->subject);
     }
     if (refusals.size() == grid.points.size()) {
         throw InputError(refusals.front());

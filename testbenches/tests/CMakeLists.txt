@@ -12,7 +12,7 @@ hcasim_test(command
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
           islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp fast_test.cpp
-          parallel_test.cpp
+          limits_test.cpp parallel_test.cpp variants_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
@@ -34,6 +34,13 @@ if(HCASIM_TESTS)
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-collectives" --check
             --hcasim $<TARGET_FILE:hcasim> --data "${HCASIM_DATA_DIR}/silicon/nccl.csv")
   set_tests_properties(Silicon.LargeAllReducesAreWithinTenPercent PROPERTIES SKIP_RETURN_CODE 77)
+
+  add_test(NAME Soak.FiftyRandomConfigurations
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/soak" --runs 50
+            --hcasim $<TARGET_FILE:hcasim>)
+  add_test(NAME LongSoak.TwoThousandRandomConfigurations
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/soak" --hcasim $<TARGET_FILE:hcasim>)
+  set_tests_properties(LongSoak.TwoThousandRandomConfigurations PROPERTIES LABELS long TIMEOUT 7200)
 
   add_test(NAME Routing.OpenSmAgreesOnPathLengthsAndBalancesNoBetter
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/compare-opensm"

@@ -50,7 +50,7 @@ TEST(BadInput, AConfigFileIsRefusedAtItsLine) {
     expect_refusal(command + folder.write("d.toml", "link.mtu = [1]"),
                    "d.toml:1: 'link.mtu' must be a number");
     expect_refusal(command + folder.write("e.json", "{\"a\":" + std::string(100'000, '[')),
-                   "nested too deeply");
+                   "nested more than 64 deep");
     expect_refusal(command + folder.write("f.toml", "format_version = 1.5"),
                    "f.toml:1: format_version: '1.5'");
     expect_refusal(command + folder.write("g.json", "{\n,"), "g.json: parse error at line 2");

@@ -62,6 +62,8 @@ TEST(Config, EveryProfileRuns) {
 TEST(Manual, TheReferencePageIsCurrent) {
     EXPECT_EQ(hcasim("reference").out, contents_of(HCASIM_SOURCE_DIR "/docs/reference.md"))
         << "run: hcasim reference > docs/reference.md";
+    EXPECT_EQ(hcasim("options").out, contents_of(HCASIM_SOURCE_DIR "/docs/options.md"))
+        << "run: hcasim options > docs/options.md";
 }
 
 TEST(Manual, EachCommandHasHelp) {

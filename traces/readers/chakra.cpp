@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <set>
 
+#include "models/base/json_input.h"
 #include "models/base/text.h"
 #include "traces/readers/chakra_records.h"
-#include "traces/readers/json_input.h"
 #include "traces/readers/reading.h"
 
 namespace hcasim::traces {

@@ -81,7 +81,7 @@ std::optional<Format> detect_format(std::string_view beginning) {
     const auto has = [&text](std::string_view part) {
         return text.find(part) != std::string::npos;
     };
-    if (has("nccl info ") || has("nccl\tinfo\t")) {
+    if (has("nccl info ")) {
         return Format::nccl_log;
     }
     if (word.starts_with('{') || (word.starts_with('[') && has("\"ph\""))) {

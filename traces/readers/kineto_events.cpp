@@ -4,9 +4,9 @@
 
 #include <charconv>
 
+#include "models/base/json_input.h"
 #include "models/base/text.h"
 #include "models/base/units.h"
-#include "traces/readers/json_input.h"
 
 namespace hcasim::traces {
 namespace {

@@ -14,6 +14,8 @@ class Connection : Pinned {
 public:
     /// Port 0 takes any that is free. A wait ends once `gives_up`. Throws InputError.
     Connection(std::uint16_t port, std::function<bool()> gives_up);
+    /// Takes over a socket that is already connected.
+    explicit Connection(int socket) : m_socket(socket) {}
     ~Connection();
 
     std::uint16_t port() const { return m_port; }

@@ -1,4 +1,4 @@
-#include "traces/readers/json_input.h"
+#include "models/base/json_input.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "models/base/text.h"
 
-namespace hcasim::traces {
+namespace hcasim {
 namespace {
 
 class BlockBuffer final : public std::streambuf {
@@ -49,4 +49,4 @@ nlohmann::json read_json(TextFile& file, const ObjectTaker& take) {
     }
 }
 
-}  // namespace hcasim::traces
+}  // namespace hcasim

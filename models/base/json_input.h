@@ -6,7 +6,7 @@
 
 #include "models/base/text_file.h"
 
-namespace hcasim::traces {
+namespace hcasim {
 
 /// Each finished object, with its depth. True takes it out of the result, so that a long list need
 /// not be held.
@@ -15,4 +15,4 @@ using ObjectTaker = std::function<bool(int, const nlohmann::json&)>;
 /// Throws InputError.
 nlohmann::json read_json(TextFile& file, const ObjectTaker& take = {});
 
-}  // namespace hcasim::traces
+}  // namespace hcasim

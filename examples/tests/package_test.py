@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Unpacks the Debian package somewhere else, and uses it from there."""
+
+import os
+import re
+from pathlib import Path
+
+import outside
+
+
+class Package(outside.OutsideTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.output_of(Path(outside.CMAKE).with_name("cpack"), "-B", cls.folder / "made",
+                      "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=none", cwd=outside.BUILD)
+        (cls.deb,) = cls.folder.glob("made/hcasim_*.deb")
+        cls.output_of("dpkg-deb", "--extract", cls.deb, cls.folder)
+        cls.prefix = cls.folder / "usr"
+        cls.data = cls.prefix / "share/hcasim"
+        cls.hcasim = cls.prefix / "bin/hcasim"
+
+    def test_it_depends_on_the_libraries_that_it_links(self):
+        self.assertIn("libsystemc", self.output_of("dpkg-deb", "--field", self.deb, "Depends"))
+
+    def test_a_user_without_root_runs_each_kind_of_example(self):
+        self.folder.chmod(0o755)
+        nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+        for words in (
+            ["replay", "traces/examples/two_stages.graph", "--nic", "profiles/cx6.toml"],
+            ["verbs", "testbenches/script/examples/operations.verbs"],
+            ["perf", "send_bw", "--iters", "5", "--rtl", "all", "--lockstep"],
+            ["perf", "write_bw", "--iters", "5", "--firmware", "firmware/reference.elf"],
+            ["exec", "--host", "ibv_devinfo"],
+        ):
+            printed = self.output_of(self.hcasim, *words, "--json", "-", cwd=self.data, **nobody)
+            self.assertIn('"status": "ok"', printed)
+
+    def test_no_text_names_the_trees_that_it_came_from(self):
+        for path in self.prefix.rglob("*"):
+            contents = path.read_bytes() if path.is_file() else b"\0"
+            for tree in (outside.ROOT, outside.BUILD) if b"\0" not in contents else ():
+                self.assertNotIn(f"{tree}/", contents.decode(), path)
+
+    def test_each_header_finds_those_that_it_includes(self):
+        headers = self.prefix / "include/hcasim"
+        self.assertTrue((headers / "models/hca/hca.h").exists())
+        for path in headers.rglob("*.h"):
+            for name in re.findall(r'^#include "(.*/.*)"', path.read_text(), re.MULTILINE):
+                self.assertTrue((headers / name).exists(), f"{path} includes {name}")
+
+    def test_the_man_page_is_clean_and_has_the_options(self):
+        page = self.prefix / "share/man/man1/hcasim.1"
+        self.assertEqual(self.output_of("groff", "-man", "-ww", "-z", page), "")
+        self.assertIn("--rate R", self.output_of("groff", "-man", "-Tascii", "-P-cbou", page))
+
+    def complete(self, line):
+        script = """source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+            _hcasim "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
+        completion = self.prefix / "share/bash-completion/completions/hcasim"
+        return self.output_of("bash", "-c", script, "-", completion, self.hcasim, *line.split())
+
+    def test_bash_completes_commands_options_and_keys(self):
+        self.assertEqual(self.complete("rep"), "replay\n")
+        self.assertEqual(self.complete("perf read"), "read_bw read_lat\n")
+        self.assertEqual(self.complete("perf read_bw --tx"), "--tx-depth\n")
+        self.assertEqual(self.complete("sweep --seeds 2 -- replay --stra"), "--straggler\n")
+        self.assertEqual(self.complete("check --set link.mt"), "link.mtu\n")
+
+    def test_a_testbench_builds_against_it(self):
+        self.build(self.data / "examples", "examples", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.output_of("examples/custom_scheduler")
+        self.output_of("examples/foreign_platform", "blocking")
+
+    def test_a_block_of_ones_own_replaces_ours(self):
+        self.build(self.data / "examples/own_rtl", "rtl", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        bench = "rtl/my_hcasim perf write_bw --rtl scheduler --lockstep".split()
+        printed = self.output_of(*bench, *"--qps 8 --size 9000 --iters 20 --json -".split())
+        self.assertIn('"module": "round_robin_scheduler"', printed)
+        self.assertIn("round_robin_scheduler lacks rate limits",
+                      self.output_of(*bench, "--rate-limit", "10G", status=2))
+
+
+outside.main("dpkg-shlibdeps", "file", "groff", "ibv_devinfo")
