@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <utility>
 
 #include "models/base/text.h"
 #include "models/base/text_file.h"
@@ -20,6 +19,26 @@ double real_number(std::string_view word) {
     return is_whole_word && std::isfinite(value) ? value : -1;
 }
 
+/// Its cells up to the last that has anything in it. The share loses any % sign and decimal comma.
+std::vector<std::string> row_of(std::string_view line) {
+    // A spreadsheet's errors look like comments.
+    const bool is_error = line.starts_with("#DIV/0!") || line.starts_with("#N/A") ||
+                          line.starts_with("#REF!") || line.starts_with("#VALUE!");
+    const std::string text = with_plain_spaces(line.substr(0, line.find('#', is_error ? 1 : 0)));
+    const std::size_t separator =
+        text.find(';') != std::string::npos ? text.find(';') : text.find(',');
+    std::vector<std::string> cells =
+        split_cells(text, separator == std::string::npos ? ' ' : text[separator]);
+    while (!cells.empty() && cells.back().empty()) {
+        cells.pop_back();
+    }
+    if (cells.size() == 2) {
+        std::ranges::replace(cells[1], ',', '.');
+        cells[1].erase(cells[1].find_last_not_of("% ") + 1);
+    }
+    return cells;
+}
+
 }  // namespace
 
 SizeDistribution SizeDistribution::read(const std::string& path) {
@@ -28,20 +47,23 @@ SizeDistribution SizeDistribution::read(const std::string& path) {
     std::vector<Point>& points = sizes.m_points;
     points.clear();
     std::uint32_t last_line = 0;
-    while (!file.next_words().empty()) {
-        std::string line(file.line().substr(0, file.line().find('#')));
-        std::ranges::replace_if(
-            line, [](char letter) { return letter == ',' || letter == ';'; }, ' ');
-        const std::vector<std::string_view> words = split_words(line);
+    while (file.next_line()) {
+        const std::vector<std::string> words = row_of(file.line());
         const double bytes = words.empty() ? -1 : real_number(words.front());
         const double share = words.empty() ? -1 : real_number(words.back());
-        if (std::exchange(last_line, file.line_number()) == 0 && bytes < 0 && share < 0) {
-            // A title row.
+        const bool is_title = points.empty() && bytes < 0 && share < 0;
+        if (words.empty() || is_title) {
             continue;
         }
+        last_line = file.line_number();
         if (words.size() != 2 || bytes < 0 || share < 0) {
             file.fail("expected a size in bytes and a cumulative percentage, found " +
                       quote(file.line()));
+        }
+        if (words[0].size() > 4 && words[0].rfind('.') == words[0].size() - 4 &&
+            words[0].find_first_of("eE") == std::string::npos) {
+            file.fail(quote(words[0]) +
+                      " may have a point between its thousands: write whole bytes");
         }
         if (bytes > static_cast<double>(kMaxMessageBytes)) {
             file.fail("the size is more than " + with_commas(kMaxMessageBytes));

@@ -96,7 +96,9 @@ std::vector<std::string_view> TextFile::next_words() {
 }
 
 void TextFile::fail_at(std::uint32_t line, std::string_view cause) const {
-    throw InputError(fmt::format("{}:{}: {}", name(), line, cause));
+    // An empty file has no line.
+    throw InputError(
+        fmt::format("{}{}: {}", name(), line == 0 ? "" : fmt::format(":{}", line), cause));
 }
 
 std::uint64_t TextFile::count(std::string_view word, std::string_view what,
@@ -139,6 +141,24 @@ std::vector<std::string> files_at(const std::string& path) {
     }
     std::sort(files.begin(), files.end());
     return files;
+}
+
+std::vector<std::string> split_cells(std::string_view line, char separator) {
+    std::vector<std::string> cells(1);
+    int depth = 0;
+    bool is_quoted = false;
+    for (const char letter : line) {
+        depth += (letter == '(' ? 1 : 0) - (letter == ')' ? 1 : 0);
+        if (letter == '"') {
+            is_quoted = !is_quoted;
+        } else if (letter == separator && depth <= 0 && !is_quoted) {
+            cells.emplace_back();
+        } else {
+            cells.back() += letter;
+        }
+    }
+    std::ranges::transform(cells, cells.begin(), with_plain_spaces);
+    return cells;
 }
 
 std::vector<std::string_view> split_words(std::string_view text) {

@@ -60,9 +60,12 @@ private:
 /// A folder's files, in order of their names. Any other path gives itself.
 std::vector<std::string> files_at(const std::string& path);
 
+/// A row of CSV, whose cells lose their quotes and get plain spaces. A separator within quotes or
+/// brackets is part of its cell.
+std::vector<std::string> split_cells(std::string_view line, char separator);
 /// Splits at spaces, tabs and no-break spaces.
 std::vector<std::string_view> split_words(std::string_view text);
-/// Trimmed, and with one space for each run of those.
+/// Trimmed, and with one space for each run of such blanks.
 std::string with_plain_spaces(std::string_view text);
 
 }  // namespace hcasim

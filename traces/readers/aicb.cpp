@@ -28,21 +28,9 @@ std::string plain_cell(std::string_view cell) {
                : text;
 }
 
-/// A separator within quotes or brackets is part of its cell.
 std::vector<std::string> cells_of(std::string_view line, char separator) {
-    std::vector<std::string> cells;
-    std::size_t start = 0;
-    int depth = 0;
-    bool is_quoted = false;
-    for (std::size_t place = 0; place <= line.size(); ++place) {
-        if (place == line.size() || (line[place] == separator && depth <= 0 && !is_quoted)) {
-            cells.push_back(plain_cell(line.substr(start, place - start)));
-            start = place + 1;
-        } else {
-            is_quoted = is_quoted != (line[place] == '"');
-            depth += (line[place] == '(' ? 1 : 0) - (line[place] == ')' ? 1 : 0);
-        }
-    }
+    std::vector<std::string> cells = split_cells(line, separator);
+    std::ranges::transform(cells, cells.begin(), plain_cell);
     return cells;
 }
 
@@ -57,7 +45,7 @@ public:
             if (line.starts_with('[')) {
                 open_section(line);
             } else if (line.find("comm_type") != std::string::npos) {
-                read_header(line);
+                read_header(m_file.line());
             } else if (line.find_first_not_of(",; \t") != std::string::npos && line[0] != '#' &&
                        !m_columns.empty()) {
                 read_row();
@@ -105,8 +93,9 @@ private:
     }
 
     void read_header(std::string_view line) {
-        const std::size_t separator = line.find_first_of(",;\t");
-        m_separator = separator == std::string_view::npos ? ',' : line[separator];
+        const std::string_view names = trimmed(line);
+        const std::size_t separator = names.find_first_of(",;\t");
+        m_separator = separator == std::string_view::npos ? ',' : names[separator];
         m_columns = cells_of(line, m_separator);
         for (const char* wanted : {"comm_group", "comm_group_size", "msg_size"}) {
             if (std::ranges::count(m_columns, wanted) == 0) {

@@ -167,7 +167,7 @@ void read_annotation(const std::string& name, const Event& args, KinetoCall& cal
 }
 
 void add_event(const Event& event, KinetoProfile& profile) {
-    const std::string category = lower_case(text_in(event, "cat"));
+    const std::string category = lower_case(trimmed(text_in(event, "cat")));
     const std::string name = text_in(event, "name");
     const bool is_annotation =
         (name.starts_with("nccl:") || name.starts_with("gloo:")) && !category.starts_with("gpu");

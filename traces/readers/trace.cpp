@@ -25,7 +25,8 @@ Format detect(const TextFile& file) {
     }
     const std::string_view word = first_word(file.beginning());
     if (word.empty()) {
-        throw InputError(file.name() + ": the file is empty, or holds only comments");
+        throw InputError(file.name() +
+                         ": the file is empty, or has only comments in its first 64 KiB");
     }
     const auto line = std::count(file.beginning().data(), word.data(), '\n') + 1;
     file.fail_at(

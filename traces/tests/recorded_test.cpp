@@ -77,6 +77,8 @@ TEST(Aicb, GroupsCountThroughTensorExpertAndDataParallelism) {
     std::string spreadsheet = "My workload\r\n" + text;
     std::ranges::replace(spreadsheet, ',', ';');
     EXPECT_EQ(text_of(load_text(spreadsheet)), text_of(graph));
+    std::ranges::replace(spreadsheet, ';', '\t');
+    EXPECT_EQ(text_of(load_text(spreadsheet)), text_of(graph));
 }
 
 TEST(Aicb, AStagesSendsAndReceivesStartTogether) {

@@ -25,7 +25,8 @@ TEST(SizeDistribution, RealOnesHaveTheKnownMeansAndEnds) {
 TEST(SizeDistribution, IsLinearBetweenItsPointsHoweverTheyAreWritten) {
     const ScratchFolder folder;
     for (const char* text :
-         {"100 20\n200 60\n1000 100\n", "bytes;share\n100;0.2\n200, 0.6 # most\n1e3\t1"}) {
+         {"100 20\n200 60\n1000 100\n", "bytes;share\n100;0.2\n200, 0.6 # most\n1e3\t1",
+          "Web search\n;\nbytes;share\n\"100\";20 %\n200;60,0;\n1000;100%\n;\n"}) {
         const SizeDistribution sizes = SizeDistribution::read(folder.write("sizes", text));
         EXPECT_EQ(sizes.at(0.1), 100);
         EXPECT_EQ(sizes.at(0.4), 150);
@@ -41,6 +42,8 @@ TEST(SizeDistribution, BadFilesAreRefusedWithTheirLine) {
                                       {"0 0\n9 nan\n", ":2: expected"},
                                       {"0 0\n1e30 100\n", ":2: the size is"},
                                       {"0 100\n", "empty"},
+                                      {"1.000;0\n2.000;100\n", ":1: '1.000' may have a point"},
+                                      {"#DIV/0!,0\n9,100\n", ":1: expected"},
                                       {"", "the last"}}) {
         const std::string path = folder.write("sizes", text);
         EXPECT_THAT([&] { SizeDistribution::read(path); },
