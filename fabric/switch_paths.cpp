@@ -1,5 +1,7 @@
 // The part of Switch that chooses a packet's port and lane.
 
+#include <utility>
+
 #include "fabric/switch.h"
 
 namespace hcasim::fabric {

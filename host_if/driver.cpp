@@ -1,6 +1,7 @@
 #include "host_if/driver.h"
 
 #include <bit>
+#include <utility>
 
 #include "models/base/units.h"
 

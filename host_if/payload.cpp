@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "models/base/random.h"
 #include "models/base/units.h"

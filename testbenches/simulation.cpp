@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <sstream>
+#include <utility>
 
 #include "fabric/blockages.h"
 #include "fabric/ethernet/symptoms.h"

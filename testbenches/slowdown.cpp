@@ -1,5 +1,7 @@
 #include "testbenches/slowdown.h"
 
+#include <utility>
+
 #include "fabric/round_trip.h"
 
 namespace hcasim::bench {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "testbenches/workload.h"
 #include "traces/player/player.h"

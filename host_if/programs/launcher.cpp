@@ -8,6 +8,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <utility>
+
 #include "host_if/programs/channel.h"
 #include "host_if/programs/proc_files.h"
 #include "models/base/text.h"

@@ -1,6 +1,7 @@
 #include "host_if/programs/quiescence.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hcasim::host::programs {
 namespace {

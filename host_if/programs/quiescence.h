@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "host_if/programs/launcher.h"
 #include "host_if/programs/switchboard.h"
 #include "host_if/programs/thread_watch.h"

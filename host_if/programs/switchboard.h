@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "host_if/programs/channel.h"
 #include "host_if/programs/process.h"

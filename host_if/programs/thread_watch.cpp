@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include <array>
+#include <utility>
 
 #include "host_if/programs/proc_files.h"
 #include "models/base/text.h"

@@ -1,5 +1,7 @@
 #include "host_if/tcp/core.h"
 
+#include <utility>
+
 namespace hcasim::host::tcp {
 namespace {
 

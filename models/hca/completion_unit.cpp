@@ -1,5 +1,7 @@
 #include "models/hca/completion_unit.h"
 
+#include <utility>
+
 namespace hcasim::hca {
 
 static_assert(sizeof(hca_cqe) == 64);

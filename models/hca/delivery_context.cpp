@@ -1,5 +1,7 @@
 #include "models/hca/delivery_context.h"
 
+#include <utility>
+
 #include "models/hca/core.h"
 
 namespace hcasim::hca {

@@ -1,6 +1,7 @@
 #include "models/hca/receive_transport.h"
 
 #include <cstring>
+#include <utility>
 
 #include "models/hca/qp_resources.h"
 

@@ -1,6 +1,7 @@
 #include "models/hca/supervisor.h"
 
 #include <cstring>
+#include <utility>
 
 namespace hcasim::hca {
 namespace {

@@ -1,5 +1,7 @@
 #include "rtl_bridge/blocks/requester_reference.h"
 
+#include <utility>
+
 namespace hcasim::rtl {
 namespace {
 

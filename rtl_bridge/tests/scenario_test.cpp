@@ -3,6 +3,8 @@
 
 #include "models/transport/tests/scenario.h"
 
+#include <utility>
+
 #include "rtl_bridge/blocks/requester_block.h"
 #include "rtl_bridge/blocks/responder_block.h"
 #include "rtl_bridge/tests/bench.h"

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "models/base/parameters.h"
 #include "models/base/text_file.h"

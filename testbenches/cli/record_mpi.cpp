@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"

@@ -1,5 +1,7 @@
 #include "testbenches/parallel/teamwork.h"
 
+#include <utility>
+
 namespace hcasim::bench {
 namespace {
 

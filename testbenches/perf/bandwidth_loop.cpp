@@ -1,5 +1,7 @@
 #include "testbenches/perf/bandwidth_loop.h"
 
+#include <utility>
+
 namespace hcasim::bench {
 
 BandwidthLoop::BandwidthLoop(PerfPeer& peer, const PerfTest& test, std::uint32_t size)

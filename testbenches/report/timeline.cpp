@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include <numeric>
+#include <utility>
 
 #include "testbenches/report/outputs.h"
 #include "traces/player/job.h"

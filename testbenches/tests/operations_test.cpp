@@ -1,5 +1,7 @@
 // Each kind of work request, through the driver and the whole adapter.
 
+#include <utility>
+
 #include "testbenches/tests/rig.h"
 
 namespace hcasim::bench::test {

@@ -1,5 +1,7 @@
 #include "traces/player/collective_run.h"
 
+#include <utility>
+
 namespace hcasim::traces {
 namespace {
 

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "models/base/text.h"
 #include "traces/readers/kineto_events.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <utility>
 
 #include "models/base/text.h"
 #include "traces/readers/labelled_program.h"

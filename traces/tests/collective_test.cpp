@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "traces/collectives/contents.h"
 #include "traces/patterns.h"

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "traces/collectives/schedule.h"
 #include "traces/writers/writers.h"

@@ -1,6 +1,7 @@
 #include "host_if/programs/cm/manager.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "host_if/programs/cm/addresses.h"
 #include "host_if/programs/verbs/device.h"

@@ -1,6 +1,7 @@
 #include "models/hca/embedded/congestion_block.h"
 
 #include <cmath>
+#include <utility>
 
 namespace hcasim::hca::embedded {
 namespace {

@@ -1,6 +1,7 @@
 #include "models/hca/embedded/system_block.h"
 
 #include <cmath>
+#include <utility>
 
 #include "models/base/text.h"
 

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "models/transport/tests/connection.h"
 
 namespace hcasim::transport::test {

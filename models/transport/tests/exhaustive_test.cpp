@@ -6,6 +6,7 @@
 #include <iostream>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "models/base/error.h"
 #include "models/base/random.h"

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "models/transport/tests/connection.h"
 
 namespace hcasim::transport::test {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <valarray>
 
 #include "traces/player/clock.h"

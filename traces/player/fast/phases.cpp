@@ -1,6 +1,7 @@
 #include "traces/player/fast/phases.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hcasim::traces {
 namespace {
