@@ -338,11 +338,11 @@ void Simulation::report_fabric(Time zero) {
 }
 
 void Simulation::report_gateways() {
-    constexpr double kSaturated = 0.8;
+    constexpr double kBusyGateway = 0.8;
     for (const fabric::Gateway& gateway : m_cluster.gateways()) {
         const double busy =
             std::min(gateway.busy().in_ns() / std::max(m_result.sim_time.in_ns(), 1.0), 1.0);
-        if (busy >= kSaturated) {
+        if (busy >= kBusyGateway) {
             m_result.notes.push_back(fmt::format(
                 "gateway{} is the bottleneck: it was translating for {:.0f}% of the run",
                 m_result.fabric.gateways.size(), 100 * busy));

@@ -52,9 +52,9 @@ public:
     }
 
 private:
-    void backward(Dma& dma, tlm::tlm_phase phase) {
+    void backward(Dma& transfer, tlm::tlm_phase phase) {
         sc_core::sc_time delay;
-        m_port.nb_transport_bw(dma, phase, delay);
+        m_port.nb_transport_bw(transfer, phase, delay);
     }
 
     tlm::tlm_sync_enum nb_transport_fw(Dma& transfer, tlm::tlm_phase& phase,

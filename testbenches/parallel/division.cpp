@@ -96,8 +96,12 @@ std::optional<std::string> Division::obstacle(const Config& config) {
         {plan.is_managed(), "--bring-up"},
         {has_watchdog, "--watchdog"},
     });
-    const auto found = std::ranges::find(obstacles, true, &std::pair<bool, const char*>::first);
-    return found == obstacles.end() ? std::nullopt : std::optional<std::string>(found->second);
+    for (const auto& [is_there, name] : obstacles) {
+        if (is_there) {
+            return name;
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace hcasim::bench

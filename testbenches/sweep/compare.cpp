@@ -16,12 +16,12 @@ void check_run(const Json& run, const std::string& file) {
     const auto has = [&run](const char* key, Json::value_t type) {
         return run.contains(key) && run[key].type() == type;
     };
-    using enum Json::value_t;
-    const bool is_whole = has("config", object) && has("results", array) &&
-                          has("command", string) && has("workload", string);
-    if (!has("status", string) || !has("problems", array) ||
+    using Type = Json::value_t;
+    const bool is_whole = has("config", Type::object) && has("results", Type::array) &&
+                          has("command", Type::string) && has("workload", Type::string);
+    if (!has("status", Type::string) || !has("problems", Type::array) ||
         !std::ranges::all_of(run["problems"], &Json::is_string) ||
-        (!is_whole && !has("point", object))) {
+        (!is_whole && !has("point", Type::object))) {
         throw InputError(file + ": this JSON is not the result of a run");
     }
 }

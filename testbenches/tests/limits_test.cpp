@@ -37,8 +37,8 @@ TEST(Limits, AFileThatClaimsATrillionIsRefused) {
              "DATA all_gpus: 1000000000000\n1\n",
              "DATA\n1000000000000\n",
              "MPI_Barrier:1:0,0,1000000000000:2\n",
-             "a:1:1 [0] NCCL INFO Send: opCount 0 count 1 datatype 0 root 0 comm 0xa "
-             "[nranks=1000000000000]\n",
+             ("a:1:1 [0] NCCL INFO Send: opCount 0 count 1 datatype 0 root 0 comm 0xa "
+              "[nranks=1000000000000]\n"),
              "1000000000000 1 1\n0\n",
              "Nodes 1000000000000\nTiers 2\n",
          }) {
