@@ -17,16 +17,23 @@ class Fetched(outside.OutsideTest):
             self.output_of(*git, *words.split())
         return copy.as_uri()
 
-    def test_first_the_model_alone_and_then_the_command(self):
-        examples = outside.ROOT / "examples"
-        self.build(examples, "build", f"-DHCASIM_GIT={self.make_repository()}",
-                   "-DHCASIM_MODEL_ONLY=ON")
+    def build_examples(self, *options):
+        self.build(outside.ROOT / "examples", "build", f"-DHCASIM_GIT={self.make_repository()}",
+                   *options)
+
+
+class Model(Fetched):
+    def test_it_needs_none_of_the_command_s_libraries(self):
+        self.build_examples("-DHCASIM_MODEL_ONLY=ON")
         self.output_of("build/foreign_platform", "blocking")
         cache = (self.folder / "build/CMakeCache.txt").read_text()
         self.assertNotRegex(cache, "Boost_DIR|ZLIB_INCLUDE|PCAP_FOUND|PROTOBUF_FOUND|ELF_FOUND")
 
-        parts = ("MODEL_ONLY", "RTL", "FIRMWARE", "EXEC", "MPI", "CHART_JS")
-        self.build(examples, "build", *(f"-DHCASIM_{part}=OFF" for part in parts))
+
+class Command(Fetched):
+    def test_it_names_each_part_that_it_lacks(self):
+        parts = ("RTL", "FIRMWARE", "EXEC", "MPI", "CHART_JS")
+        self.build_examples(*(f"-DHCASIM_{part}=OFF" for part in parts))
         self.output_of("build/custom_scheduler")
         hcasim = "build/_deps/hcasim-build/hcasim"
         bench = "perf write_bw --iters 5"

@@ -37,4 +37,4 @@ class OutsideTest(unittest.TestCase):
 def main(*needed):
     if not all(map(shutil.which, ("ninja", *needed))):
         sys.exit(SKIPPED)
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=sys.argv[:1] + sys.argv[3:])

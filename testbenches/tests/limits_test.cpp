@@ -38,7 +38,7 @@ TEST(Limits, AFileThatClaimsATrillionIsRefused) {
              "DATA\n1000000000000\n",
              "MPI_Barrier:1:0,0,1000000000000:2\n",
              ("a:1:1 [0] NCCL INFO Send: opCount 0 count 1 datatype 0 root 0 comm 0xa "
-              "[nranks=1000000000000]\n"),
+              "[nranks=1000000000000] stream 0xb\n"),
              "1000000000000 1 1\n0\n",
              "Nodes 1000000000000\nTiers 2\n",
          }) {
