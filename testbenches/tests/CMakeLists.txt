@@ -55,6 +55,10 @@ if(HCASIM_TESTS)
     set_tests_properties(Report.ChromiumShowsTheFiguresOfTheJson PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 
+  if(HCASIM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # With the address sanitizer, GCC sees uninitialised members inside std::regex.
+    target_compile_options(command_test PRIVATE -Wno-maybe-uninitialized)
+  endif()
   add_dependencies(command_test hcasim)
   target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
     HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
