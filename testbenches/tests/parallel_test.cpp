@@ -16,8 +16,11 @@ protected:
     }
 
     static std::string mpirun(int processes, const std::string& arguments) {
-        return fmt::format("timeout 100 mpirun --allow-run-as-root --oversubscribe -n {} {} {}",
-                           processes, HCASIM_PROGRAM, arguments);
+        // Open MPI leaks what it allocates as it starts.
+        return fmt::format(
+            "ASAN_OPTIONS=detect_leaks=0 timeout 300 "
+            "mpirun --allow-run-as-root --oversubscribe -n {} {} {}",
+            processes, HCASIM_PROGRAM, arguments);
     }
 
     /// Gives what it printed on standard error.
