@@ -24,6 +24,12 @@ std::uint32_t ProgramBuilder::add(const Operation& operation) {
 
 std::uint32_t ProgramBuilder::beside(const Operation& operation) {
     const std::uint32_t index = add(operation);
+    m_joined += std::max<std::size_t>(m_awaited.size(), 1) - 1;
+    if (m_joined > kMaxGeneratedOperations + size()) {
+        throw InputError(fmt::format("{}:{}: this rank's waits make more than {} dependencies",
+                                     m_origin, operation.line,
+                                     with_commas(kMaxGeneratedOperations)));
+    }
     for (const std::uint32_t awaited : m_awaited) {
         depend({awaited, index});
     }
@@ -65,11 +71,18 @@ std::uint32_t GraphBuilder::tag(std::int64_t value) {
 }
 
 std::uint32_t GraphBuilder::group(const Group& group) {
-    const auto [entry, is_new] = m_groups.try_emplace(group.name, graph.groups.size());
-    if (is_new) {
-        graph.groups.push_back(group);
+    for (auto [entry, end] = m_groups.equal_range(group.name); entry != end; ++entry) {
+        if (graph.groups[entry->second] == group) {
+            return entry->second;
+        }
     }
-    return entry->second;
+    m_listed_members += group.members.size();
+    if (m_listed_members > kMaxListedMembers) {
+        throw InputError(fmt::format("{}: its groups list more than {} members in all",
+                                     graph.origin, with_commas(kMaxListedMembers)));
+    }
+    graph.groups.push_back(group);
+    return m_groups.emplace(group.name, graph.groups.size() - 1)->second;
 }
 
 std::optional<std::uint32_t> GraphBuilder::find_group(const std::string& name) const {

@@ -43,6 +43,8 @@ private:
     std::vector<std::uint32_t> m_awaited;
     std::vector<std::uint32_t> m_exchanged;
     Time m_compute;
+    /// Dependencies beyond the first that operations have from the sequence.
+    std::uint64_t m_joined = 0;
 };
 
 /// For one rank's program that all run: the rule of which these members are an instance.
@@ -55,7 +57,8 @@ public:
     explicit GraphBuilder(std::string origin) { graph.origin = std::move(origin); }
 
     std::uint32_t tag(std::int64_t value);
-    /// A name that is known keeps its first meaning.
+    /// Groups of one name but other members are different: programs use an id again once it is
+    /// free. Throws InputError beyond the limit on members.
     std::uint32_t group(const Group& group);
     std::optional<std::uint32_t> find_group(const std::string& name) const;
     std::uint32_t all_ranks() { return group({"all", graph.ranks}); }
@@ -69,7 +72,8 @@ public:
 
 private:
     std::unordered_map<std::int64_t, std::uint32_t> m_tags;
-    std::map<std::string, std::uint32_t> m_groups;
+    std::multimap<std::string, std::uint32_t> m_groups;
+    std::uint64_t m_listed_members = 0;
     std::map<std::string, std::uint64_t> m_counts;
 };
 

@@ -15,6 +15,9 @@ namespace hcasim::traces {
 
 constexpr std::uint32_t kMaxRanks = 1U << 17;
 constexpr std::uint64_t kMaxMessageBytes = 1ULL << 44;
+/// These two bound what a few words can stand for, as a count or a range of ranks does.
+constexpr std::uint64_t kMaxGeneratedOperations = 50'000'000;
+constexpr std::uint64_t kMaxListedMembers = 1U << 24;
 constexpr Time kMaxTraceTime = TextFile::kLongestDuration;
 /// Of the text form.
 constexpr std::uint64_t kGraphVersion = 1;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <set>
 
 #include "models/base/error.h"
 #include "traces/graph.h"
@@ -22,15 +21,23 @@ bool may_be_uneven(Collective collective) {
 
 class CollectiveMatcher {
 public:
-    explicit CollectiveMatcher(Graph& graph) : m_graph(graph), m_lists(graph.programs.size()) {}
+    explicit CollectiveMatcher(Graph& graph)
+        : m_graph(graph),
+          m_lists(graph.programs.size()),
+          m_members(graph.groups.size()),
+          m_used(graph.groups.size()) {
+        for (std::size_t number = 0; number < m_members.size(); ++number) {
+            m_members[number] = graph.groups[number].members;
+            std::ranges::sort(m_members[number]);
+        }
+    }
 
     void match() {
         number();
-        std::set<std::pair<std::uint32_t, std::uint32_t>> checked;
         for (std::uint32_t rank = 0; rank < m_graph.ranks; ++rank) {
             for (const auto& [group, list] : m_lists[m_graph.program_number(rank)]) {
                 require_member(rank, group, list.front());
-                if (checked.emplace(group, m_graph.groups[group].member(rank, 0)).second) {
+                if (m_graph.programs.size() > 1 && is_first_user(rank, group)) {
                     compare_members(rank, group);
                 }
             }
@@ -79,18 +86,25 @@ private:
 
     void require_member(std::uint32_t rank, std::uint32_t number, std::uint32_t first_use) {
         const Group& group = m_graph.groups[number];
-        const auto [members, is_new] = m_members.try_emplace(number);
-        if (is_new) {
-            members->second.insert(group.members.begin(), group.members.end());
-        }
         if (group.members.empty() ? group.member(rank, group.size - 1) >= m_graph.ranks
-                                  : !members->second.contains(rank)) {
+                                  : !std::ranges::binary_search(m_members[number], rank)) {
             throw InputError(fmt::format(
                 "{}: {}, but {} group {}", m_graph.origin,
                 describe(rank, m_graph.program_of(rank).operations()[first_use]),
                 group.members.empty() ? "there are too few ranks for its" : "it is no member of",
                 group.name));
         }
+    }
+
+    bool is_first_user(std::uint32_t rank, std::uint32_t number) {
+        const Group& group = m_graph.groups[number];
+        const bool is_rule = group.members.empty();
+        const std::uint32_t instance = is_rule ? group.member(rank, 0) : 0;
+        std::vector<bool>& used = m_used[number];
+        used.resize(is_rule ? m_graph.ranks : 1);
+        const bool is_first = !used[instance];
+        used[instance] = true;
+        return is_first;
     }
 
     void compare_members(std::uint32_t rank, std::uint32_t number) {
@@ -156,7 +170,10 @@ private:
     Graph& m_graph;
     /// By program and group: the indexes of the collectives.
     std::vector<std::map<std::uint32_t, List>> m_lists;
-    std::map<std::uint32_t, std::set<std::uint32_t>> m_members;
+    /// By group, and sorted.
+    std::vector<std::vector<std::uint32_t>> m_members;
+    /// By group and, for a rule, by the first member of each group that it makes.
+    std::vector<std::vector<bool>> m_used;
     std::uint64_t m_evened = 0;
 };
 

@@ -10,8 +10,6 @@
 namespace hcasim::traces {
 namespace {
 
-constexpr std::uint64_t kMaxGeneratedOperations = 50'000'000;
-
 Graph graph_of_flows(std::uint32_t hosts, std::vector<Flow> flows) {
     Graph graph{.ranks = hosts, .flows = std::move(flows)};
     graph.program_flows();

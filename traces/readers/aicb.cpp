@@ -6,6 +6,7 @@
 #include <array>
 
 #include "models/base/text.h"
+#include "models/base/units.h"
 #include "traces/readers/reading.h"
 
 namespace hcasim::traces {
@@ -65,10 +66,15 @@ public:
     }
 
 private:
-    /// Each operation's group is still an Axis, and a message's peer 1 for the next stage.
+    /// The operation's group is still an Axis, and a message's peer 1 for the next stage.
+    struct Row {
+        Operation operation;
+        std::uint64_t count = 1;
+    };
+
     struct Section {
         std::vector<std::uint32_t> ranks;
-        std::deque<Operation> operations;
+        std::deque<Row> rows;
     };
 
     /// "[rank0 ~ rank127]", or "[ pp_stage0: [rank0, rank1] ]".
@@ -89,6 +95,10 @@ private:
             for (ranks.resize(1); ranks.back() < last;) {
                 ranks.push_back(ranks.back() + 1);
             }
+        }
+        m_section_ranks += ranks.size();
+        if (m_section_ranks > kMaxRanks) {
+            m_file.fail(fmt::format("the sections name more than {} ranks", kMaxRanks));
         }
     }
 
@@ -181,7 +191,12 @@ private:
             operation.kind == Kind::compute ? 0 : whole_number("msg_size", kMaxMessageBytes);
         m_stated_bytes += operation.kind == Kind::collective ? operation.bytes : 0;
         const std::uint64_t count = cell("count").empty() ? 1 : whole_number("count", 10'000);
-        m_sections.back().operations.insert(m_sections.back().operations.end(), count, operation);
+        m_repeats += std::max<std::uint64_t>(count, 1) - 1;
+        if (m_repeats > kMaxGeneratedOperations) {
+            m_file.fail(fmt::format("the counts make more than {} operations",
+                                    with_commas(kMaxGeneratedOperations)));
+        }
+        m_sections.back().rows.push_back({operation, count});
     }
 
     std::uint32_t size_of(Axis axis) const { return m_sizes[static_cast<std::size_t>(axis)]; }
@@ -194,10 +209,10 @@ private:
                                          : size_or_one(Axis::pp);
         const std::uint64_t replica =
             std::uint64_t{size_or_one(Axis::tp)} * size_or_one(Axis::cp) * m_stages;
-        std::uint64_t stated = 0;
-        for (const Section& section : m_sections) {
-            stated += section.ranks.size();
+        if (replica > kMaxRanks) {
+            m_source.fail(fmt::format("its groups make more than {} ranks", kMaxRanks));
         }
+        std::uint64_t stated = m_section_ranks;
         if (stated == 0) {
             stated = std::max<std::uint64_t>(
                 size_of(Axis::all), replica * std::max(size_or_one(Axis::dp), size_of(Axis::ep)));
@@ -265,30 +280,35 @@ private:
         }
     }
 
-    Program program_of(Section& section) {
+    void add_operation(ProgramBuilder& program, Operation operation) {
         const std::uint32_t ranks = m_builder.graph.ranks;
+        const auto axis = static_cast<Axis>(operation.group);
+        if (operation.kind == Kind::compute) {
+            program.then(operation);
+        } else if (operation.kind != Kind::collective) {
+            if (m_sections.size() == 1 && m_source.is_for_replay()) {
+                m_builder.count("messages are left out, since the file has only one stage's rows");
+                return;
+            }
+            operation.peer =
+                (operation.peer == 1 ? ranks / m_stages : ranks - ranks / m_stages) % ranks;
+            operation.peer_is_relative = true;
+            operation.index = m_builder.tag(0);
+            program.exchange(operation);
+        } else if (axis == Axis::embedding && m_source.is_for_replay()) {
+            m_builder.count("collectives of the embedding group are left out");
+        } else {
+            operation.group = m_builder.group(group_of(axis, operation.line));
+            program.then(operation);
+        }
+    }
+
+    Program program_of(Section& section) {
         ProgramBuilder program(m_file.name());
-        for (; !section.operations.empty(); section.operations.pop_front()) {
-            Operation& operation = section.operations.front();
-            const auto axis = static_cast<Axis>(operation.group);
-            if (operation.kind == Kind::compute) {
-                program.then(operation);
-            } else if (operation.kind != Kind::collective) {
-                if (m_sections.size() == 1 && m_source.is_for_replay()) {
-                    m_builder.count(
-                        "messages are left out, since the file has only one stage's rows");
-                    continue;
-                }
-                operation.peer =
-                    (operation.peer == 1 ? ranks / m_stages : ranks - ranks / m_stages) % ranks;
-                operation.peer_is_relative = true;
-                operation.index = m_builder.tag(0);
-                program.exchange(operation);
-            } else if (axis == Axis::embedding && m_source.is_for_replay()) {
-                m_builder.count("collectives of the embedding group are left out");
-            } else {
-                operation.group = m_builder.group(group_of(axis, operation.line));
-                program.then(operation);
+        for (; !section.rows.empty(); section.rows.pop_front()) {
+            const Row& row = section.rows.front();
+            for (std::uint64_t done = 0; done < row.count; ++done) {
+                add_operation(program, row.operation);
             }
         }
         return program.finish();
@@ -305,7 +325,9 @@ private:
     std::array<std::uint32_t, static_cast<std::size_t>(Axis::all) + 1> m_sizes{};
     std::uint32_t m_stages = 1;
     std::uint32_t m_data = 1;
+    std::uint64_t m_section_ranks = 0;
     std::uint64_t m_rows = 0;
+    std::uint64_t m_repeats = 0;
     std::uint64_t m_stated_bytes = 0;
 };
 

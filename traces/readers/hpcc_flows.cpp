@@ -7,13 +7,12 @@
 namespace hcasim::traces {
 
 Reading read_hpcc_flows(Source& source) {
-    constexpr std::uint64_t kMostFlows = 50'000'000;
     TextFile file = source.open(0);
     GraphBuilder builder(file.name());
     Graph& graph = builder.graph;
     graph.ranks_are_nodes = true;
     const std::uint64_t declared =
-        file.count(file.next_words().at(0), "the number of flows", kMostFlows);
+        file.count(file.next_words().at(0), "the number of flows", kMaxGeneratedOperations);
     while (graph.flows.size() < declared) {
         const std::vector<std::string_view> words = file.next_words();
         if (words.empty()) {

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include "models/base/text.h"
@@ -114,13 +113,15 @@ private:
     }
 
     std::uint32_t group_of(const KinetoCall& call, const TextFile& file) {
-        const std::vector<std::uint32_t>& members = call.members;
-        const std::set<std::uint32_t> distinct(members.begin(), members.end());
-        if (distinct.size() < members.size() ||
-            (!members.empty() && *distinct.rbegin() >= m_world)) {
-            throw InputError(
-                fmt::format("{}: event {}: its group is not a list of different ranks below {}",
-                            file.name(), call.number, m_world));
+        const std::vector<std::uint32_t> members(call.members.begin(), call.members.end());
+        std::vector<bool> seen(m_world);
+        for (const std::uint32_t member : members) {
+            if (member >= m_world || seen[member]) {
+                throw InputError(
+                    fmt::format("{}: event {}: its group is not a list of different ranks below {}",
+                                file.name(), call.number, m_world));
+            }
+            seen[member] = true;
         }
         m_builder.count("collectives name no group, and run over all ranks",
                         members.empty() ? 1 : 0);

@@ -114,6 +114,16 @@ std::vector<std::uint32_t> members_in(const Event& args) {
     return members;
 }
 
+std::span<const std::uint32_t> keep_members(const Event& args, KinetoProfile& profile) {
+    const auto [members, is_new] = profile.member_lists.insert(members_in(args));
+    profile.listed_members += is_new ? members->size() : 0;
+    if (profile.listed_members > kMaxListedMembers) {
+        throw InputError(fmt::format("the groups list more than {} members in all",
+                                     with_commas(kMaxListedMembers)));
+    }
+    return *members;
+}
+
 void read_kernel(const Event& args, KinetoCall& call) {
     call.stream = static_cast<std::int64_t>(count_in(args, "stream", 1ULL << 62).value_or(0));
     call.operation = text_in(args, "Collective name");
@@ -125,7 +135,6 @@ void read_kernel(const Event& args, KinetoCall& call) {
     call.output_bytes =
         count_in(args, "Out msg nelems", kMaxMessageBytes).value_or(0) * size.value_or(4);
     call.group = printable(text_in(args, "Process Group Name"));
-    call.members = members_in(args);
     if (const auto peer =
             count_in(args, call.operation == "send" ? "Dst Rank" : "Src Rank", kMaxRanks)) {
         call.peer = static_cast<std::uint32_t>(*peer);
@@ -184,6 +193,7 @@ void add_event(const Event& event, KinetoProfile& profile) {
         profile.annotations.push_back(std::move(call));
     } else if (is_kernel && (name.starts_with("nccl") || name.starts_with("rccl"))) {
         read_kernel(member_of(event, "args"), call);
+        call.members = keep_members(member_of(event, "args"), profile);
         profile.kernels.push_back(std::move(call));
     } else {
         profile.work.push_back(call.time);

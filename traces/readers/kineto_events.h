@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "traces/graph.h"
 
@@ -29,8 +30,8 @@ struct KinetoCall {
     /// In its group.
     std::optional<std::uint32_t> peer;
     std::string group;
-    /// Empty if they are unknown.
-    std::vector<std::uint32_t> members;
+    /// In KinetoProfile::member_lists. Empty if they are unknown.
+    std::span<const std::uint32_t> members;
 };
 
 /// What a replay needs of one rank's PyTorch profile. Each list is in order of time.
@@ -42,6 +43,9 @@ struct KinetoProfile {
     std::vector<Interval> work;
     std::vector<KinetoCall> kernels;
     std::vector<KinetoCall> annotations;
+    /// Each is kept once, since thousands of calls may name a group of thousands.
+    std::set<std::vector<std::uint32_t>> member_lists;
+    std::uint64_t listed_members = 0;
 };
 
 /// Throws InputError.

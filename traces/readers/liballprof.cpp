@@ -88,10 +88,9 @@ private:
             ++m_calls;
             const std::string_view name = m_fields[0].substr(4);
             const std::optional<double> start = time_of(m_fields[1]);
-            if (start && idle_since) {
-                const double gap = std::clamp(*start - *idle_since, 0.0, kMaxTraceTime.in_us() + 1);
-                m_program->compute(Time::ns(std::llround(gap * 1000)), m_file->line_number());
-            }
+            const double gap = std::clamp(start && idle_since ? *start - *idle_since : 0.0, 0.0,
+                                          kMaxTraceTime.in_us() + 1);
+            m_program->compute(Time::ns(std::llround(gap * 1000)), m_file->line_number());
             idle_since = time_of(m_fields.back());
             read_call(name);
             has_ended = has_ended || name == "finalize";
@@ -251,7 +250,7 @@ private:
                 Group group = Group::of(is_part ? fmt::format("comm{}_{}", key.first, members[0])
                                                 : fmt::format("comm{}", key.first),
                                         members);
-                if (members.size() < key.second) {
+                if (members.size() < key.second || m_source.is_lone()) {
                     group = {group.name, is_part && all % key.second == 0 ? key.second : all};
                 }
                 m_builder.count("communicators of some ranks have their members inferred",

@@ -135,7 +135,7 @@ private:
     /// Such as "0-3,8", "4-last" or "all".
     std::vector<std::uint32_t> take_ranks() {
         std::vector<std::uint32_t> ranks;
-        std::set<std::uint32_t> seen;
+        std::vector<bool> seen(m_bound);
         const auto bound = [this](std::string_view word) {
             return equal_ignoring_case(word, "last") ? m_bound - 1 : rank_in(word);
         };
@@ -146,9 +146,11 @@ private:
                 m_file.fail(fmt::format("{} is no range of ranks", quote(item)));
             }
             for (std::uint32_t rank = bound(ends.front()); rank <= last; ++rank) {
-                if (!seen.insert(ranks.emplace_back(rank)).second) {
+                if (seen[rank]) {
                     m_file.fail(fmt::format("rank {} is listed twice", rank));
                 }
+                seen[rank] = true;
+                ranks.push_back(rank);
             }
         }
         if (ranks.empty()) {
@@ -205,9 +207,11 @@ private:
         } else {
             m_file.fail("a group is 'NAME ranks LIST', or 'NAME size N' with perhaps 'stride S'");
         }
-        if (group.name == "all" || m_graph.groups[m_builder.group(group)] != group) {
+        const std::optional<std::uint32_t> known = m_builder.find_group(group.name);
+        if (group.name == "all" || (known && m_graph.groups[*known] != group)) {
             m_file.fail(fmt::format("group {} already has other members", quote(group.name)));
         }
+        m_builder.group(group);
     }
 
     void open_block() {

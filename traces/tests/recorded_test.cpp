@@ -43,6 +43,18 @@ TEST(Kineto, KeepsTheTimelineButForTheWaitsForCommunication) {
                                          "  compute 60us after n2,n3\n"));
 }
 
+TEST(Kineto, GroupsWithoutNamesAreToldApartByTheirMembers) {
+    const auto reduce = [](int start, const std::string& members) {
+        return event(
+            "kernel", "nccl", start, 10,
+            fmt::format(R"("Collective name":"allreduce","Process Group Ranks":"{}")", members));
+    };
+    const Graph graph = load_text(profile({reduce(0, "[0, 1]"), reduce(10, "[0, 2]")}));
+    EXPECT_THAT(members_of(graph, 3, 0), ElementsAre(2, 3));
+    EXPECT_THAT(members_of(graph, 3, 1), ElementsAre(1, 3));
+    EXPECT_THAT(members_of(load_text(text_of(graph)), 3, 1), ElementsAre(1, 3));
+}
+
 TEST(Kineto, RefusalsNameTheCause) {
     EXPECT_THAT(refusal_of_text(R"({"a": 1})"), HasSubstr("no traceEvents"));
     EXPECT_THAT(refusal_of_text("{\"traceEvents\": [\n{\"ph\": "), HasSubstr("line 2"));
@@ -153,6 +165,33 @@ TEST(Liballprof, GapsAreComputationAndRequestsAreAwaited) {
     EXPECT_THAT(members_of(graph, 3, 5), ElementsAre(1, 3));
     EXPECT_THAT(refusal_of_text("MPI_Send:1:2:3\n"),
                 HasSubstr("1: the call has too few arguments"));
+}
+
+TEST(Liballprof, AnIdThatComesAgainWithAnotherSizeIsAnotherCommunicator) {
+    const ScratchFolder folder;
+    for (int rank = 0; rank < 8; ++rank) {
+        folder.write(fmt::format("pmpi-trace-rank-{}.txt", rank),
+                     fmt::format("MPI_Comm_rank:-:0,{},8:7:-\n"
+                                 "MPI_Barrier:-:5,{},2:-\n"
+                                 "MPI_Barrier:-:5,{},4:-\n",
+                                 rank, rank % 2, rank % 4));
+    }
+    const Graph graph = load_trace(folder.path(), {});
+    EXPECT_THAT(members_of(graph, 5, 0), ElementsAre(4, 5));
+    EXPECT_THAT(members_of(graph, 5, 1), ElementsAre(4, 5, 6, 7));
+
+    const Graph lone = load_text(
+        "MPI_Comm_rank:-:0,0,8:7:-\nMPI_Barrier:-:5,0,1:-\nMPI_Send:-:77:3:11,8,8:3:4:5,0,4:-\n");
+    EXPECT_THAT(members_of(lone, 6, 0), ElementsAre(6));
+    EXPECT_EQ(lone.peer_of(lone.program_of(4).operations()[1], 4), 7);
+}
+
+TEST(Liballprof, CallsWithoutTimesMakeFewDependencies) {
+    std::string text;
+    for (int call = 0; call < 100; ++call) {
+        text += "MPI_Send:-:77:3:11,8,8:1:4:0,0,2:-\n";
+    }
+    EXPECT_LE(edges_of(load_text(text).program_of(0)).size(), 300);
 }
 
 TEST(HpccFlows, OnlyTheDeclaredRowsCount) {

@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+
+#include "models/base/error.h"
+#include "models/base/units.h"
 #include "traces/builder.h"
 #include "traces/writers/writers.h"
 
@@ -73,6 +77,11 @@ private:
     }
 
     void add_trigger(const Trigger& trigger, const std::vector<Place>& firings) {
+        m_waits += trigger.flows.size() * (trigger.one_at_a_time ? 1 : trigger.count);
+        if (m_waits > kMaxGeneratedOperations) {
+            throw InputError(fmt::format("{}: its triggers would become more than {} dependencies",
+                                         m_graph.origin, with_commas(kMaxGeneratedOperations)));
+        }
         for (std::size_t place = 0; place < trigger.flows.size(); ++place) {
             const std::size_t end = trigger.one_at_a_time ? place + 1 : trigger.count;
             for (std::size_t firing = trigger.one_at_a_time ? place : 0;
@@ -105,6 +114,7 @@ private:
     /// By trigger.
     std::vector<std::vector<Place>> m_firings;
     std::int64_t m_next_tag = 0;
+    std::uint64_t m_waits = 0;
 };
 
 }  // namespace
