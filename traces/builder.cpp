@@ -25,6 +25,7 @@ std::uint32_t ProgramBuilder::add(const Operation& operation) {
 std::uint32_t ProgramBuilder::beside(const Operation& operation) {
     const std::uint32_t index = add(operation);
     m_joined += std::max<std::size_t>(m_awaited.size(), 1) - 1;
+    // One more for each operation is no expansion, however long the trace.
     if (m_joined > kMaxGeneratedOperations + size()) {
         throw InputError(fmt::format("{}:{}: this rank's waits make more than {} dependencies",
                                      m_origin, operation.line,
@@ -90,7 +91,18 @@ std::optional<std::uint32_t> GraphBuilder::find_group(const std::string& name) c
     return found == m_groups.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<Group> rule_like(const std::string& name, const std::vector<std::uint32_t>& members,
+bool are_different_ranks(std::span<const std::uint32_t> members, std::uint32_t bound) {
+    std::vector<bool> seen(bound);
+    for (const std::uint32_t member : members) {
+        if (member >= bound || seen[member]) {
+            return false;
+        }
+        seen[member] = true;
+    }
+    return true;
+}
+
+std::optional<Group> rule_like(const std::string& name, std::span<const std::uint32_t> members,
                                std::uint32_t ranks) {
     const auto size = static_cast<std::uint32_t>(members.size());
     const std::uint32_t stride = size < 2 ? 1 : members[1] - members[0];

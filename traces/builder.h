@@ -47,8 +47,11 @@ private:
     std::uint64_t m_joined = 0;
 };
 
+/// Whether each is below `bound`, and none comes twice.
+bool are_different_ranks(std::span<const std::uint32_t> members, std::uint32_t bound);
+
 /// For one rank's program that all run: the rule of which these members are an instance.
-std::optional<Group> rule_like(const std::string& name, const std::vector<std::uint32_t>& members,
+std::optional<Group> rule_like(const std::string& name, std::span<const std::uint32_t> members,
                                std::uint32_t ranks);
 
 /// Gives a graph's tags and groups their numbers, and counts what a reader assumes or skips.

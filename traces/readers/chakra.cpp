@@ -23,15 +23,15 @@ constexpr std::array kChakraCollectives{Collective::allreduce,     Collective::r
 
 std::optional<std::vector<std::uint32_t>> ranks_in(const nlohmann::json& list) {
     std::vector<std::uint32_t> ranks;
-    std::set<std::uint32_t> seen;
     for (const nlohmann::json& rank : list) {
-        if (!rank.is_number_unsigned() || rank >= kMaxRanks ||
-            !seen.insert(rank.get<std::uint32_t>()).second) {
+        if (!rank.is_number_unsigned() || rank >= kMaxRanks) {
             return std::nullopt;
         }
         ranks.push_back(rank);
     }
-    return list.is_array() && !ranks.empty() ? std::optional(ranks) : std::nullopt;
+    const bool is_group =
+        list.is_array() && !ranks.empty() && are_different_ranks(ranks, kMaxRanks);
+    return is_group ? std::optional(ranks) : std::nullopt;
 }
 
 class ChakraReader {

@@ -113,15 +113,11 @@ private:
     }
 
     std::uint32_t group_of(const KinetoCall& call, const TextFile& file) {
-        const std::vector<std::uint32_t> members(call.members.begin(), call.members.end());
-        std::vector<bool> seen(m_world);
-        for (const std::uint32_t member : members) {
-            if (member >= m_world || seen[member]) {
-                throw InputError(
-                    fmt::format("{}: event {}: its group is not a list of different ranks below {}",
-                                file.name(), call.number, m_world));
-            }
-            seen[member] = true;
+        const std::span<const std::uint32_t> members = call.members;
+        if (!are_different_ranks(members, m_world)) {
+            throw InputError(
+                fmt::format("{}: event {}: its group is not a list of different ranks below {}",
+                            file.name(), call.number, m_world));
         }
         m_builder.count("collectives name no group, and run over all ranks",
                         members.empty() ? 1 : 0);
@@ -132,7 +128,8 @@ private:
         const std::uint32_t ranks = m_builder.graph.ranks;
         const std::string name = fmt::format("pg{}", call.group);
         if (!m_source.is_lone()) {
-            return m_builder.group(Group::of(fmt::format("{}_{}", name, members[0]), members));
+            return m_builder.group(Group::of(fmt::format("{}_{}", name, members[0]),
+                                             {members.begin(), members.end()}));
         }
         const std::optional<Group> rule =
             members.size() == m_world ? Group{name, ranks} : rule_like(name, members, ranks);
