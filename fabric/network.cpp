@@ -23,6 +23,7 @@ Network::Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
     const Topology& topology = plan.topology;
     for (std::uint32_t node = 0; node < topology.switch_count(); ++node) {
         calendar.profiler().set_place(topology.switches[node].name);
+        const RegionScope scope(calendar, calendar.add_region());
         m_switches.push_back(std::make_unique<Switch>(surroundings, node));
     }
     m_hosts.resize(plan.is_managed() ? topology.host_count() : m_hosts.size());

@@ -74,6 +74,7 @@ private:
     void on_departure(std::uint32_t output, wire::Packet& packet) override;
     void on_sent(wire::Receipt receipt) override;
     void on_pause(std::uint32_t port, std::uint8_t priority, bool paused) override;
+    void warm(WarmStep step) const;
     bool admit(std::uint32_t input, const wire::Packet& packet);
     void forward(wire::Packet* packet);
     bool joins_ethernet_queue(wire::Packet& packet, std::uint32_t output);
@@ -108,6 +109,8 @@ private:
     /// Of a packet's telemetry, or 0.
     std::uint8_t m_most_hops;
     std::uint8_t m_gap_bytes;
+    /// Of the last packet, for prefetching.
+    std::uint8_t m_usual_lane = 0;
     std::uint32_t m_adaptive_step;
     std::uint64_t m_hash_seed;
     /// For the rule.

@@ -35,6 +35,7 @@ public:
                         calendar.profiler().add("CPU: network stack", ProbeKind::delay)} {}
 
     Calendar& calendar() { return m_calendar; }
+    Region region() const { return m_resume.region; }
     Time now() const { return std::max(m_calendar.now(), m_busy_until); }
     Time busy_time() const { return m_busy_time; }
 

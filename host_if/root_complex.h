@@ -28,6 +28,7 @@ private:
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
     unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
+    void warm(WarmStep step) const;
     Time time_for(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
     void access(tlm::tlm_generic_payload& payload);
     void on_served(tlm::tlm_generic_payload* payload);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host_if/payload.h"
+#include "models/kernel/sockets.h"
 
 namespace hcasim::bench {
 namespace {
@@ -35,12 +36,21 @@ std::vector<std::pair<const char*, std::uint64_t>> ClusterCounters::drops_by_cau
 
 Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring,
                  const Division* division)
-    : m_config(config), m_kernel("kernel", kQuantum) {
+    : m_config(config),
+      m_least_latency(config.hca.link.cable_latency()),
+      m_kernel("kernel", kQuantum) {
     if (config.explain) {
         calendar().profiler().enable();
     }
     m_firmware_hosts = m_config.firmware.hosts_among(hosts);
+    Region region{};
     for (std::uint32_t number = 0; number < hosts; ++number) {
+        // Those of a server or a PCIe switch reach each other without a cable.
+        if (number % config.server.gpus == 0 &&
+            number % std::max(config.pcie_switch.adapters, 1U) == 0) {
+            region = calendar().add_region();
+        }
+        const RegionScope scope(calendar(), region);
         add_host(number, wiring, division == nullptr || division->hosts[number] == division->own);
     }
     add_gateways();
@@ -71,6 +81,10 @@ void Cluster::add_gateways() {
 void Cluster::add_fabric(const Config& island) {
     // A plan cannot be moved, so make_unique() cannot take one.
     const fabric::Plan& plan = *m_plans.emplace_back(new fabric::Plan(island.plan()));
+    for (std::uint32_t cable = 0; cable < plan.topology.cables.size(); ++cable) {
+        m_least_latency =
+            std::min(m_least_latency, plan.cable_plan(cable, plan.initial_changes).latency);
+    }
     std::vector<link::Port*> ports;
     for (std::uint32_t host = 0; host < island.own_hosts(hosts()); ++host) {
         const auto& adapter = m_hcas[island.fabric.island.first_address + host];
@@ -102,6 +116,9 @@ void Cluster::add_host(std::uint32_t number, const Wiring& wiring, bool is_here)
         m_hcas.emplace_back();
         return;
     }
+    // The first few are there for whoever looks at SystemC's hierarchy.
+    constexpr std::uint32_t kHostsWithSockets = 16;
+    const kernel::WithoutSockets saving(number >= kHostsWithSockets);
     const HostParameters& parameters = parameters_of(number);
     const std::string host_name = fmt::format("host{}", number);
     const std::string hca_name = fmt::format("hca{}", number);

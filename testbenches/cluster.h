@@ -52,6 +52,8 @@ public:
     std::size_t islands() const { return m_fabrics.size(); }
     const fabric::Plan& plan(std::size_t island = 0) const { return *m_plans[island]; }
     fabric::Fabric& fabric(std::size_t island = 0) { return m_fabrics[island]; }
+    /// No cable has less.
+    Time least_latency() const { return m_least_latency; }
     const std::deque<fabric::Gateway>& gateways() const { return m_gateways; }
     const std::set<std::uint32_t>& firmware_hosts() const { return m_firmware_hosts; }
     /// Null if the run has no RTL.
@@ -73,6 +75,7 @@ private:
 
     Config m_config;
     std::vector<std::unique_ptr<const fabric::Plan>> m_plans;
+    Time m_least_latency;
     /// By the first host that each holds for.
     std::map<std::uint32_t, HostParameters> m_parameters;
     std::set<std::uint32_t> m_firmware_hosts;

@@ -137,8 +137,24 @@ void Simulation::report_cost() {
     }
 }
 
+/// Whether nothing but cables carries an effect between regions, and nothing needs to see them all
+/// at one instant.
+bool Simulation::is_joined_only_by_cables() const {
+    const std::vector<traces::Job*> jobs = m_workload.jobs();
+    // Firings are counted in order of time, which a team sees to by itself.
+    const bool counts_firings =
+        !m_teamwork && std::ranges::any_of(jobs, [](const traces::Job* job) {
+            return !job->graph.triggers.empty();
+        });
+    return !jobs.empty() && !counts_firings && !m_recorder &&
+           !Division::obstacle(m_config, m_cluster.plan());
+}
+
 void Simulation::execute() {
     rtl::Cosimulation* rtl = m_cluster.rtl();
+    if (is_joined_only_by_cables()) {
+        m_cluster.calendar().set_lookahead(m_cluster.least_latency());
+    }
     const bool brings_up = m_config.fabric.sm.bring_up && m_cluster.plan().is_managed();
     if (brings_up) {
         run_phase([this] { return m_cluster.fabric().bring_up().has_value(); });

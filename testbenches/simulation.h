@@ -60,6 +60,7 @@ private:
     std::vector<Value> from_all(const Value& own) const {
         return m_teamwork ? m_teamwork->team().gather_values(own) : std::vector<Value>{own};
     }
+    bool is_joined_only_by_cables() const;
     void execute();
     void report_stall();
     void report_fabric(Time zero);

@@ -65,6 +65,7 @@ TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& co
 
 void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided) {
     m_is_divided = is_divided;
+    m_least_latency = cluster.least_latency();
     m_clock.emplace(cluster.calendar(), config.fast);
     m_scale_up.emplace(cluster.calendar(), config.server);
     if (config.fast) {
@@ -73,9 +74,9 @@ void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided
 }
 
 void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> drivers) {
-    const traces::PlayerSettings settings{config.player,  config.policy,
-                                          config.payload, config.trigger_delay(),
-                                          config.tcp,     config.hca.link.mtu};
+    const traces::PlayerSettings settings{
+        config.player, config.policy,       config.payload, config.trigger_delay(),
+        config.tcp,    config.hca.link.mtu, m_least_latency};
     const traces::Scene scene{*m_clock, *m_scale_up, m_fast ? &*m_fast : nullptr,
                               m_is_divided ? &m_notices : nullptr};
     for (const auto& job : m_jobs) {

@@ -56,6 +56,7 @@ private:
     std::optional<traces::Clock> m_clock;
     std::optional<traces::ScaleUpNetwork> m_scale_up;
     std::optional<traces::FastForward> m_fast;
+    Time m_least_latency;
     bool m_is_divided = false;
     std::vector<traces::Notice> m_notices;
     std::uint64_t m_scale_up_bytes_elsewhere = 0;

@@ -17,7 +17,7 @@ hcasim_library(trace_readers
 
 hcasim_library(player
   SOURCES player/collective_run.cpp player/connections.cpp player/critical_path.cpp player/job.cpp
-          player/links.cpp player/matcher.cpp player/messenger.cpp player/observer.cpp
+          player/links.cpp player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
           player/player.cpp player/rank.cpp player/scale_up.cpp player/tcp_endpoint.cpp
           player/verbs_endpoint.cpp player/fast/fast_forward.cpp player/fast/feeder.cpp
           player/fast/phases.cpp player/fast/shared_collective.cpp player/fast/stretches.cpp
@@ -29,6 +29,6 @@ add_subdirectory(recorder)
 hcasim_test(traces SYSTEMC
   SOURCES tests/chakra_test.cpp tests/native_test.cpp tests/recorded_test.cpp
           tests/collective_test.cpp tests/connection_matrix_test.cpp tests/facts_test.cpp
-          tests/goal_test.cpp tests/layer_table_test.cpp tests/matcher_test.cpp
+          tests/goal_test.cpp tests/layer_table_test.cpp tests/matcher_test.cpp tests/meeting_test.cpp
           tests/expansion_test.cpp tests/size_distribution_test.cpp tests/text_file_test.cpp
   USES hcasim::player hcasim::trace_readers ZLIB::ZLIB)

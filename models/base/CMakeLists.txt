@@ -1,6 +1,6 @@
 hcasim_library(base
   SOURCES cache.cpp calendar.cpp critical_path.cpp error.cpp histogram.cpp host_choice.cpp parameters.cpp
-          profiler.cpp text.cpp units.cpp
+          profiler.cpp text.cpp units.cpp window.cpp
   PRIVATE fmt::fmt)
 
 # Apart, so that the adapter model needs no zlib.
@@ -14,4 +14,5 @@ endif()
 hcasim_test(base
   SOURCES tests/cache_test.cpp tests/calendar_test.cpp tests/containers_test.cpp
           tests/parameters_test.cpp tests/profiler_test.cpp tests/units_test.cpp
+          tests/window_test.cpp
   USES hcasim::base)

@@ -1,6 +1,7 @@
 #include "models/base/calendar.h"
 
 #include <algorithm>
+#include <exception>
 #include <functional>
 
 namespace hcasim {
@@ -11,15 +12,21 @@ constexpr std::size_t kLeastKeptEntries = 256;
 
 }  // namespace
 
-Calendar::Calendar() : m_wheel(kSlots) {}
+Calendar::Calendar() : m_wheel(kSlots), m_next_window(kNoSlot) {}
 
 std::uint32_t Calendar::next_id() {
     invariant(m_ids < (1U << kIdBits), "event ids fit their field");
     return m_ids++;
 }
 
+void Calendar::set_lookahead(Time lookahead, std::size_t least_entries) {
+    m_window_slots = std::min(lookahead.in_ps() >> kSlotBits, kSlots / 2);
+    m_least_in_window = least_entries;
+    m_next_window = m_window_slots == 0 ? kNoSlot : 0;
+}
+
 std::uint64_t Calendar::key_of(const Entry& entry, std::size_t index) {
-    return (std::uint64_t{entry.offset_ps} << kIdBits | entry.id) << kIndexBits | index;
+    return entry.order() << kIndexBits | index;
 }
 
 std::size_t Calendar::index_of(std::uint64_t key) {
@@ -38,9 +45,28 @@ void Calendar::open_slot(std::size_t index) {
     }
 }
 
+void Calendar::enter(Time when, const Event& event, std::uint64_t argument) {
+    invariant(when >= m_now, "nothing is scheduled in the past");
+    if (when < m_window_end) {
+        invariant(event.region == m_region, "nothing reaches another region within the lookahead");
+        m_window.add(entry_for(event, argument, when.in_ps() - m_slot * kSlotPs));
+        return;
+    }
+    const auto region = static_cast<std::uint64_t>(event.region);
+    const Entry entry =
+        entry_for(event, argument, region << kSlotBits | (when.in_ps() & (kSlotPs - 1)));
+    const std::int64_t slot = when.in_ps() >> kSlotBits;
+    const bool on_wheel = slot > m_slot && slot < m_slot + kSlots;
+    if (on_wheel && m_running && !m_profiler.tracing()) [[likely]] {
+        add_to_wheel(slot, entry);
+    } else {
+        add_anywhere(when, entry);
+    }
+}
+
 void Calendar::add_anywhere(Time when, const Entry& entry) {
     if (m_profiler.tracing()) {
-        m_profiler.path().on_schedule(when, entry.id);
+        m_profiler.path().on_schedule(when, entry.id());
     }
     const std::int64_t slot = when.in_ps() >> kSlotBits;
     if (slot == m_slot) {
@@ -57,8 +83,8 @@ void Calendar::add_anywhere(Time when, const Entry& entry) {
     }
 }
 
-std::int64_t Calendar::next_wheel_slot() const {
-    for (std::int64_t slot = m_slot + 1; slot < m_slot + kSlots; slot = (slot | 63) + 1) {
+std::int64_t Calendar::next_wheel_slot(std::int64_t first) const {
+    for (std::int64_t slot = first; slot < m_slot + kSlots; slot = (slot | 63) + 1) {
         const auto index = static_cast<std::size_t>(slot & (kSlots - 1));
         const std::uint64_t bits = m_occupied[index / 64] >> (index % 64);
         if (bits != 0) {
@@ -72,43 +98,119 @@ Time Calendar::next_time() const {
     if (!m_keys.empty()) {
         return time_of(m_keys.back());
     }
-    const std::int64_t slot = next_wheel_slot();
+    const std::int64_t slot = next_wheel_slot(m_slot + 1);
     if (slot == kNoSlot) {
         return m_far.empty() ? Time::never() : m_far.top().when;
     }
-    std::uint32_t offset = kSlotPs;
+    std::uint64_t offset = kSlotPs;
     for (const Entry& entry : m_wheel[slot & (kSlots - 1)]) {
-        offset = std::min(offset, entry.offset_ps);
+        offset = std::min(offset, entry.order() >> kIdBits);
     }
-    return Time::ps(slot * kSlotPs + offset);
+    return Time::ps(slot * kSlotPs + static_cast<std::int64_t>(offset));
 }
 
-bool Calendar::advance(Time limit) {
-    std::int64_t slot = next_wheel_slot();
-    if (slot == kNoSlot && !m_far.empty()) {
-        slot = m_far.top().when.in_ps() >> kSlotBits;
-    }
-    if (slot == kNoSlot || slot > limit.in_ps() >> kSlotBits) {
-        return false;
-    }
+void Calendar::turn_to(std::int64_t slot) {
     m_slot = slot;
-    m_now = Time::ps(slot * kSlotPs);
     // Far entries join a slot as soon as it is on the wheel, ahead of anything scheduled later.
     while (!m_far.empty() && m_far.top().when.in_ps() >> kSlotBits < m_slot + kSlots) {
         add_to_wheel(m_far.top().when.in_ps() >> kSlotBits, m_far.top().entry);
         m_far.pop();
     }
+}
 
-    const auto index = static_cast<std::size_t>(slot & (kSlots - 1));
+void Calendar::close_slot(std::size_t index) {
     m_occupied[index / 64] &= ~(std::uint64_t{1} << (index % 64));
-    // Hosts that start together fill a few slots, and in time every slot would be that large.
-    if (m_current.capacity() <= std::max(kLeastKeptEntries, 4 * m_current.size())) {
-        m_current.clear();
-        m_spare.push_back(std::move(m_current));
-    }
-    m_current = std::move(m_wheel[index]);
+    std::vector<Entry> storage = std::move(m_wheel[index]);
     m_wheel[index].clear();
+    // Hosts that start together fill a few slots, and in time every slot would be that large.
+    if (storage.capacity() <= std::max(kLeastKeptEntries, 4 * storage.size())) {
+        storage.clear();
+        m_spare.push_back(std::move(storage));
+    }
+}
 
+/// Returns false if the slots from the present one are better run in order of time.
+bool Calendar::fill_window(Time limit) {
+    // Only whole slots.
+    m_next_window = std::min(m_slot + m_window_slots, limit.in_ps() >> kSlotBits);
+    m_sources.clear();
+    std::size_t entries = 0;
+    for (std::int64_t slot = m_slot; slot < m_next_window; slot = next_wheel_slot(slot + 1)) {
+        std::vector<Entry>& own = m_wheel[slot & (kSlots - 1)];
+        m_sources.push_back({static_cast<std::uint64_t>(slot - m_slot), &own});
+        entries += own.size();
+    }
+    if (entries < std::max<std::size_t>(m_least_in_window, 1) || m_profiler.tracing()) {
+        return false;
+    }
+    const std::size_t taken = m_window.fill(m_sources);
+    if (taken < m_sources.size()) {
+        m_next_window = m_slot + static_cast<std::int64_t>(m_sources[taken].number);
+    }
+    for (const Window::Source& source : std::span(m_sources).first(taken)) {
+        close_slot(source.entries - m_wheel.data());
+    }
+    return taken > 0;
+}
+
+void Calendar::run_region(std::uint64_t last_key) {
+    const Time start = Time::ps(m_slot * kSlotPs);
+    m_region = m_window.region();
+    for (const Entry* entry = m_window.take(); entry != nullptr && entry->key <= last_key;
+         entry = m_window.take()) {
+        m_now = start + Time::ps(static_cast<std::int64_t>(entry->key >> kIdBits));
+        ++m_executed;
+        entry->run();
+    }
+}
+
+/// After a failure the other regions go on up to its time, in case one of them fails sooner.
+void Calendar::run_window() {
+    m_window_end = Time::ps(m_next_window * kSlotPs);
+    Time latest = m_now;
+    std::uint64_t last_key = ~std::uint64_t{0};
+    std::exception_ptr failure;
+    while (m_window.open_next()) {
+        try {
+            run_region(last_key);
+            latest = failure ? latest : std::max(latest, m_now);
+        } catch (const SimulationError&) {
+            if (!failure || m_now < latest) {
+                failure = std::current_exception();
+                latest = m_now;
+                last_key = static_cast<std::uint64_t>(m_now.in_ps() - m_slot * kSlotPs + 1)
+                           << kIdBits;
+            }
+        }
+    }
+    m_window_end = {};
+    m_now = latest;
+    turn_to(latest.in_ps() >> kSlotBits);
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+bool Calendar::advance(Time limit) {
+    while (true) {
+        std::int64_t slot = next_wheel_slot(m_slot + 1);
+        if (slot == kNoSlot && !m_far.empty()) {
+            slot = m_far.top().when.in_ps() >> kSlotBits;
+        }
+        if (slot == kNoSlot || slot > limit.in_ps() >> kSlotBits) {
+            return false;
+        }
+        m_now = Time::ps(slot * kSlotPs);
+        turn_to(slot);
+        if (slot < m_next_window || !fill_window(limit)) {
+            break;
+        }
+        run_window();
+    }
+
+    const auto index = static_cast<std::size_t>(m_slot & (kSlots - 1));
+    m_current.swap(m_wheel[index]);
+    close_slot(index);
     for (std::size_t position = m_current.size(); position-- > 0;) {
         m_keys.push_back(key_of(m_current[position], position));
     }
@@ -146,12 +248,14 @@ void Calendar::run_first() {
     m_now = time_of(key);
     ++m_executed;
     if (m_profiler.tracing()) [[unlikely]] {
-        m_profiler.path().on_run(m_now, entry.id);
+        m_profiler.path().on_run(m_now, entry.id());
     }
-    entry.actions->call(entry.owner, entry.argument);
+    m_region = entry.region();
+    entry.run();
 }
 
 bool Calendar::run_until(Time limit) {
+    const RegionScope scope(*this, m_region);
     m_running = true;
     while (m_running) {
         if ((m_keys.empty() && !advance(limit)) || time_of(m_keys.back()) > limit) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <queue>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "models/base/callback.h"
@@ -13,21 +14,9 @@
 #include "models/base/prefetch.h"
 #include "models/base/profiler.h"
 #include "models/base/time.h"
+#include "models/base/window.h"
 
 namespace hcasim {
-
-struct EventActions {
-    void (*call)(void* owner, std::uint64_t argument);
-    /// Called shortly before `call`, to prefetch what it will need. It changes nothing.
-    void (*warm)(const void* owner);
-};
-
-/// A method to call, and the stable id that orders it among others due at the same time.
-struct Event {
-    const EventActions* actions = nullptr;
-    void* owner = nullptr;
-    std::uint32_t id = 0;
-};
 
 /// The event queue: a timing wheel for the near future and a heap for the rest. Entries run in
 /// order of time, then event id, then scheduling.
@@ -40,21 +29,25 @@ public:
     Event event(Owner* owner) {
         static constexpr EventActions kActions{call_method<Method, Owner>,
                                                warm_method<Warm, Owner>};
-        return {&kActions, owner, next_id()};
+        return {&kActions, owner, next_id(), m_region};
+    }
+
+    /// A cluster's state outgrows the caches. Given the least time that anything takes from one
+    /// region to another, the calendar may run that much of one region before it turns to the next.
+    /// Each region sees what it would have seen anyway. Zero keeps all entries in order of time.
+    void set_lookahead(Time lookahead, std::size_t least_entries = kLeastInWindow);
+    Region add_region() { return m_window.add_region(); }
+    /// That of the running entry, or of the innermost RegionScope. New events belong to it.
+    Region region() const { return m_region; }
+    /// Prefetches part of the present region, shortly before a turn that starts with at least so
+    /// many entries. It changes nothing.
+    void on_warm(Callback<WarmStep> warm, std::uint32_t least_entries = 1) {
+        m_window.on_warm(m_region, warm, least_entries);
     }
 
     template <class Argument = std::uint64_t>
     void schedule(Time when, const Event& event, Argument argument = {}) {
-        invariant(when >= m_now, "nothing is scheduled in the past");
-        const Entry entry{event.actions, event.owner, std::bit_cast<std::uint64_t>(argument),
-                          event.id, static_cast<std::uint32_t>(when.in_ps() & (kSlotPs - 1))};
-        const std::int64_t slot = when.in_ps() >> kSlotBits;
-        const bool on_wheel = slot > m_slot && slot < m_slot + kSlots;
-        if (on_wheel && m_running && !m_profiler.tracing()) [[likely]] {
-            add_to_wheel(slot, entry);
-        } else {
-            add_anywhere(when, entry);
-        }
+        enter(when, event, std::bit_cast<std::uint64_t>(argument));
     }
 
     Profiler& profiler() { return m_profiler; }
@@ -72,21 +65,18 @@ public:
     void on_outside_entry(Callback<Time> callback) { m_on_outside_entry = callback; }
 
 private:
-    static constexpr unsigned kSlotBits = 12;
+    friend class RegionScope;
+    using Entry = CalendarEntry;
+
+    static constexpr unsigned kSlotBits = Entry::kSlotBits;
+    static constexpr unsigned kIdBits = Entry::kIdBits;
+    /// With fewer entries, a window is not worth sorting by region.
+    static constexpr std::size_t kLeastInWindow = 256;
     static constexpr std::int64_t kSlotPs = 1 << kSlotBits;
     static constexpr std::int64_t kSlots = 2048;
     static constexpr std::size_t kPrefetchDistance = 5;
     static constexpr std::size_t kWarmDistance = 2;
-    static constexpr unsigned kIdBits = 26;
     static constexpr unsigned kIndexBits = 64 - kSlotBits - kIdBits;
-
-    struct Entry {
-        const EventActions* actions;
-        void* owner;
-        std::uint64_t argument;
-        std::uint32_t id;
-        std::uint32_t offset_ps;
-    };
 
     struct FarEntry {
         Time when;
@@ -128,23 +118,37 @@ private:
         m_wheel[index].push_back(entry);
     }
 
+    static Entry entry_for(const Event& event, std::uint64_t argument, std::uint64_t above_id) {
+        return {event.actions, event.owner, argument, above_id << kIdBits | event.id};
+    }
+
+    void enter(Time when, const Event& event, std::uint64_t argument);
     static std::uint64_t key_of(const Entry& entry, std::size_t index);
     static std::size_t index_of(std::uint64_t key);
     Time time_of(std::uint64_t key) const;
     std::uint32_t next_id();
     void open_slot(std::size_t index);
     void add_anywhere(Time when, const Entry& entry);
-    std::int64_t next_wheel_slot() const;
+    std::int64_t next_wheel_slot(std::int64_t first) const;
+    void turn_to(std::int64_t slot);
+    void close_slot(std::size_t index);
     bool advance(Time limit);
+    bool fill_window(Time limit);
+    void run_window();
+    void run_region(std::uint64_t last_key);
     const Entry* upcoming(std::size_t places_ahead) const;
     void prefetch_owner(std::size_t places_ahead) const;
     void run_first();
 
     Time m_now;
+    /// Zero outside a window.
+    Time m_window_end;
     std::int64_t m_slot = 0;
+    Region m_region = Region::everywhere;
     bool m_running = false;
     std::uint32_t m_ids = 0;
     std::uint64_t m_executed = 0;
+    Window m_window;
     std::vector<Entry> m_current;
     /// The order of m_current, with the first to run at the back.
     std::vector<std::uint64_t> m_keys;
@@ -156,6 +160,24 @@ private:
     std::uint64_t m_far_sequence = 0;
     Callback<Time> m_on_outside_entry;
     Profiler m_profiler;
+
+    std::int64_t m_window_slots = 0;
+    std::size_t m_least_in_window = 0;
+    /// No window starts before this slot.
+    std::int64_t m_next_window;
+    std::vector<Window::Source> m_sources;
+};
+
+/// Events that are made while it lasts belong to the region.
+class RegionScope : Pinned {
+public:
+    RegionScope(Calendar& calendar, Region region)
+        : m_calendar(calendar), m_outer(std::exchange(calendar.m_region, region)) {}
+    ~RegionScope() { m_calendar.m_region = m_outer; }
+
+private:
+    Calendar& m_calendar;
+    Region m_outer;
 };
 
 }  // namespace hcasim

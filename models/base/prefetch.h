@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace hcasim {
 
 /// Starts to load cache lines from `address`, which need not be valid. A large cluster's state
@@ -12,5 +14,8 @@ inline void prefetch(const void* address) {
         asm volatile("");
     }
 }
+
+/// A region is prefetched in two steps, since the second reads the pointers that the first loads.
+enum class WarmStep : std::uint8_t { own_members, through_pointers };
 
 }  // namespace hcasim

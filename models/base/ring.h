@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "models/base/prefetch.h"
+
 namespace hcasim {
 
 /// A FIFO in one block that grows by doubling. Unlike std::deque it allocates nothing while empty,
@@ -26,6 +28,13 @@ public:
 
     /// Where the oldest item is, or would be. For prefetching.
     const void* front_address() const { return m_slots.data() + (m_head & m_mask); }
+
+    /// Prefetches the slots that the next take() and push() use.
+    void warm() const {
+        constexpr int kLines = sizeof(Item) > 32 ? 2 : 1;
+        prefetch<kLines>(front_address());
+        prefetch<kLines>(m_slots.data() + (m_tail & m_mask));
+    }
 
     /// Appends a slot that holds whatever was last there, so that its storage can be reused.
     Item& push() {

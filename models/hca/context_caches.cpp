@@ -20,25 +20,15 @@ std::uint64_t translation_key(std::uint32_t key, std::uint8_t log_page, std::uin
 
 ContextCaches::ContextCaches(Calendar& calendar, const CoreParameters& parameters,
                              Counters& counters, Random random)
-    : m_qps{{parameters.qp_cache, random},
-            kQpContextBytes,
-            0,
-            &Counters::qp_cache_lookups,
-            &Counters::qp_cache_misses,
-            true},
-      m_keys{{parameters.key_cache, random},
-             kMemoryKeyBytes,
-             1,
-             &Counters::key_cache_lookups,
-             &Counters::key_cache_misses},
+    : m_counters(counters),
+      m_qps{{parameters.qp_cache, random}, kQpContextBytes, 0, &Counters::qp_cache_misses, true},
+      m_keys{{parameters.key_cache, random}, kMemoryKeyBytes, 1, &Counters::key_cache_misses},
       m_translations{{parameters.translation_cache, random},
                      kTranslationLineBytes,
                      2,
-                     &Counters::translation_cache_lookups,
                      &Counters::translation_cache_misses},
       m_most_started(parameters.context_fetches),
       m_calendar(calendar),
-      m_counters(counters),
       m_shortage(calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
       m_dma("context", Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {}
 
@@ -53,15 +43,17 @@ Ticket ContextCaches::use_memory(const Segment& segment) {
     if (segment.length == 0) {
         return 0;
     }
-    const Ticket key = use(m_keys, segment.key >> HCA_KEY_TAG_BITS, 0);
+    const Ticket key =
+        use(m_keys, m_counters.key_cache_lookups, segment.key >> HCA_KEY_TAG_BITS, 0);
     // A packet is shorter than a line's pages, so it touches two lines at most.
     const std::uint64_t line = translation_key(segment.key, segment.log_page, segment.address);
-    const Ticket translation = use(m_translations, line, key);
+    std::uint64_t& lookups = m_counters.translation_cache_lookups;
+    const Ticket translation = use(m_translations, lookups, line, key);
     const std::uint64_t end = segment.address + segment.length - 1;
     if ((segment.address ^ end) >> (segment.log_page + kLogPagesInLine) == 0) {
         return translation;
     }
-    return std::max(translation, use(m_translations, line + 1, key));
+    return std::max(translation, use(m_translations, lookups, line + 1, key));
 }
 
 void ContextCaches::install_region(const hca_mr_context& region) {

@@ -26,7 +26,9 @@ public:
     void set_listener(Callback<> on_progress) { m_on_progress = on_progress; }
 
     // Each starts the fetches that it needs.
-    Ticket use_qp(std::uint32_t number) { return use(m_qps, number, 0); }
+    Ticket use_qp(std::uint32_t number) {
+        return use(m_qps, m_counters.qp_cache_lookups, number, 0);
+    }
     Ticket use_memory(const Segment& segment);
     bool done(Ticket ticket) const { return ticket <= m_finished; }
 
@@ -51,7 +53,6 @@ private:
         std::uint32_t line_bytes;
         /// Which quarter of the backing memory is its own.
         std::uint32_t quarter;
-        std::uint64_t Counters::*lookups;
         std::uint64_t Counters::*misses;
         /// The transport changes a QP's context at each use, so eviction writes it back.
         bool writes_back = false;
@@ -65,11 +66,11 @@ private:
         Ticket after;
     };
 
-    Ticket use(Table& table, std::uint64_t key, Ticket after) {
+    Ticket use(Table& table, std::uint64_t& lookups, std::uint64_t key, Ticket after) {
         if (m_backing_bytes == 0 || table.cache.entries() == 0) {
             return after;
         }
-        ++(m_counters.*table.lookups);
+        ++lookups;
         const std::optional<Ticket> fill = table.cache.find(key);
         return fill ? std::max(*fill, after) : miss(table, key, after);
     }
@@ -83,6 +84,7 @@ private:
 
     std::uint64_t m_backing_bytes = 0;
     Ticket m_finished = 0;
+    Counters& m_counters;
     Table m_qps;
     Table m_keys;
     Table m_translations;
@@ -92,7 +94,6 @@ private:
     std::uint32_t m_started = 0;
     std::uint32_t m_most_started;
     Calendar& m_calendar;
-    Counters& m_counters;
     Callback<> m_on_progress;
     Probe m_shortage;
     pcie::DmaPort m_dma;

@@ -42,6 +42,20 @@ QueuePair* ContextMemory::qp(std::uint32_t number) {
     return last.second != nullptr && last.second->exists ? last.second : nullptr;
 }
 
+void ContextMemory::warm(WarmStep step) const {
+    if (step == WarmStep::own_members) {
+        prefetch<2>(&m_recent_qps);
+        prefetch(&m_objects[HCA_MR]);
+        return;
+    }
+    prefetch<2>(m_recent_region);
+    for (const auto& [number, pair] : m_recent_qps) {
+        if (pair != nullptr) {
+            pair->warm();
+        }
+    }
+}
+
 ReceiveQueue* ContextMemory::srq(std::uint32_t number) {
     return find(HCA_SRQ, number) == nullptr ? nullptr : &m_srqs.at(number);
 }
@@ -55,6 +69,7 @@ const hca_mr_context* ContextMemory::find_region(std::uint32_t key, std::uint32_
     if (object == nullptr) {
         return nullptr;
     }
+    m_recent_region = object;
     const hca_mr_context& mr = object->as.mr;
     return mr.key == key && mr.pd == pd && mr.invalidated == 0 ? &mr : nullptr;
 }

@@ -66,6 +66,9 @@ public:
     const hca_mr_context& region(std::uint32_t key) const;
     bool invalidate(std::uint32_t key, std::uint32_t pd);
 
+    /// Prefetches the QPs and the region that were used last.
+    void warm(WarmStep step) const;
+
 private:
     const hca_object* find(hca_kind kind, std::uint32_t number) const;
     const hca_mr_context* find_region(std::uint32_t key, std::uint32_t pd) const;
@@ -78,6 +81,7 @@ private:
     /// The last two that were looked up, the later first: often one that sends and one that
     /// receives.
     std::array<std::pair<std::uint32_t, QueuePair*>, 2> m_recent_qps{};
+    mutable const hca_object* m_recent_region = nullptr;
     /// QP numbers are chosen by software and so are sparse. The others are the lowest free.
     std::unordered_map<std::uint32_t, QueuePair> m_qps;
     std::array<std::vector<std::optional<hca_object>>, HCA_QP> m_objects;

@@ -8,10 +8,15 @@ namespace hcasim::hca {
 
 /// Where Linux's mlx5 driver has the same counter, it has the same name.
 struct Counters {
+    // Those that each packet touches come first.
     std::uint64_t tx_data_packets = 0;
     std::uint64_t tx_data_bytes = 0;
     std::uint64_t rx_data_packets = 0;
     std::uint64_t rx_data_bytes = 0;
+    std::uint64_t qp_cache_lookups = 0;
+    std::uint64_t key_cache_lookups = 0;
+    std::uint64_t translation_cache_lookups = 0;
+    std::uint64_t rx_in_cqe = 0;
     std::uint64_t tx_retransmitted_packets = 0;
     std::uint64_t tx_acknowledgements = 0;
     std::uint64_t duplicate_request = 0;
@@ -33,10 +38,6 @@ struct Counters {
     std::uint64_t blueflame_wqes = 0;
     std::uint64_t dropped_doorbells = 0;
     std::uint64_t doorbell_record_reads = 0;
-    std::uint64_t rx_in_cqe = 0;
-    std::uint64_t qp_cache_lookups = 0;
-    std::uint64_t key_cache_lookups = 0;
-    std::uint64_t translation_cache_lookups = 0;
     std::uint64_t qp_cache_misses = 0;
     std::uint64_t key_cache_misses = 0;
     std::uint64_t translation_cache_misses = 0;

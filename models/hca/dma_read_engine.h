@@ -14,6 +14,17 @@ public:
     kernel::Output<wire::Packet*> packets;
     pcie::DmaPort dma;
 
+    void warm(WarmStep step) const {
+        jobs.warm(step);
+        if (step == WarmStep::own_members) {
+            prefetch(&packets);
+            prefetch<3>(&dma);
+        } else {
+            m_assemblies.warm();
+            dma.warm();
+        }
+    }
+
 private:
     struct Assembly {
         wire::Packet* packet;

@@ -36,6 +36,7 @@ struct Hca::Stages {
     void on_contexts_fetched();
     void seat_stand_ins(QueuePair& qp) const;
     void connect_prefetches();
+    void warm(WarmStep step) const;
     void warm_transport() const;
     void warm_reads() const;
     void warm_writes() const;
@@ -121,6 +122,34 @@ void Hca::Stages::connect_prefetches() {
     dma_read.jobs.on_warm(Callback<>::to<&Stages::warm_reads>(this));
     dma_write.jobs.on_warm(Callback<>::to<&Stages::warm_writes>(this));
     port.port().on_warm(Callback<>::to<&Stages::warm_port>(this));
+    core.calendar.on_warm(Callback<WarmStep>::to<&Stages::warm>(this));
+}
+
+/// All that a data packet touches, either way.
+void Hca::Stages::warm(WarmStep step) const {
+    if (step == WarmStep::own_members) {
+        prefetch<2>(&core);
+        prefetch<6>(&core.signal);
+        core.caches.warm();
+        prefetch(&wqe_fetch.grants_out);
+        prefetch<2>(&wqe_fetch.dma);
+        prefetch<3>(&transmit.reads);
+        transmit.warm();
+        prefetch<3>(&receive.writes);
+        prefetch<2>(&receive.atomic_dma + 1);
+        prefetch<2>(&dma_write.dma);
+    } else {
+        dma_write.dma.warm();
+    }
+    core.contexts.warm(step);
+    pcie.warm(step);
+    scheduler.warm(step);
+    wqe_fetch.grants_in.warm(step);
+    transmit.grants.warm(step);
+    dma_read.warm(step);
+    port.warm(step);
+    receive.packets.warm(step);
+    dma_write.jobs.warm(step);
 }
 
 void Hca::Stages::warm_reads() const {
@@ -139,7 +168,7 @@ void Hca::Stages::warm_port() const {
     prefetch<3>(&receive.packets);
     core.caches.warm();
     transmit.warm();
-    scheduler.warm();
+    scheduler.warm(WarmStep::own_members);
 }
 
 void Hca::Stages::warm_transport() const {

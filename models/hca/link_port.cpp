@@ -79,6 +79,7 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
 
 void LinkPort::transmit(wire::Packet* packet, bool urgent) {
     if (!packet->unsendable && m_core.port_enabled) [[likely]] {
+        m_usual_lane = packet->lane();
         m_port.send(packet, urgent);
     } else {
         ++(packet->unsendable ? m_core.counters.tx_dropped_sl

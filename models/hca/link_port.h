@@ -24,6 +24,15 @@ public:
     /// The pipeline is done with an incoming packet.
     void release(wire::Packet* packet);
 
+    void warm(WarmStep step) const {
+        packets.warm(step);
+        m_port.warm(step, m_usual_lane);
+        if (step == WarmStep::own_members) {
+            prefetch(static_cast<const link::PortOwner*>(this));
+            prefetch<4>(&received);
+        }
+    }
+
 private:
     void send_packet(wire::Packet*& packet);
     void send_acknowledgement(wire::Packet*& packet);
@@ -40,6 +49,8 @@ private:
     void on_sent(wire::Receipt receipt) override;
 
     Core& m_core;
+    /// Of the last packet sent, for prefetching.
+    std::uint8_t m_usual_lane = 0;
     IcrcStandIn* m_outgoing_icrc = nullptr;
     IcrcStandIn* m_incoming_icrc = nullptr;
     link::FaultInjector m_faults;

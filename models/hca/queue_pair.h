@@ -72,6 +72,12 @@ struct QueuePair : Contender, Pinned {
     transport::SendQueue send_queue() const { return {requests.slots(), requests.tail()}; }
     transport::Attributes attributes(const CoreParameters& core) const;
 
+    /// Prefetches what each packet touches.
+    void warm() const {
+        prefetch<8>(this);
+        prefetch<4>(&holds_receive);
+    }
+
     /// Forgets every WQE, PSN and saved response.
     void reset();
     /// What its timer calls.

@@ -17,10 +17,13 @@ public:
     kernel::Input<QueuePair*> doorbells;
     Gate<Grant> grants;
 
-    void warm() const {
-        prefetch<3>(&m_grant_bytes);
-        prefetch(&grants);
-        prefetch(m_arbiters.lanes_address());
+    void warm(WarmStep step) const {
+        if (step == WarmStep::own_members) {
+            prefetch<4>(&m_grant_bytes);
+            prefetch<3>(&grants);
+        } else {
+            m_arbiters.warm();
+        }
     }
 
     /// Before any QP exists.

@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "models/base/prefetch.h"
 #include "models/hca/arbiter.h"
 #include "models/link/lanes.h"
 
@@ -59,7 +60,10 @@ public:
     void charge(Turn turn, std::uint32_t bytes, Time now) override;
     void expire(Time now) override;
 
-    const void* lanes_address() const { return m_lanes.data(); }
+    void warm() const {
+        prefetch(m_lanes.data());
+        prefetch<2>(m_last_arbiter);
+    }
 
 private:
     struct Lane {
@@ -70,6 +74,8 @@ private:
     void find_deadline();
 
     std::uint8_t m_next_lane = 0;
+    /// For prefetching.
+    const Arbiter* m_last_arbiter = nullptr;
     std::vector<Lane> m_lanes;
     std::multimap<Time, Contender*> m_held;
     ArbiterFactory m_factory;

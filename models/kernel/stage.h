@@ -74,7 +74,7 @@ public:
     Input(const char* name, Calendar& calendar, StageTiming timing, Callback<Item&> handle)
         : Target<Item>(name),
           m_calendar(calendar),
-          m_offer(calendar.event<&Input::offer, &Input::warm>(this)),
+          m_offer(calendar.event<&Input::offer, &Input::warm_offer>(this)),
           m_handle(handle),
           m_latency(timing.latency),
           m_interval(timing.interval),
@@ -114,6 +114,15 @@ public:
 
     /// Called shortly before each offer, to prefetch what handling the item will touch.
     void on_warm(Callback<> warm_others) { m_warm_others = warm_others; }
+
+    void warm(WarmStep step) const {
+        if (step == WarmStep::own_members) {
+            prefetch<3>(this);
+            prefetch(&m_probe);
+        } else {
+            m_queue.warm();
+        }
+    }
 
     Callback<> resumer() { return Callback<>::to<&Input::resume>(this); }
 
@@ -161,7 +170,7 @@ private:
         profiler.leg(unhindered ? m_probe : m_awaited, start);
     }
 
-    void warm() const {
+    void warm_offer() const {
         prefetch<2>(m_queue.front_address());
         m_warm_others();
     }

@@ -26,7 +26,7 @@ Port::Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& paramet
       m_number(number & 0xFFFFFF),
       m_owner_buffers(receiver.owner_buffers),
       m_rate(parameters.rate),
-      m_transmitted(calendar.event<&Port::on_transmitted, &Port::warm>(this)),
+      m_transmitted(calendar.event<&Port::on_transmitted, &Port::warm_event>(this)),
       m_pool(pool),
       m_parameters(parameters),
       m_receiver(receiver),
@@ -54,8 +54,9 @@ void Port::attach(Port& peer, Rate rate, Time latency) {
     m_latency = latency;
     m_delivery_delay = latency + peer.m_receiver.latency;
     m_peer_cuts_through = peer.m_receiver.cut_through;
-    m_peer_arrival = m_calendar.event<&Port::on_arrival, &Port::warm>(&peer);
-    m_peer_control = m_calendar.event<&Port::on_control_frame>(&peer);
+    m_peer_arrival =
+        m_calendar.event<&Port::on_arrival, &Port::warm_event>(&peer).in(peer.region());
+    m_peer_control = m_calendar.event<&Port::on_control_frame>(&peer).in(peer.region());
 
     if (kind != FlowKind::credits) {
         m_response_time = peer.m_parameters.dcb.response_time(rate);
@@ -207,6 +208,7 @@ void Port::explain_arrival(Time head_left) {
 wire::Packet* Port::dequeue(unsigned lane_number) {
     Lane& lane = m_lanes[lane_number];
     wire::Packet* packet = lane.queue().take();
+    prefetch(packet->next);
     lane.queued_bytes -= packet->frame_bytes();
     if (lane.queue().empty()) {
         m_backlogged ^= lane_bit(lane_number);
@@ -274,7 +276,7 @@ void Port::transmit_control_frame() {
     m_is_cut ? m_border->carry(arrival, frame) : deliver(arrival, frame);
 }
 
-void Port::warm() const {
+void Port::warm_event() const {
     prefetch<2>(&m_owner);
     if (m_warms_owner) {
         m_warm_owner();

@@ -128,6 +128,15 @@ public:
 
     /// Called shortly before each of the port's events, to prefetch what its owner will touch.
     void on_warm(Callback<> warm_owner);
+    /// For a turn in which packets of this lane are likely.
+    void warm(WarmStep step, std::uint8_t lane) const {
+        if (step == WarmStep::own_members) {
+            prefetch<3>(this);
+            prefetch(&m_lanes.lanes[lane]);
+        } else {
+            prefetch(m_lanes.lanes[lane].normal.first());
+        }
+    }
     void add_tap(Tap& tap);
     /// Shows a packet to the taps. The owner calls it, after any faults on the cable.
     void show_received(const wire::Packet& packet) const {
@@ -136,6 +145,7 @@ public:
         }
     }
 
+    Region region() const { return m_transmitted.region; }
     bool connected() const { return m_peer_arrival.owner != nullptr; }
     PortState state() const { return m_state; }
     bool active() const { return m_active; }
@@ -187,7 +197,7 @@ private:
     Time await_stand_in();
     void watch_pauses();
 
-    void warm() const;
+    void warm_event() const;
     void on_transmitted(wire::Receipt receipt);
     void on_arrival(wire::Packet* packet);
     void on_management_arrival(wire::Packet* packet);

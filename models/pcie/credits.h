@@ -31,6 +31,7 @@ public:
                  limits.data ? limits.data->count32() / CreditNeed::kUnitBytes : kUnlimited} {}
 
     bool limited() const { return m_limited; }
+    void warm() const { m_returns.warm(); }
 
     /// Takes them, if there are enough at that time.
     bool take(CreditNeed need, Time when) {

@@ -273,6 +273,17 @@ void Link::warm() const {
     prefetch<9>(&m_upstream);
 }
 
+void Link::warm(WarmStep step) const {
+    if (step == WarmStep::own_members) {
+        prefetch<13>(&m_calendar);
+        return;
+    }
+    m_outbound.warm();
+    m_inbound.warm();
+    m_posted.warm();
+    prefetch(m_clients.data());
+}
+
 void Link::warm_arrival() const {
     warm();
     prefetch<2>(m_outbound.front_address());

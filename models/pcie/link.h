@@ -53,6 +53,7 @@ public:
     const Counters& counters() const { return m_counters; }
     /// Prefetches what a transfer touches.
     void warm() const;
+    void warm(WarmStep step) const;
 
 private:
     class Client;

@@ -95,7 +95,8 @@ std::optional<bench::Part> take_part(const Arguments& arguments,
     if (configs.size() > 1) {
         throw InputError("--net: under mpirun there is one run, so name one fabric");
     }
-    std::optional<std::string> obstacle = bench::Division::obstacle(configs.front());
+    std::optional<std::string> obstacle =
+        bench::Division::obstacle(configs.front(), configs.front().plan());
     if (arguments.report_path || !arguments.recordings.empty()) {
         obstacle = arguments.report_path ? "--report" : "--" + arguments.recordings.begin()->first;
     }

@@ -76,7 +76,8 @@ void announce_length(const bench::Config& config, const bench::Workload& workloa
         return;
     }
     std::string advice = workload.jobs().empty() ? "" : " --fast skips what repeats or is steady.";
-    if (!is_parallel && workload.hosts() >= 256 && !bench::Division::obstacle(config)) {
+    if (!is_parallel && workload.hosts() >= 256 &&
+        !bench::Division::obstacle(config, config.plan())) {
         advice += " mpirun -n N shares the cluster among cores.";
     }
     fmt::print(stderr, "hcasim: this run has {} {} million packets.{}\n",

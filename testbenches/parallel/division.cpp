@@ -78,8 +78,7 @@ Division::Division(const Config& config, std::uint32_t host_count, std::uint32_t
     }
 }
 
-std::optional<std::string> Division::obstacle(const Config& config) {
-    const fabric::Plan plan = config.plan();
+std::optional<std::string> Division::obstacle(const Config& config, const fabric::Plan& plan) {
     bool has_watchdog = false;
     for (std::uint32_t node = 0; node < plan.topology.switch_count(); ++node) {
         has_watchdog = has_watchdog || plan.settings_of(node).watchdog.detection != Time{};

@@ -12,7 +12,7 @@ struct Division {
              std::uint32_t own_process);
 
     /// The setting that needs the whole cluster in one process, if there is one.
-    static std::optional<std::string> obstacle(const Config& config);
+    static std::optional<std::string> obstacle(const Config& config, const fabric::Plan& plan);
 
     std::uint32_t own;
     std::vector<std::uint32_t> hosts;

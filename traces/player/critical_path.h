@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
 
 #include "traces/graph.h"
 
@@ -23,9 +24,16 @@ struct Path {
     /// A wait for the core counts with the communication that came last.
     void stretch(Time until);
 
-    /// The order of joins makes no difference.
+    /// Paths that end together are in order too, so the order of joins makes no difference.
+    bool is_after(const Path& other) const {
+        if (end != other.end || last_rank != other.last_rank) {
+            return end != other.end ? end > other.end : last_rank < other.last_rank;
+        }
+        return std::tie(compute, messages) > std::tie(other.compute, other.messages);
+    }
+
     void join(const Path& other) {
-        if (other.end > end || (other.end == end && other.last_rank < last_rank)) {
+        if (other.is_after(*this)) {
             *this = other;
         }
     }

@@ -12,8 +12,9 @@ class Links;
 
 /// Where a job's ranks are.
 struct Whereabouts {
+    std::uint32_t server_of(std::uint32_t rank) const { return hosts[rank] / per_server; }
     bool share_a_server(std::uint32_t first, std::uint32_t second) const {
-        return per_server > 1 && hosts[first] / per_server == hosts[second] / per_server;
+        return per_server > 1 && server_of(first) == server_of(second);
     }
 
     /// By rank.

@@ -5,6 +5,7 @@
 
 #include "models/base/ring.h"
 #include "traces/player/job.h"
+#include "traces/player/meeting.h"
 #include "traces/player/notice.h"
 
 namespace hcasim::traces {
@@ -22,18 +23,18 @@ struct CollectiveTotals {
 class Observer {
 public:
     using Key = std::tuple<std::uint32_t, Collective, Algorithm>;
-    /// Operations that meet share one: that of whoever came last.
-    using Meeting = std::shared_ptr<Path>;
+    using SharedMeeting = std::shared_ptr<Meeting>;
 
     /// `notices` is null in a run of one process.
     Observer(Job& job, std::vector<Notice>* notices) : m_job(job), m_notices(notices) {}
 
-    Meeting on_send(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
-                    const Path& path);
-    Meeting on_match(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
-                     const Path& path);
+    SharedMeeting on_send(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
+                          Time now, const Cause& cause);
+    SharedMeeting on_match(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
+                           Time now, const Cause& cause);
     /// `index` is the operation's in the rank's program.
-    Meeting on_collective_start(std::uint32_t rank, std::uint32_t index, const Path& path);
+    SharedMeeting on_collective_start(std::uint32_t rank, std::uint32_t index, Time now,
+                                      const Cause& cause);
     void on_collective_end(std::uint32_t rank, std::uint32_t index, Time now);
     /// Of any kind but a trigger.
     void hear(const Notice& notice);
@@ -44,17 +45,18 @@ private:
     using Route = std::array<std::uint32_t, 3>;
 
     struct Instance {
-        Meeting meeting;
+        SharedMeeting meeting;
         std::uint32_t finished = 0;
         Time last_finish;
     };
 
     bool is_here(std::uint32_t rank) const { return m_job.whereabouts.links[rank] != nullptr; }
-    Meeting join_oldest(const Route& route, const Path& path);
+    void join(Meeting& meeting, std::uint32_t rank, Time now, const Cause& cause) const;
+    SharedMeeting join_oldest(const Route& route, Time now, const Cause& cause);
 
     Job& m_job;
     std::vector<Notice>* m_notices;
-    std::map<Route, Ring<Meeting>> m_unmatched;
+    std::map<Route, Ring<SharedMeeting>> m_unmatched;
     std::map<std::pair<const Communicator*, std::uint32_t>, Instance> m_instances;
     std::map<Key, CollectiveTotals> m_totals;
 };

@@ -13,6 +13,7 @@ Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver*
     job.whereabouts.scale_up = &scene.scale_up;
     for (std::uint32_t rank = 0; rank < job.graph.ranks; ++rank) {
         if (host::Driver* driver = drivers[job.whereabouts.hosts[rank]]) {
+            const RegionScope scope(driver->cpu().calendar(), driver->cpu().region());
             m_ranks.try_emplace(rank, m_playback, *driver, rank, job.slowness[rank]);
         }
     }
@@ -74,10 +75,15 @@ void Player::place_flows() {
     }
 }
 
+void Player::begin(const Rank& rank, host::Task<> task) {
+    const RegionScope scope(m_playback.scene.clock.calendar(), rank.region());
+    m_tasks.push_back(std::move(task));
+    m_tasks.back().start();
+}
+
 void Player::set_up() {
     for (auto& [number, rank] : m_ranks) {
-        m_tasks.push_back(rank.messenger().endpoint().open(m_plan[number]));
-        m_tasks.back().start();
+        begin(rank, rank.messenger().endpoint().open(m_plan[number]));
     }
 }
 
@@ -89,8 +95,7 @@ void Player::start() {
     m_plan = {};
     m_tasks.clear();
     for (auto& [number, rank] : m_ranks) {
-        m_tasks.push_back(rank.run());
-        m_tasks.back().start();
+        begin(rank, rank.run());
     }
 }
 

@@ -38,6 +38,7 @@ public:
     void merge(Parcel& parcel);
 
 private:
+    void begin(const Rank& rank, host::Task<> task);
     void place_flows();
     void limit_wildcards();
     void fire(std::uint32_t rank, std::uint32_t trigger);

@@ -91,15 +91,15 @@ void Rank::start(const Ready& ready) {
     const std::uint32_t peer = m_playback.graph.peer_of(next, m_rank);
     note_start(index);
     note_message(next.kind, +1);
-    m_running[index] = ready.cause;
+    m_running[index] = {ready.cause};
     release_successors(index, true, *ready.cause);
     if (next.kind == Kind::send) {
-        const Observer::Meeting meeting =
-            m_playback.observer.on_send(m_rank, peer, next.index, *ready.cause);
+        const Observer::SharedMeeting meeting =
+            m_playback.observer.on_send(m_rank, peer, next.index, now(), ready.cause);
         if (next.is_buffered) {
             m_messenger.send_buffered({index}, peer, next.index, next.bytes);
         } else {
-            m_running[index] = meeting;
+            m_running[index].meeting = meeting;
             m_messenger.send({index}, peer, next.index, next.bytes);
         }
     } else if (next.kind == Kind::receive) {
@@ -125,7 +125,7 @@ Time Rank::duration_of(std::uint32_t index) const {
 void Rank::queue_compute(const Ready& ready) {
     if (duration_of(ready.index) == Time{}) {
         // A join of dependencies, which need not wait for its stream.
-        m_running[ready.index] = ready.cause;
+        m_running[ready.index] = {ready.cause};
         release_successors(ready.index, true, *ready.cause);
         finish(ready.index);
         return;
@@ -143,7 +143,7 @@ void Rank::start_compute(ComputeStream& stream, Time earliest) {
     path.join(*cause);
     // Any wait beyond that was for the core, which was busy with messages.
     path.stretch(earliest);
-    m_running[index] = std::make_shared<Path>(path);
+    m_running[index] = {std::make_shared<Path>(path)};
     path.extend(Kind::compute, m_rank, index, earliest + duration_of(index));
     schedule(earliest, m_compute_start, index);
     schedule(path.end, m_compute_end, index);
@@ -152,8 +152,8 @@ void Rank::start_compute(ComputeStream& stream, Time earliest) {
 void Rank::start_collective(std::uint32_t index) {
     const Operation& collective = operation(index);
     const CollectiveSchedule plan = m_playback.scheduler.schedule(collective, m_rank);
-    Observer::Meeting& meeting = m_running[index];
-    meeting = m_playback.observer.on_collective_start(m_rank, index, *meeting);
+    auto& [cause, meeting] = m_running[index];
+    meeting = m_playback.observer.on_collective_start(m_rank, index, now(), cause);
     if (FastForward* fast = m_playback.scene.fast; fast != nullptr && plan.pieces() > 0) {
         fast->start_collective(*this, m_rank, index, collective, plan, m_playback.meter);
     } else {
@@ -211,7 +211,7 @@ void Rank::on_delay_over(std::uint64_t slot) {
 void Rank::on_compute_start(std::uint64_t index) {
     const auto own = static_cast<std::uint32_t>(index);
     note_start(own);
-    release_successors(own, true, *m_running.at(own));
+    release_successors(own, true, *m_running.at(own).cause);
     wake();
 }
 
@@ -232,8 +232,8 @@ void Rank::on_message_finished(Ticket ticket) {
         return;
     }
     if (ticket.side == Ticket::Side::match) {
-        Observer::Meeting& meeting = m_running.at(ticket.owner);
-        meeting = m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, *meeting);
+        auto& [cause, meeting] = m_running.at(ticket.owner);
+        meeting = m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, now(), cause);
         return;
     }
     if (ticket.side == Ticket::Side::unsent) {
@@ -297,7 +297,10 @@ void Rank::finish(std::uint32_t index) {
     --m_unfinished;
     note_message(kind, -1);
     m_last_finish = now();
-    m_path = *running.mapped();
+    const auto& [cause, meeting] = running.mapped();
+    m_path = meeting ? meeting->known_to(m_playback.whereabouts.server_of(m_rank), now(),
+                                         m_playback.settings.least_latency)
+                     : *cause;
     if (kind == Kind::compute && duration_of(index) == Time{}) {
         m_path.stretch(now());
     } else {
@@ -307,7 +310,7 @@ void Rank::finish(std::uint32_t index) {
 }
 
 void Rank::release_successors(std::uint32_t index, bool on_start, const Path& cause) {
-    Observer::Meeting shared;
+    Cause shared;
     for (const Successor successor : m_program.after(index)) {
         if (static_cast<bool>(successor.on_start) == on_start && --m_missing[successor.then] == 0) {
             shared = shared ? shared : std::make_shared<Path>(cause);
@@ -353,7 +356,7 @@ std::string Rank::describe_wait(std::uint32_t index) const {
 
 std::vector<std::string> Rank::waits() const {
     std::vector<std::string> sentences;
-    for (const auto& [index, meeting] : m_running) {
+    for (const auto& [index, running] : m_running) {
         if (operation(index).kind != Kind::compute) {
             const std::string place = m_playback.graph.place_of(m_rank, operation(index));
             sentences.push_back(fmt::format("rank {} waits {}{}", m_rank, describe_wait(index),

@@ -58,6 +58,7 @@ public:
 
     Messenger& messenger() override { return m_messenger; }
     const Messenger& messenger() const { return m_messenger; }
+    Region region() const { return m_cpu.region(); }
     bool add_up(std::uint64_t bytes, Ticket ticket) override;
 
     /// Plays the program from now on, and then goes on serving the adapter.
@@ -77,7 +78,13 @@ private:
     struct Ready {
         std::uint32_t index = 0;
         /// Of whatever it waited for longest.
-        Observer::Meeting cause;
+        Cause cause;
+    };
+
+    struct Running {
+        Cause cause;
+        /// Null if it waits for no other rank, or has met none yet.
+        Observer::SharedMeeting meeting;
     };
 
     struct ComputeStream {
@@ -128,8 +135,7 @@ private:
     std::vector<std::uint32_t> m_missing;
     std::size_t m_unfinished;
     Ring<Ready> m_ready;
-    /// Each with the path to its start, or to that of the last one that it has met.
-    std::map<std::uint32_t, Observer::Meeting> m_running;
+    std::map<std::uint32_t, Running> m_running;
     std::map<std::uint32_t, CollectiveRun> m_collectives;
     std::map<std::uint16_t, ComputeStream> m_streams;
     Slots<Ticket> m_delayed;

@@ -40,7 +40,7 @@ void ScaleUpNetwork::send(std::uint32_t source, std::uint32_t destination, std::
     const std::uint32_t arrival = m_arrivals.add(std::move(on_arrival));
     m_bytes += bytes;
     if (is_short) {
-        m_calendar.schedule(carry(gpu, destination, bytes, true), m_arrive, std::uint64_t{arrival});
+        schedule(carry(gpu, destination, bytes, true), m_arrive, std::uint64_t{arrival});
         return;
     }
     Ring<Message>& queue = gpu.queues[destination];
@@ -66,12 +66,12 @@ void ScaleUpNetwork::send_segment(Gpu* source) {
     const Time end = carry(*source, destination, bytes, false);
     queue.front().bytes_left -= bytes;
     if (queue.front().bytes_left == 0) {
-        m_calendar.schedule(end, m_arrive, std::uint64_t{queue.take().arrival});
+        schedule(end, m_arrive, std::uint64_t{queue.take().arrival});
     }
     if (!queue.empty()) {
         source->turns.push(destination);
     }
-    m_calendar.schedule(source->out.long_lane, m_next_segment, source);
+    schedule(source->out.long_lane, m_next_segment, source);
 }
 
 void ScaleUpNetwork::arrive(std::uint64_t arrival) {

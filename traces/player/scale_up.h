@@ -46,6 +46,12 @@ private:
         bool is_sending = false;
     };
 
+    /// The events serve every server, each of which lies within one region.
+    template <class Argument>
+    void schedule(Time when, const Event& event, Argument argument) {
+        m_calendar.schedule(when, event.in(m_calendar.region()), argument);
+    }
+
     Time carry(Gpu& source, std::uint32_t destination, std::uint64_t bytes, bool is_short);
     void send_segment(Gpu* source);
     void arrive(std::uint64_t arrival);

@@ -17,6 +17,8 @@ struct PlayerSettings {
     Time trigger_delay;
     host::tcp::Parameters tcp;
     std::uint32_t mtu = 0;
+    /// Nothing gets from one server to another sooner.
+    Time least_latency;
 };
 
 /// From a flow's start until its sender has polled its last completion.

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+
+namespace hcasim {
+
+/// A part of the simulated system, such as a host or a switch, that others reach only after a
+/// delay. See Calendar::set_lookahead().
+enum class Region : std::uint32_t {
+    /// Of an event that may touch anything.
+    everywhere,
+};
+
+struct EventActions {
+    void (*call)(void* owner, std::uint64_t argument);
+    /// Called shortly before `call`, to prefetch what it will need. It changes nothing.
+    void (*warm)(const void* owner);
+};
+
+/// A method to call, and the stable id that orders it among others due at the same time.
+struct Event {
+    Event in(Region other) const { return {actions, owner, id, other}; }
+
+    const EventActions* actions = nullptr;
+    void* owner = nullptr;
+    std::uint32_t id = 0;
+    Region region = Region::everywhere;
+};
+
+/// A scheduled event.
+struct CalendarEntry {
+    static constexpr unsigned kIdBits = 26;
+    /// A slot of the calendar's wheel is 2^12 ps.
+    static constexpr unsigned kSlotBits = 12;
+    static constexpr unsigned kOrderBits = kSlotBits + kIdBits;
+
+    void run() const { actions->call(owner, argument); }
+    std::uint32_t id() const { return key & ((1U << kIdBits) - 1); }
+    /// Within its slot.
+    std::uint64_t order() const { return key & ((std::uint64_t{1} << kOrderBits) - 1); }
+    /// On the wheel.
+    Region region() const { return static_cast<Region>(key >> kOrderBits); }
+
+    const EventActions* actions;
+    void* owner;
+    std::uint64_t argument;
+    /// From the low bits up: the id, the picosecond in the slot, and then its region on the wheel,
+    /// or its slot in a window.
+    std::uint64_t key;
+};
+
+}  // namespace hcasim
