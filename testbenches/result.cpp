@@ -266,7 +266,9 @@ Json to_json(const Result& result, const Config& config) {
     add_counters(json["counters"], result.tcp);
     json["events"] = result.events;
     json["config"] = to_json(config);
-    json["host"] = {{"cpu_s", result.cost.cpu_s}, {"peak_rss_mib", result.cost.peak_rss_mib}};
+    json["host"] = {{"cpu_s", result.cost.cpu_s},
+                    {"peak_rss_mib", result.cost.peak_rss_mib},
+                    {"events_in_windows", result.cost.events_in_windows}};
     return json;
 }
 

@@ -85,6 +85,7 @@ struct FastResult {
 struct Cost {
     double cpu_s = 0;
     double peak_rss_mib = 0;
+    std::uint64_t events_in_windows = 0;
 };
 
 /// What a run measured. If it ended early, what it had measured by then.

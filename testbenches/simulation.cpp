@@ -126,10 +126,12 @@ void Simulation::report_cost() {
         return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
     };
     const Cost own{seconds(usage.ru_utime) + seconds(usage.ru_stime),
-                   static_cast<double>(usage.ru_maxrss) / 1024};
+                   static_cast<double>(usage.ru_maxrss) / 1024,
+                   m_cluster.calendar().executed_in_windows()};
     for (const Cost& cost : from_all(own)) {
         m_result.cost.cpu_s += cost.cpu_s;
         m_result.cost.peak_rss_mib += cost.peak_rss_mib;
+        m_result.cost.events_in_windows += cost.events_in_windows;
     }
     const std::uint64_t housekeeping = m_teamwork ? m_teamwork->own_entries() : m_looks;
     for (const std::uint64_t events : from_all(m_cluster.calendar().executed() - housekeeping)) {

@@ -167,6 +167,7 @@ void Calendar::run_region(std::uint64_t last_key) {
 /// After a failure the other regions go on up to its time, in case one of them fails sooner.
 void Calendar::run_window() {
     m_window_end = Time::ps(m_next_window * kSlotPs);
+    const std::uint64_t executed_before = m_executed;
     Time latest = m_now;
     std::uint64_t last_key = ~std::uint64_t{0};
     std::exception_ptr failure;
@@ -183,6 +184,7 @@ void Calendar::run_window() {
             }
         }
     }
+    m_executed_in_windows += m_executed - executed_before;
     m_window_end = {};
     m_now = latest;
     turn_to(latest.in_ps() >> kSlotBits);

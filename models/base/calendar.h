@@ -56,6 +56,8 @@ public:
     Time next_time() const;
     bool empty() const { return next_time() == Time::never(); }
     std::uint64_t executed() const { return m_executed; }
+    /// How many of them ran a region at a time.
+    std::uint64_t executed_in_windows() const { return m_executed_in_windows; }
 
     /// Runs each entry due at or before `limit`. Returns false if stop() cut that short.
     bool run_until(Time limit = Time::never());
@@ -166,6 +168,7 @@ private:
     /// No window starts before this slot.
     std::int64_t m_next_window;
     std::vector<Window::Source> m_sources;
+    std::uint64_t m_executed_in_windows = 0;
 };
 
 /// Events that are made while it lasts belong to the region.

@@ -10,6 +10,8 @@ void expect_same_in_order_of_time(const std::string& arguments) {
     SCOPED_TRACE(arguments);
     Json by_region = json_of(arguments + " --link-latency 1us");
     Json ordered = json_of(arguments + " --link-latency 1us --check");
+    EXPECT_GT(by_region["host"]["events_in_windows"], 0);
+    EXPECT_EQ(ordered["host"]["events_in_windows"], 0);
     for (const char* key : {"host", "config", "violations"}) {
         by_region.erase(key);
         ordered.erase(key);
