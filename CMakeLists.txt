@@ -20,6 +20,7 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Optimise.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

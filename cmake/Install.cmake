@@ -9,6 +9,16 @@ install(TARGETS ${libraries} EXPORT hcasimTargets
   ARCHIVE DESTINATION "${CMAKE_INSTALL_LIBDIR}/hcasim"
   OBJECTS DESTINATION "${CMAKE_INSTALL_LIBDIR}/hcasim"
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/hcasim")
+if(HCASIM_LTO)
+  # Another version of GCC would refuse the intermediate code.
+  get_property(optimised GLOBAL PROPERTY hcasim_optimised)
+  foreach(library IN LISTS optimised)
+    install(CODE "
+      cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_LIBDIR}\" OUTPUT_VARIABLE folder)
+      execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${CMAKE_OBJCOPY}\" -R .gnu.lto_* -R .gnu.debuglto_*
+        \"\$ENV{DESTDIR}\${folder}/hcasim/$<TARGET_FILE_NAME:${library}>\")")
+  endforeach()
+endif()
 install(EXPORT hcasimTargets NAMESPACE hcasim:: DESTINATION "${package}")
 configure_package_config_file(cmake/hcasimConfig.cmake.in package/hcasimConfig.cmake
   INSTALL_DESTINATION "${package}" PATH_VARS data)

@@ -29,13 +29,16 @@ function(hcasim_export name)
   set_property(GLOBAL APPEND PROPERTY hcasim_exported hcasim_${name})
 endfunction()
 
-# hcasim_library(NAME SOURCES ... USES ... PRIVATE ...) makes hcasim::NAME.
+# hcasim_library(NAME [PER_PACKET] SOURCES ... USES ... PRIVATE ...) makes hcasim::NAME.
 function(hcasim_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PER_PACKET" "" "SOURCES;USES;PRIVATE")
   add_library(hcasim_${name} STATIC ${arg_SOURCES})
   hcasim_export(${name})
   hcasim_configure(hcasim_${name})
   target_link_libraries(hcasim_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  if(arg_PER_PACKET)
+    hcasim_optimise(hcasim_${name})
+  endif()
 endfunction()
 
 # hcasim_test(NAME SOURCES ... USES ... [SYSTEMC]) makes NAME_test. Each case runs in a process of

@@ -7,7 +7,7 @@ hcasim_library(topology
   USES hcasim::text_file
   PRIVATE fmt::fmt)
 
-hcasim_library(fabric
+hcasim_library(fabric PER_PACKET
   SOURCES blockages.cpp changes.cpp devices.cpp event_rule.cpp export.cpp fabric.cpp gateway.cpp
           inventory.cpp link_state.cpp media.cpp
           network.cpp parameters.cpp plan.cpp round_trip.cpp switch.cpp switch_paths.cpp switch_trimming.cpp

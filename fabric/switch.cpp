@@ -44,6 +44,9 @@ Switch::Switch(const Surroundings& surroundings, std::uint32_t number)
 }
 
 void Switch::warm(WarmStep step) const {
+    if (step == WarmStep::further) {
+        return;
+    }
     for (const auto& port : m_ports) {
         port->warm(step, m_usual_lane);
     }

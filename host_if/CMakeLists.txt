@@ -1,4 +1,4 @@
-hcasim_library(host_if
+hcasim_library(host_if PER_PACKET
   SOURCES command_queue.cpp completion_channel.cpp completion_queue.cpp dma_path.cpp driver.cpp
           host.cpp memory.cpp parameters.cpp payload.cpp programs/options.cpp root_complex.cpp
           work_queue.cpp

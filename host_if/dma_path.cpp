@@ -44,7 +44,7 @@ Time DmaPath::translate(const Request& request, Time when) {
     const std::uint64_t last = (request.address + request.length - 1) / page_bytes;
     Time ready = when;
     for (std::uint64_t page = request.address / page_bytes; page <= last; ++page) {
-        if (const std::optional<std::uint64_t> filled = m_iotlb.find(page)) {
+        if (const std::uint64_t* filled = m_iotlb.find(page)) {
             ready = std::max(ready, Time::ps(static_cast<std::int64_t>(*filled)));
             continue;
         }

@@ -22,7 +22,7 @@ void RootComplex::warm(WarmStep step) const {
         prefetch(static_cast<const tlm::tlm_fw_transport_if<>*>(this));
         prefetch(&m_calendar);
         prefetch(&m_path);
-    } else {
+    } else if (step == WarmStep::through_pointers) {
         prefetch(&m_memory);
     }
 }

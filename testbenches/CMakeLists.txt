@@ -65,6 +65,7 @@ target_link_libraries(hcasim_main PRIVATE hcasim::cli fmt::fmt)
 target_compile_definitions(hcasim_main PRIVATE HCASIM_VERSION="${PROJECT_VERSION}")
 
 hcasim_program(hcasim)
+hcasim_link_optimised(hcasim)
 add_executable(hcasim::hcasim ALIAS hcasim)
 set_target_properties(hcasim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 

@@ -152,11 +152,23 @@ bool Simulation::is_joined_only_by_cables() const {
            !Division::obstacle(m_config, m_cluster.plan());
 }
 
+void Simulation::look_ahead(bool cables_are_idle) {
+    if (!is_joined_only_by_cables()) {
+        return;
+    }
+    // A quantum ends a window. One this long still answers an interrupt promptly.
+    constexpr Time kQuantum = Time::us(4);
+    m_cluster.kernel().set_quantum(kQuantum);
+    m_cluster.calendar().set_lookahead(cables_are_idle ? kQuantum : m_cluster.least_latency());
+    if (m_teamwork) {
+        m_teamwork->set_least_lookahead(cables_are_idle ? kQuantum : Time{});
+    }
+}
+
 void Simulation::execute() {
     rtl::Cosimulation* rtl = m_cluster.rtl();
-    if (is_joined_only_by_cables()) {
-        m_cluster.calendar().set_lookahead(m_cluster.least_latency());
-    }
+    // Connecting QPs sends no packet.
+    look_ahead(!m_config.uses_tcp());
     const bool brings_up = m_config.fabric.sm.bring_up && m_cluster.plan().is_managed();
     if (brings_up) {
         run_phase([this] { return m_cluster.fabric().bring_up().has_value(); });
@@ -173,6 +185,7 @@ void Simulation::execute() {
         return;
     }
     invariant(m_workload.is_set_up(), "set-up finishes");
+    look_ahead(false);
 
     Calendar& calendar = m_cluster.calendar();
     m_time_zero = calendar.now();

@@ -61,6 +61,7 @@ private:
         return m_teamwork ? m_teamwork->team().gather_values(own) : std::vector<Value>{own};
     }
     bool is_joined_only_by_cables() const;
+    void look_ahead(bool cables_are_idle);
     void execute();
     void report_stall();
     void report_fabric(Time zero);

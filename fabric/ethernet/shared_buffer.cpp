@@ -26,7 +26,9 @@ std::uint64_t SharedBuffer::threshold(const PortBuffer& port, std::uint8_t prior
     if (m_plan.fixed != 0 || !is_lossless(priority)) {
         return m_plan.fixed != 0 ? m_plan.fixed : kMostHeld;
     }
-    const auto share = static_cast<std::uint64_t>(port.alpha * static_cast<double>(m_free[0]));
+    // Signed, because only that converts in one instruction.
+    const auto free = static_cast<double>(static_cast<std::int64_t>(m_free[0]));
+    const auto share = static_cast<std::uint64_t>(static_cast<std::int64_t>(port.alpha * free));
     return std::min(port.reserve + share, kMostHeld);
 }
 

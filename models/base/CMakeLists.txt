@@ -1,4 +1,4 @@
-hcasim_library(base
+hcasim_library(base PER_PACKET
   SOURCES cache.cpp calendar.cpp critical_path.cpp error.cpp histogram.cpp host_choice.cpp parameters.cpp
           profiler.cpp text.cpp units.cpp window.cpp
   PRIVATE fmt::fmt)

@@ -57,14 +57,14 @@ void Cache::remember(Line line) {
     m_recent = {Recent{line, true}, m_recent[0]};
 }
 
-std::optional<std::uint64_t> Cache::search(std::uint64_t key) {
+const std::uint64_t* Cache::search(std::uint64_t key) {
     touch_recent();
     const Line* line = touch(key);
     if (line == nullptr) {
-        return std::nullopt;
+        return nullptr;
     }
     remember(*line);
-    return line->value;
+    return &m_recent[0].value;
 }
 
 std::optional<std::uint64_t> Cache::insert(std::uint64_t key, std::uint64_t value) {

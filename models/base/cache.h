@@ -33,15 +33,15 @@ public:
 
     std::uint32_t entries() const { return m_entries; }
 
-    /// Counts as a use.
-    std::optional<std::uint64_t> find(std::uint64_t key) {
+    /// Counts as a use. Gives the line's value until the next call, or null.
+    const std::uint64_t* find(std::uint64_t key) {
         if (!m_recent[0].holds(key)) {
             if (!m_recent[1].holds(key)) {
                 return search(key);
             }
             std::swap(m_recent[0], m_recent[1]);
         }
-        return m_recent[0].value;
+        return &m_recent[0].value;
     }
 
     /// For a key that is absent. Returns the key that made room for it, if one had to.
@@ -63,7 +63,7 @@ private:
     /// With the next victim first.
     using Set = std::vector<Line>;
 
-    std::optional<std::uint64_t> search(std::uint64_t key);
+    const std::uint64_t* search(std::uint64_t key);
     const Line* touch(std::uint64_t key);
     void touch_recent();
     void forget_recent(std::uint64_t key);

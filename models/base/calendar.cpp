@@ -37,44 +37,53 @@ Time Calendar::time_of(std::uint64_t key) const {
     return Time::ps(m_slot * kSlotPs + static_cast<std::int64_t>(key >> (kIdBits + kIndexBits)));
 }
 
-void Calendar::open_slot(std::size_t index) {
+/// An empty slot has no storage.
+[[gnu::noinline]] void Calendar::make_room(std::size_t index) {
+    constexpr std::size_t kLeastEntries = 4;
+    std::vector<Entry>& entries = m_wheel[index];
     m_occupied[index / 64] |= std::uint64_t{1} << (index % 64);
-    if (!m_spare.empty()) {
-        m_wheel[index] = std::move(m_spare.back());
+    if (entries.empty() && !m_spare.empty()) {
+        entries.swap(m_spare.back());
         m_spare.pop_back();
     }
+    entries.reserve(std::max(kLeastEntries, 2 * entries.size()));
 }
 
 void Calendar::enter(Time when, const Event& event, std::uint64_t argument) {
     invariant(when >= m_now, "nothing is scheduled in the past");
     if (when < m_window_end) {
         invariant(event.region == m_region, "nothing reaches another region within the lookahead");
-        m_window.add(entry_for(event, argument, when.in_ps() - m_slot * kSlotPs));
+        const auto offset = static_cast<std::uint64_t>(when.in_ps() - m_slot * kSlotPs);
+        m_window.add(event, argument, offset << kIdBits | event.id);
         return;
     }
     const auto region = static_cast<std::uint64_t>(event.region);
-    const Entry entry =
-        entry_for(event, argument, region << kSlotBits | (when.in_ps() & (kSlotPs - 1)));
+    const std::uint64_t key =
+        (region << kSlotBits | (when.in_ps() & (kSlotPs - 1))) << kIdBits | event.id;
     const std::int64_t slot = when.in_ps() >> kSlotBits;
+    std::vector<Entry>& entries = m_wheel[slot & (kSlots - 1)];
     const bool on_wheel = slot > m_slot && slot < m_slot + kSlots;
-    if (on_wheel && m_running && !m_profiler.tracing()) [[likely]] {
-        add_to_wheel(slot, entry);
+    if (on_wheel && m_running && !m_profiler.tracing() && entries.size() != entries.capacity())
+        [[likely]] {
+        entries.emplace_back().set(event, argument, key);
     } else {
-        add_anywhere(when, entry);
+        add_anywhere(when, event, argument, key);
     }
 }
 
-void Calendar::add_anywhere(Time when, const Entry& entry) {
+[[gnu::noinline]] void Calendar::add_anywhere(Time when, const Event& event, std::uint64_t argument,
+                                              std::uint64_t key) {
     if (m_profiler.tracing()) {
-        m_profiler.path().on_schedule(when, entry.id());
+        m_profiler.path().on_schedule(when, event.id);
     }
+    const Entry entry{event.actions, event.owner, argument, key};
     const std::int64_t slot = when.in_ps() >> kSlotBits;
     if (slot == m_slot) {
-        const std::uint64_t key = key_of(entry, m_current.size());
-        m_current.push_back(entry);
-        m_keys.insert(std::lower_bound(m_keys.begin(), m_keys.end(), key, std::greater{}), key);
+        const std::uint64_t place = key_of(entry, m_current.size());
+        m_current.emplace_back().set(event, argument, key);
+        m_keys.insert(std::lower_bound(m_keys.begin(), m_keys.end(), place, std::greater{}), place);
     } else if (slot < m_slot + kSlots) {
-        add_to_wheel(slot, entry);
+        add_to_wheel(slot) = entry;
     } else {
         m_far.push({when, m_far_sequence++, entry});
     }
@@ -113,15 +122,14 @@ void Calendar::turn_to(std::int64_t slot) {
     m_slot = slot;
     // Far entries join a slot as soon as it is on the wheel, ahead of anything scheduled later.
     while (!m_far.empty() && m_far.top().when.in_ps() >> kSlotBits < m_slot + kSlots) {
-        add_to_wheel(m_far.top().when.in_ps() >> kSlotBits, m_far.top().entry);
+        add_to_wheel(m_far.top().when.in_ps() >> kSlotBits) = m_far.top().entry;
         m_far.pop();
     }
 }
 
 void Calendar::close_slot(std::size_t index) {
     m_occupied[index / 64] &= ~(std::uint64_t{1} << (index % 64));
-    std::vector<Entry> storage = std::move(m_wheel[index]);
-    m_wheel[index].clear();
+    std::vector<Entry> storage = std::exchange(m_wheel[index], {});
     // Hosts that start together fill a few slots, and in time every slot would be that large.
     if (storage.capacity() <= std::max(kLeastKeptEntries, 4 * storage.size())) {
         storage.clear();
@@ -234,8 +242,7 @@ const Calendar::Entry* Calendar::upcoming(std::size_t places_ahead) const {
 
 void Calendar::prefetch_owner(std::size_t places_ahead) const {
     if (const Entry* soon = upcoming(places_ahead)) {
-        prefetch<4>(soon->owner);
-        prefetch(std::bit_cast<const void*>(soon->argument));
+        soon->warm<4>();
     }
 }
 

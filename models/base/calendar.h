@@ -27,8 +27,8 @@ public:
     /// `Method` takes nothing, or one trivially copyable argument of eight bytes.
     template <auto Method, auto Warm = nullptr, class Owner>
     Event event(Owner* owner) {
-        static constexpr EventActions kActions{call_method<Method, Owner>,
-                                               warm_method<Warm, Owner>};
+        static constexpr EventActions kActions{call_method<Method, Owner>, warm_method<Warm, Owner>,
+                                               takes_pointer(Method)};
         return {&kActions, owner, next_id(), m_region};
     }
 
@@ -102,6 +102,11 @@ private:
         }
     }
 
+    template <class Base, class... Arguments>
+    static constexpr bool takes_pointer(void (Base::* /*method*/)(Arguments...)) {
+        return (std::is_pointer_v<Arguments> || ...);
+    }
+
     template <class Owner, class Base>
     static void dispatch(Owner* owner, void (Base::*method)(), std::uint64_t /*argument*/) {
         (owner->*method)();
@@ -112,16 +117,13 @@ private:
         (owner->*method)(std::bit_cast<Argument>(argument));
     }
 
-    void add_to_wheel(std::int64_t slot, const Entry& entry) {
+    Entry& add_to_wheel(std::int64_t slot) {
         const auto index = static_cast<std::size_t>(slot & (kSlots - 1));
-        if (m_wheel[index].empty()) {
-            open_slot(index);
+        std::vector<Entry>& entries = m_wheel[index];
+        if (entries.size() == entries.capacity()) [[unlikely]] {
+            make_room(index);
         }
-        m_wheel[index].push_back(entry);
-    }
-
-    static Entry entry_for(const Event& event, std::uint64_t argument, std::uint64_t above_id) {
-        return {event.actions, event.owner, argument, above_id << kIdBits | event.id};
+        return entries.emplace_back();
     }
 
     void enter(Time when, const Event& event, std::uint64_t argument);
@@ -129,8 +131,8 @@ private:
     static std::size_t index_of(std::uint64_t key);
     Time time_of(std::uint64_t key) const;
     std::uint32_t next_id();
-    void open_slot(std::size_t index);
-    void add_anywhere(Time when, const Entry& entry);
+    void make_room(std::size_t index);
+    void add_anywhere(Time when, const Event& event, std::uint64_t argument, std::uint64_t key);
     std::int64_t next_wheel_slot(std::int64_t first) const;
     void turn_to(std::int64_t slot);
     void close_slot(std::size_t index);

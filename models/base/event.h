@@ -1,6 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+
+#include "models/base/prefetch.h"
 
 namespace hcasim {
 
@@ -15,6 +18,8 @@ struct EventActions {
     void (*call)(void* owner, std::uint64_t argument);
     /// Called shortly before `call`, to prefetch what it will need. It changes nothing.
     void (*warm)(const void* owner);
+    /// Its argument points to something that is worth prefetching.
+    bool takes_pointer;
 };
 
 /// A method to call, and the stable id that orders it among others due at the same time.
@@ -35,6 +40,20 @@ struct CalendarEntry {
     static constexpr unsigned kOrderBits = kSlotBits + kIdBits;
 
     void run() const { actions->call(owner, argument); }
+    /// Field by field: a copy of a whole entry would have to wait for the stores that made it.
+    void set(const Event& event, std::uint64_t new_argument, std::uint64_t new_key) {
+        actions = event.actions;
+        owner = event.owner;
+        argument = new_argument;
+        key = new_key;
+    }
+
+    template <int OwnerLines>
+    void warm() const {
+        prefetch<OwnerLines>(owner);
+        prefetch(actions->takes_pointer ? std::bit_cast<const void*>(argument) : owner);
+    }
+
     std::uint32_t id() const { return key & ((1U << kIdBits) - 1); }
     /// Within its slot.
     std::uint64_t order() const { return key & ((std::uint64_t{1} << kOrderBits) - 1); }

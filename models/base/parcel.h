@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <string>
 #include <type_traits>
@@ -15,7 +16,14 @@ class Parcel {
 public:
     template <class... Values>
     void put(const Values&... values) {
-        (put_one(values), ...);
+        if constexpr ((std::is_trivially_copyable_v<Values> && ...)) {
+            std::array<char, (sizeof(Values) + ...)> joined;
+            char* place = joined.data();
+            ((std::memcpy(place, &values, sizeof values), place += sizeof values), ...);
+            m_bytes.append(joined.data(), joined.size());
+        } else {
+            (put_one(values), ...);
+        }
     }
 
     template <class... Values>

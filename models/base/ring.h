@@ -32,8 +32,8 @@ public:
     /// Prefetches the slots that the next take() and push() use.
     void warm() const {
         constexpr int kLines = sizeof(Item) > 32 ? 2 : 1;
-        prefetch<kLines>(front_address());
-        prefetch<kLines>(m_slots.data() + (m_tail & m_mask));
+        prefetch_any<kLines>(front_address());
+        prefetch_any<kLines>(m_slots.data() + (m_tail & m_mask));
     }
 
     /// Appends a slot that holds whatever was last there, so that its storage can be reused.

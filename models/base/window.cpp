@@ -36,12 +36,16 @@ void sort_by_key(std::span<CalendarEntry> entries) {
 Region Window::add_region() {
     invariant(m_places.size() < (1U << (64 - Entry::kOrderBits)), "regions fit their field");
     m_places.emplace_back();
-    m_warmers.emplace_back();
+    m_first_warmers.push_back(m_first_warmers.back());
     return static_cast<Region>(m_places.size() - 1);
 }
 
 void Window::on_warm(Region region, Callback<WarmStep> warm, std::uint32_t least_entries) {
-    m_warmers[number_of(region)].push_back({warm, least_entries});
+    const std::size_t next = number_of(region) + 1;
+    m_warmers.insert(m_warmers.begin() + m_first_warmers[next], {warm, least_entries});
+    for (std::uint32_t& first : std::span(m_first_warmers).subspan(next)) {
+        ++first;
+    }
 }
 
 std::size_t Window::fill(std::span<const Source> sources) {
@@ -76,6 +80,8 @@ std::size_t Window::fill(std::span<const Source> sources) {
             copy.key = number << Entry::kOrderBits | entry.order();
         }
     }
+    // take_filled() looks beyond the end.
+    std::fill_n(m_entries.begin() + total, kPrefetchDistance, m_entries.front());
     m_opened = 0;
     m_end = m_entries.data();
     return taken;
@@ -85,8 +91,9 @@ bool Window::open_next() {
     if (m_opened == m_shares.size()) {
         return false;
     }
-    warm(m_opened + 1, WarmStep::through_pointers);
-    warm(m_opened + 2, WarmStep::own_members);
+    warm(m_opened + 1, WarmStep::further);
+    warm(m_opened + 2, WarmStep::through_pointers);
+    warm(m_opened + 3, WarmStep::own_members);
     m_next = m_end;
     m_end += m_shares[m_opened++].count;
     sort_by_key({m_next, m_end});
@@ -99,14 +106,17 @@ void Window::warm(std::size_t share, WarmStep step) const {
     if (share >= m_shares.size()) {
         return;
     }
-    for (const Warmer& warmer : m_warmers[m_shares[share].region]) {
-        if (m_shares[share].count >= warmer.least_entries) {
-            warmer.warm(step);
+    const auto [region, count] = m_shares[share];
+    for (std::uint32_t index = m_first_warmers[region]; index < m_first_warmers[region + 1];
+         ++index) {
+        if (count >= m_warmers[index].least_entries) {
+            m_warmers[index].warm(step);
         }
     }
 }
 
-void Window::make_room() {
+[[gnu::noinline]] void Window::add_with_more_room(const Event& event, std::uint64_t argument,
+                                                  std::uint64_t key) {
     constexpr std::size_t kLeast = 64;
     std::vector<Entry> larger(m_next_added, m_added_end);
     const std::size_t waiting = larger.size();
@@ -114,6 +124,7 @@ void Window::make_room() {
     m_added = std::move(larger);
     m_next_added = m_added.data();
     m_added_end = m_added.data() + waiting;
+    insert(event, argument, key);
 }
 
 }  // namespace hcasim

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <span>
 #include <vector>
 
@@ -34,15 +33,12 @@ public:
     Region region() const { return static_cast<Region>(m_shares[m_opened - 1].region); }
 
     /// For the open region, and no earlier than the last one taken.
-    void add(const Entry& entry) {
+    void add(const Event& event, std::uint64_t argument, std::uint64_t key) {
         if (m_added_end == m_added.data() + m_added.size()) [[unlikely]] {
-            make_room();
+            add_with_more_room(event, argument, key);
+        } else {
+            insert(event, argument, key);
         }
-        Entry* place = m_added_end++;
-        for (; place != m_next_added && place[-1].key > entry.key; --place) {
-            *place = place[-1];
-        }
-        *place = entry;
     }
 
     /// The open region's next entry, or null. It lasts until add().
@@ -69,13 +65,19 @@ private:
     };
 
     const Entry* take_filled() {
-        const Entry& soon = m_next[kPrefetchDistance];
-        prefetch<2>(soon.owner);
-        prefetch(std::bit_cast<const void*>(soon.argument));
+        m_next[kPrefetchDistance].warm<2>();
         return m_next++;
     }
 
-    void make_room();
+    void insert(const Event& event, std::uint64_t argument, std::uint64_t key) {
+        Entry* place = m_added_end++;
+        for (; place != m_next_added && place[-1].key > key; --place) {
+            *place = place[-1];
+        }
+        place->set(event, argument, key);
+    }
+
+    void add_with_more_room(const Event& event, std::uint64_t argument, std::uint64_t key);
     void warm(std::size_t share, WarmStep step) const;
 
     Entry* m_next = nullptr;
@@ -84,7 +86,10 @@ private:
     Entry* m_added_end = nullptr;
     /// By region: a count, and then where its next entry goes.
     std::vector<std::uint32_t> m_places{0};
-    std::vector<std::vector<Warmer>> m_warmers{1};
+    /// In order of their regions.
+    std::vector<Warmer> m_warmers;
+    /// By region, and one more for the end.
+    std::vector<std::uint32_t> m_first_warmers{0, 0};
     std::vector<Share> m_shares;
     std::size_t m_opened = 0;
     std::vector<Entry> m_entries;

@@ -1,4 +1,4 @@
-hcasim_library(congestion
+hcasim_library(congestion PER_PACKET
   SOURCES dcqcn.cpp dcqcn_parameters.cpp hpcc.cpp ibcc.cpp nscc.cpp parameters.cpp path_selector.cpp
           reaction.cpp timely.cpp
   USES hcasim::wire

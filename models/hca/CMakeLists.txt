@@ -1,4 +1,4 @@
-hcasim_library(hca
+hcasim_library(hca PER_PACKET
   SOURCES arbiter.cpp command_unit.cpp completion_unit.cpp context_caches.cpp context_memory.cpp
           dma_read_engine.cpp dma_write_engine.cpp doorbell_unit.cpp event_unit.cpp hca.cpp
           link_port.cpp parameters.cpp queue_pair.cpp receive_transport.cpp record_reader.cpp

@@ -77,7 +77,7 @@ void ContextCaches::erase_region(const hca_mr_context& region) {
 }
 
 void ContextCaches::install(Table& table, std::uint64_t key) {
-    if (m_backing_bytes != 0 && table.cache.entries() != 0 && !table.cache.find(key)) {
+    if (m_backing_bytes != 0 && table.cache.entries() != 0 && table.cache.find(key) == nullptr) {
         insert(table, key, 0);
     }
 }

@@ -71,8 +71,8 @@ private:
             return after;
         }
         ++lookups;
-        const std::optional<Ticket> fill = table.cache.find(key);
-        return fill ? std::max(*fill, after) : miss(table, key, after);
+        const Ticket* fill = table.cache.find(key);
+        return fill != nullptr ? std::max(*fill, after) : miss(table, key, after);
     }
 
     Ticket miss(Table& table, std::uint64_t key, Ticket after);

@@ -48,10 +48,12 @@ void ContextMemory::warm(WarmStep step) const {
         prefetch(&m_objects[HCA_MR]);
         return;
     }
-    prefetch<2>(m_recent_region);
+    if (step == WarmStep::through_pointers) {
+        prefetch_any<2>(m_recent_region);
+    }
     for (const auto& [number, pair] : m_recent_qps) {
         if (pair != nullptr) {
-            pair->warm();
+            step == WarmStep::further ? pair->warm_further() : pair->warm();
         }
     }
 }

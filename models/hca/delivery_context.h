@@ -19,6 +19,13 @@ class DeliveryContext : Pinned {
 public:
     DeliveryContext(Core& core, QueuePair& qp);
 
+    /// Prefetches what each packet touches.
+    void warm() const {
+        prefetch<3>(this);
+        prefetch<3>(&m_nscc);
+        prefetch<2>(&m_initiator);
+    }
+
     // As sender
     void open(wire::Psn first_psn);
     bool can_send() const;

@@ -127,6 +127,10 @@ void Hca::Stages::connect_prefetches() {
 
 /// All that a data packet touches, either way.
 void Hca::Stages::warm(WarmStep step) const {
+    core.contexts.warm(step);
+    if (step == WarmStep::further) {
+        return;
+    }
     if (step == WarmStep::own_members) {
         prefetch<2>(&core);
         prefetch<6>(&core.signal);
@@ -141,7 +145,6 @@ void Hca::Stages::warm(WarmStep step) const {
     } else {
         dma_write.dma.warm();
     }
-    core.contexts.warm(step);
     pcie.warm(step);
     scheduler.warm(step);
     wqe_fetch.grants_in.warm(step);

@@ -100,6 +100,8 @@ void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
 }
 
 void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
+    // Switches have read only its first cache line.
+    prefetch<2>(&packet->header.payload_length);
     if (m_core.port_enabled) [[likely]] {
         m_faults.pass(packet);
     } else {

@@ -67,6 +67,16 @@ transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
         .reorder_tolerance = core.reorder_tolerance};
 }
 
+void QueuePair::warm_further() const {
+    if (!requests.empty()) {
+        prefetch<2>(requests.front_address());
+        prefetch(sends.front_address());
+    }
+    if (delivery) {
+        delivery->warm();
+    }
+}
+
 void QueuePair::reset() {
     const std::uint32_t first = context.send_ring.first_index;
     context.state = HCA_QP_RESET;

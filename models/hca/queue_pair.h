@@ -78,6 +78,9 @@ struct QueuePair : Contender, Pinned {
         prefetch<4>(&holds_receive);
     }
 
+    /// And what that points to.
+    void warm_further() const;
+
     /// Forgets every WQE, PSN and saved response.
     void reset();
     /// What its timer calls.

@@ -51,8 +51,7 @@ void Kernel::drive() {
     }
     bool proceed = false;
     try {
-        proceed = m_calendar.run_until(
-            std::min(from_sc_time(sc_core::sc_time_stamp()) + m_quantum, m_limit));
+        proceed = m_calendar.run_until(std::min(systemc_now() + m_quantum, m_limit));
         proceed = proceed && (!m_observer || m_observer());
     } catch (...) {
         if (!m_inside_run) {
@@ -73,7 +72,7 @@ void Kernel::drive() {
 
 void Kernel::wake_at(Time when) {
     if (when <= m_limit) {
-        m_wake.notify(annotation_for(std::max(when, from_sc_time(sc_core::sc_time_stamp()))));
+        m_wake.notify(annotation_for(std::max(when, systemc_now())));
     }
 }
 

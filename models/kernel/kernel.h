@@ -17,15 +17,20 @@ inline Time from_sc_time(const sc_core::sc_time& time) {
     return Time::ps(static_cast<std::int64_t>(time.value()));
 }
 
+/// What sc_time_stamp() gives, without a call into the library.
+inline Time systemc_now() {
+    return from_sc_time(sc_core::sc_get_curr_simcontext()->time_stamp());
+}
+
 /// The instant that a TLM-2.0 timing annotation stands for, but not one that the calendar has
 /// passed.
 inline Time annotated_time(const Calendar& calendar, const sc_core::sc_time& delay) {
-    return std::max(from_sc_time(sc_core::sc_time_stamp()) + from_sc_time(delay), calendar.now());
+    return std::max(systemc_now() + from_sc_time(delay), calendar.now());
 }
 
 /// The annotation that stands for an instant.
 inline sc_core::sc_time annotation_for(Time when) {
-    return to_sc_time(when - from_sc_time(sc_core::sc_time_stamp()));
+    return to_sc_time(when - systemc_now());
 }
 
 /// The one SystemC process, which drives the calendar that every model shares.
@@ -36,6 +41,8 @@ public:
     explicit Kernel(const sc_core::sc_module_name& name, Time quantum = {});
 
     Calendar& calendar() { return m_calendar; }
+
+    void set_quantum(Time quantum) { m_quantum = quantum; }
 
     /// Finishes elaboration, so that sockets can be used, but runs nothing of the calendar.
     void elaborate();

@@ -38,7 +38,7 @@ public:
         }
         sc_core::sc_time delay;
         if (m_held_until != Time{}) [[unlikely]] {
-            delay = annotation_for(std::max(m_held_until, from_sc_time(sc_core::sc_time_stamp())));
+            delay = annotation_for(std::max(m_held_until, systemc_now()));
         }
         m_blocked = this->forward(item, tlm::BEGIN_REQ, delay) == tlm::TLM_ACCEPTED;
     }

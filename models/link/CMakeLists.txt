@@ -1,4 +1,4 @@
-hcasim_library(link
+hcasim_library(link PER_PACKET
   SOURCES dcb.cpp ets_arbiter.cpp fault_rule.cpp faults.cpp fec.cpp parameters.cpp port.cpp
           port_state.cpp vl_arbiter.cpp
   USES hcasim::wire

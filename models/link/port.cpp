@@ -208,7 +208,7 @@ void Port::explain_arrival(Time head_left) {
 wire::Packet* Port::dequeue(unsigned lane_number) {
     Lane& lane = m_lanes[lane_number];
     wire::Packet* packet = lane.queue().take();
-    prefetch(packet->next);
+    prefetch_any(packet->next);
     lane.queued_bytes -= packet->frame_bytes();
     if (lane.queue().empty()) {
         m_backlogged ^= lane_bit(lane_number);
@@ -282,7 +282,7 @@ void Port::warm_event() const {
         m_warm_owner();
     }
     if (m_backlogged != 0) {
-        prefetch(m_lanes.lanes[std::countr_zero(m_backlogged)].normal.first());
+        prefetch_any(m_lanes.lanes[std::countr_zero(m_backlogged)].normal.first());
     }
 }
 

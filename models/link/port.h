@@ -134,7 +134,7 @@ public:
             prefetch<3>(this);
             prefetch(&m_lanes.lanes[lane]);
         } else {
-            prefetch(m_lanes.lanes[lane].normal.first());
+            prefetch_any(m_lanes.lanes[lane].normal.first());
         }
     }
     void add_tap(Tap& tap);

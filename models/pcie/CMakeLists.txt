@@ -1,4 +1,4 @@
-hcasim_library(pcie
+hcasim_library(pcie PER_PACKET
   SOURCES bar.cpp bus_master.cpp link.cpp parameters.cpp switch.cpp
   USES hcasim::kernel
   PRIVATE fmt::fmt)

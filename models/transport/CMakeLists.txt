@@ -1,4 +1,4 @@
-hcasim_library(transport
+hcasim_library(transport PER_PACKET
   SOURCES request_packet.cpp requester.cpp requester_selective.cpp responder.cpp
           responder_selective.cpp response_queue.cpp scoreboard.cpp uet_initiator.cpp
   USES hcasim::wire)

@@ -33,9 +33,7 @@ public:
         const bool far_ahead =
             latest.since(expected) > wire::kSackBits && !latest.precedes(expected);
         header.sack_base = far_ahead ? latest - (wire::kSackBits - 1) : expected + 1;
-        for (std::uint32_t bit = 0; bit < wire::kSackBits; ++bit) {
-            header.sack_bitmap |= has(header.sack_base + bit) ? std::uint64_t{1} << bit : 0;
-        }
+        header.sack_bitmap = m_arrived.word_from(header.sack_base);
     }
 
     bool operator==(const Arrivals&) const = default;

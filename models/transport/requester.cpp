@@ -85,9 +85,10 @@ void Requester::start(WorkRequest& request) {
 }
 
 Transmission Requester::next_packet(SendQueue queue) {
-    if (m_repair) {
-        return next_repair(queue);
-    }
+    return m_repair ? next_repair(queue) : next_in_order(queue);
+}
+
+Transmission Requester::next_in_order(SendQueue queue) {
     WorkRequest& request = queue[m_sending];
     if (m_sending == m_unstarted) {
         start(request);

@@ -123,6 +123,7 @@ private:
 
     bool reliable() const { return m_attributes.service == Service::rc; }
     bool drained() const { return m_oldest == m_unstarted; }
+    Transmission next_in_order(SendQueue queue);
     std::uint32_t packets_of(const WorkRequest& request) const;
     Psn end_of(const WorkRequest& request) const;
     /// Distance from the oldest unacknowledged PSN, which orders all that are outstanding.

@@ -91,7 +91,8 @@ void Requester::plan_repair(SendQueue queue) {
     m_scoreboard.review_repair(tolerance);
     m_repair.reset();
     std::uint32_t index = m_oldest;
-    for (std::uint32_t rank = 0; rank < m_scoreboard.reach() && !m_repair && !m_failed; ++rank) {
+    const std::uint32_t reach = m_scoreboard.reach(tolerance);
+    for (std::uint32_t rank = 0; rank < reach && !m_repair && !m_failed; ++rank) {
         const Psn psn = m_unacknowledged + rank;
         index += psn == end_of(queue[index]) ? 1 : 0;
         const WorkRequest& request = queue[index];

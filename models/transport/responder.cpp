@@ -149,7 +149,10 @@ ResponderActions Responder::process(const Header& request, ResponderResources& r
     if (verdict != Verdict::executed) {
         return reliable() ? refuse(verdict, request.psn) : refuse_unreliably(verdict);
     }
+    return execute(request);
+}
 
+ResponderActions Responder::execute(const Header& request) {
     m_nak_given = false;
     if (m_reply && !m_reply->syndrome.is_ack()) {
         acknowledge();

@@ -101,6 +101,7 @@ private:
     Verdict check_receive_buffer(const Header& request) const;
     Verdict check_key(const Header& request, ResponderResources& resources) const;
 
+    ResponderActions execute(const Header& request);
     ResponderActions execute_transfer(const Header& request);
     ResponderActions execute_read_or_atomic(const Header& request);
     ResponderActions refuse(Verdict verdict, Psn psn);

@@ -87,9 +87,10 @@ bool Scoreboard::answer_lost(Psn psn, std::uint32_t tolerance) const {
     return executed(psn) && !answered(psn) && overdue(psn, m_response_horizon, tolerance);
 }
 
-std::uint32_t Scoreboard::reach() const {
-    return std::min(std::max({m_request_horizon, m_response_horizon, m_given_up}),
-                    kSelectiveWindow);
+std::uint32_t Scoreboard::reach(std::uint32_t tolerance) const {
+    const std::uint32_t horizon = std::max(m_request_horizon, m_response_horizon);
+    const std::uint32_t overtaken = horizon - std::min(horizon, tolerance);
+    return std::min(std::max(overtaken, m_given_up), kSelectiveWindow);
 }
 
 }  // namespace hcasim::transport

@@ -37,7 +37,7 @@ public:
     bool request_lost(Psn psn, std::uint32_t tolerance) const;
     bool answer_lost(Psn psn, std::uint32_t tolerance) const;
     /// No PSN this far or further from the oldest can be lost.
-    std::uint32_t reach() const;
+    std::uint32_t reach(std::uint32_t tolerance) const;
 
     bool operator==(const Scoreboard&) const = default;
 

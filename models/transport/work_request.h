@@ -76,12 +76,17 @@ struct WorkRequest {
 
 /// A view of the ring of work requests, which its owner fills. Indices run on and wrap at 2^32.
 struct SendQueue {
-    /// A power of two of them.
-    std::span<WorkRequest> slots;
-    /// One past the newest request.
-    std::uint32_t tail = 0;
+    /// There is a power of two of `slots`.
+    SendQueue(std::span<WorkRequest> slots, std::uint32_t end)
+        : first_slot(slots.data()), mask(static_cast<std::uint32_t>(slots.size() - 1)), tail(end) {}
 
-    WorkRequest& operator[](std::uint32_t index) const { return slots[index & (slots.size() - 1)]; }
+    WorkRequest& operator[](std::uint32_t index) const { return first_slot[index & mask]; }
+
+    // Not a span, so that it is passed in two registers.
+    WorkRequest* first_slot;
+    std::uint32_t mask;
+    /// One past the newest request.
+    std::uint32_t tail;
 };
 
 }  // namespace hcasim::transport

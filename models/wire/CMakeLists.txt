@@ -1,4 +1,4 @@
-hcasim_library(wire SOURCES aeth.cpp analyser.cpp headers.cpp USES hcasim::base PRIVATE fmt::fmt)
+hcasim_library(wire PER_PACKET SOURCES aeth.cpp analyser.cpp headers.cpp USES hcasim::base PRIVATE fmt::fmt)
 
 # Apart, so that the adapter model needs neither zlib nor libpcap.
 if(NOT HCASIM_MODEL_ONLY)

@@ -63,13 +63,13 @@ struct alignas(64) Packet {
     std::uint8_t congestion = 0;
     /// Ethernet only: the DSCP, and then the two bits of ECN.
     std::uint8_t traffic_class = 0;
+    /// Its payload is a TCP segment, and of `header` only the QP and the length count.
+    bool raw = false;
+    Pds pds;
 
     TransportHeader header;
     /// Empty unless the bytes are carried. Timing never depends on it.
     std::vector<std::byte> payload;
-    /// Its payload is a TCP segment, and of `header` only the QP and the length count.
-    bool raw = false;
-    Pds pds;
     // Kept only if congestion control asks: when a request left, and what it met. An ACK has those
     // of the request that it answers.
     Time stamp;
@@ -79,8 +79,8 @@ struct alignas(64) Packet {
     template <class Visitor>
     void visit(Visitor visitor) {
         visitor(tail_time, receipt, source, destination, entropy, service_level, corrupt,
-                unbuffered, unsendable, congestion, traffic_class, header, payload, raw, pds, stamp,
-                hops);
+                unbuffered, unsendable, congestion, traffic_class, raw, pds, header, stamp);
+        visitor(payload, hops);
     }
 
     std::uint8_t dscp() const { return traffic_class >> 2; }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <string_view>
 #include <utility>
 
 #if HCASIM_MPI
@@ -37,6 +38,12 @@ bool Team::is_launched() {
 Team::Team() {
     int size = 1;
     int own = 0;
+    // Open MPI would spend a fifth of a second on networks that one machine has no use for.
+    const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char* all = std::getenv("OMPI_COMM_WORLD_SIZE");
+    if (here != nullptr && all != nullptr && std::string_view(here) == all) {
+        setenv("OMPI_MCA_pml", "ob1", 0);
+    }
     MPI_Init(nullptr, nullptr);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_rank(MPI_COMM_WORLD, &own);

@@ -90,8 +90,8 @@ bool Teamwork::run_until(Time limit, bool& is_interrupted) {
             return all.next != Time::never();
         }
         try {
-            m_cluster.kernel().run_until(
-                std::min(limit, all.next + m_division.lookahead - Time::ps(1)));
+            const Time lookahead = std::max(m_division.lookahead, m_least_lookahead);
+            m_cluster.kernel().run_until(std::min(limit, all.next + lookahead - Time::ps(1)));
         } catch (const SimulationError& error) {
             own.failed_at = m_cluster.calendar().now();
             failure = error.what();

@@ -17,6 +17,8 @@ public:
     /// Gives whether anything is left beyond the limit. `is_interrupted` is asked after each
     /// window, and stops them all. So does a SimulationError, which all throw.
     bool run_until(Time limit, bool& is_interrupted);
+    /// For a time in which nothing crosses between processes.
+    void set_least_lookahead(Time least) { m_least_lookahead = least; }
     /// Brings each calendar to the time of the latest, or to `least` if that is later.
     void align(Time least = {});
     /// Calendar entries that one process would not have had.
@@ -46,6 +48,7 @@ private:
     std::vector<Parcel> m_outgoing;
     std::vector<Parcel> m_incoming;
     Time m_earliest_sent = Time::never();
+    Time m_least_lookahead;
     bool m_has_merged = false;
 };
 

@@ -11,7 +11,7 @@ namespace {
 int misses_of(Cache& cache, const std::vector<std::uint64_t>& keys) {
     int misses = 0;
     for (const std::uint64_t key : keys) {
-        if (!cache.find(key)) {
+        if (cache.find(key) == nullptr) {
             cache.insert(key, key);
             ++misses;
         }
@@ -70,7 +70,8 @@ TEST(Cache, AgreesWithPlainListsOnRandomTraffic) {
             cache.erase(key);
             continue;
         }
-        ASSERT_EQ(cache.find(key), held ? std::optional{key + 100} : std::nullopt) << step;
+        const std::uint64_t* value = cache.find(key);
+        ASSERT_EQ(value != nullptr ? *value : 0, held ? key + 100 : 0) << step;
         if (!held) {
             ASSERT_EQ(cache.insert(key, key + 100),
                       set.size() == 3 ? std::optional{set.back()} : std::nullopt);
