@@ -15,7 +15,10 @@ endif()
 
 function(hcasim_optimise library)
   if(HCASIM_LTO)
-    target_compile_options(${library} PRIVATE -flto -ffat-lto-objects)
+    # A packet passes through many short functions, so inlining more than usual pays.
+    target_compile_options(${library} PRIVATE -flto -ffat-lto-objects
+      --param=max-inline-insns-auto=120 --param=max-inline-insns-single=400
+      --param=inline-unit-growth=150)
     set_property(GLOBAL APPEND PROPERTY hcasim_optimised ${library})
   endif()
 endfunction()

@@ -65,7 +65,7 @@ private:
     };
 
     const Entry* take_filled() {
-        m_next[kPrefetchDistance].warm<2>();
+        m_next[kPrefetchDistance].warm<3>();
         return m_next++;
     }
 

@@ -49,7 +49,7 @@ void ContextMemory::warm(WarmStep step) const {
         return;
     }
     if (step == WarmStep::through_pointers) {
-        prefetch_any<2>(m_recent_region);
+        prefetch_any<3>(m_recent_region);
     }
     for (const auto& [number, pair] : m_recent_qps) {
         if (pair != nullptr) {

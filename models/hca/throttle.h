@@ -50,7 +50,7 @@ private:
     Time m_notification_interval;
     Time m_next_notification;
     Time m_stamp;
-    std::vector<wire::Hop> m_hops;
+    wire::Hops m_hops;
 };
 
 }  // namespace hcasim::hca

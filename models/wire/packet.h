@@ -8,6 +8,7 @@
 #include "models/base/units.h"
 #include "models/wire/headers.h"
 #include "models/wire/pds.h"
+#include "models/wire/telemetry.h"
 
 namespace hcasim::wire {
 
@@ -32,14 +33,6 @@ constexpr std::uint8_t kCongestionExperienced = 3;
 constexpr std::uint8_t traffic_class(std::uint32_t dscp, std::uint8_t ecn = 0) {
     return static_cast<std::uint8_t>(dscp << 2 | ecn);
 }
-
-/// In-band telemetry: how a switch's port stood when the packet left it.
-struct Hop {
-    Time time;
-    Rate rate{0};
-    std::uint64_t bytes_sent = 0;
-    std::uint32_t queued_bytes = 0;
-};
 
 /// A packet in flight. What a switch reads comes first, in one cache line.
 struct alignas(64) Packet {
@@ -73,7 +66,7 @@ struct alignas(64) Packet {
     // Kept only if congestion control asks: when a request left, and what it met. An ACK has those
     // of the request that it answers.
     Time stamp;
-    std::vector<Hop> hops;
+    Hops hops;
 
     /// Shows all that travels with it.
     template <class Visitor>
@@ -88,6 +81,8 @@ struct alignas(64) Packet {
     std::uint32_t frame_bytes() const { return receipt.frame_bytes; }
     std::uint8_t lane() const { return receipt.lane; }
 };
+
+static_assert(sizeof(Packet) <= 192, "a congested cluster holds millions");
 
 using PacketPool = Pool<Packet>;
 
