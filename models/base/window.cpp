@@ -66,7 +66,11 @@ std::size_t Window::fill(std::span<const Source> sources) {
 
     m_shares.clear();
     std::uint32_t total = 0;
-    for (std::uint32_t region = 0; region < m_places.size(); ++region) {
+    // To and fro, so that a window starts with the regions that are still in the cache.
+    m_goes_back = !m_goes_back;
+    const auto regions = static_cast<std::uint32_t>(m_places.size());
+    for (std::uint32_t step = 0; step < regions; ++step) {
+        const std::uint32_t region = m_goes_back ? regions - 1 - step : step;
         if (const std::uint32_t count = std::exchange(m_places[region], total); count > 0) {
             m_shares.push_back({region, count});
             total += count;

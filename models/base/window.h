@@ -92,6 +92,7 @@ private:
     std::vector<std::uint32_t> m_first_warmers{0, 0};
     std::vector<Share> m_shares;
     std::size_t m_opened = 0;
+    bool m_goes_back = false;
     std::vector<Entry> m_entries;
     std::vector<Entry> m_added;
 };

@@ -37,6 +37,7 @@ struct Hca::Stages {
     void seat_stand_ins(QueuePair& qp) const;
     void connect_prefetches();
     void warm(WarmStep step) const;
+    void warm_sending(WarmStep step) const;
     void warm_transport() const;
     void warm_reads() const;
     void warm_writes() const;
@@ -125,9 +126,16 @@ void Hca::Stages::connect_prefetches() {
     core.calendar.on_warm(Callback<WarmStep>::to<&Stages::warm>(this));
 }
 
-/// All that a data packet touches, either way.
+/// All that a data packet touches. A host often only receives, so the sending half comes a step
+/// later, when it is known whether that has been at work.
 void Hca::Stages::warm(WarmStep step) const {
+    constexpr Time kLately = Time::us(4);
     core.contexts.warm(step);
+    if (step != WarmStep::own_members &&
+        scheduler.has_issued_since(core.calendar.now() - kLately)) {
+        warm_sending(step == WarmStep::further ? WarmStep::through_pointers
+                                               : WarmStep::own_members);
+    }
     if (step == WarmStep::further) {
         return;
     }
@@ -135,9 +143,7 @@ void Hca::Stages::warm(WarmStep step) const {
         prefetch<2>(&core);
         prefetch<6>(&core.signal);
         core.caches.warm();
-        prefetch(&wqe_fetch.grants_out);
-        prefetch<2>(&wqe_fetch.dma);
-        prefetch<3>(&transmit.reads);
+        scheduler.warm(step);
         transmit.warm();
         prefetch<3>(&receive.writes);
         prefetch<2>(&receive.atomic_dma + 1);
@@ -146,13 +152,23 @@ void Hca::Stages::warm(WarmStep step) const {
         dma_write.dma.warm();
     }
     pcie.warm(step);
-    scheduler.warm(step);
-    wqe_fetch.grants_in.warm(step);
-    transmit.grants.warm(step);
-    dma_read.warm(step);
     port.warm(step);
     receive.packets.warm(step);
     dma_write.jobs.warm(step);
+}
+
+void Hca::Stages::warm_sending(WarmStep step) const {
+    if (step == WarmStep::own_members) {
+        prefetch(&wqe_fetch.grants_out);
+        prefetch<2>(&wqe_fetch.dma);
+        prefetch<3>(&transmit.reads);
+    } else {
+        scheduler.warm(step);
+    }
+    wqe_fetch.grants_in.warm(step);
+    transmit.grants.warm(step);
+    dma_read.warm(step);
+    port.packets.warm(step);
 }
 
 void Hca::Stages::warm_reads() const {

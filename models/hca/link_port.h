@@ -25,7 +25,6 @@ public:
     void release(wire::Packet* packet);
 
     void warm(WarmStep step) const {
-        packets.warm(step);
         m_port.warm(step, m_usual_lane);
         if (step == WarmStep::own_members) {
             prefetch(static_cast<const link::PortOwner*>(this));

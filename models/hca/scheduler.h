@@ -26,6 +26,8 @@ public:
         }
     }
 
+    bool has_issued_since(Time time) const { return m_next_start > time; }
+
     /// Before any QP exists.
     void use(TurnOrder& order) { m_order = &order; }
 
