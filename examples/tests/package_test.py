@@ -42,6 +42,10 @@ class Package(outside.OutsideTest):
             for tree in (outside.ROOT, outside.BUILD) if b"\0" not in contents else ():
                 self.assertNotIn(f"{tree}/", contents.decode(), path)
 
+    def test_its_libraries_are_not_tied_to_one_version_of_gcc(self):
+        (library,) = self.prefix.rglob("libhcasim_hca.a")
+        self.assertFalse(b".gnu.lto_" in library.read_bytes())
+
     def test_each_header_finds_those_that_it_includes(self):
         headers = self.prefix / "include/hcasim"
         self.assertTrue((headers / "models/hca/hca.h").exists())

@@ -133,5 +133,16 @@ TEST(Selective, EndsThatDisagreeFailCleanly) {
     }
 }
 
+TEST(Selective, ASackBitmapSpansWordsAndTheWrapOfPsns) {
+    PsnWindow window;
+    for (const std::uint32_t psn : {0xFFFFF0U, 0xFFFFFFU, 0U, 47U, 48U}) {
+        window.set(Psn{psn});
+    }
+    EXPECT_EQ(window.word_from(Psn{0xFFFFF0}), 0x8000'0000'0001'8001);
+    EXPECT_EQ(window.word_from(Psn{0}), 0x0001'8000'0000'0001);
+    window.set(Psn{47}, false);
+    EXPECT_EQ(window.word_from(Psn{47}), 2);
+}
+
 }  // namespace
 }  // namespace hcasim::transport::test

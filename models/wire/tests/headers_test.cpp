@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "models/wire/framing.h"
+#include "models/wire/telemetry.h"
 
 namespace hcasim::wire {
 namespace {
@@ -63,6 +64,18 @@ TEST(Pkeys, TwoLimitedMembersDoNotMatch) {
     EXPECT_FALSE(pkeys_match(0x7FFF, 0x7FFF));
     EXPECT_FALSE(pkeys_match(0x8001, 0x8002));
     EXPECT_FALSE(pkeys_match(0x8000, 0x8000));
+}
+
+TEST(Hops, ACopyIsItsOwnAndAnEmptyOneReplacesIt) {
+    Hops first;
+    first.push_back({.queued_bytes = 7});
+    Hops second = first;
+    first.begin()->queued_bytes = 8;
+    ASSERT_EQ(second.size(), 1);
+    EXPECT_EQ(second.begin()->queued_bytes, 7);
+    const Hops none;
+    second = none;
+    EXPECT_EQ(second.begin(), second.end());
 }
 
 }  // namespace
