@@ -157,11 +157,11 @@ void Simulation::look_ahead(bool cables_are_idle) {
         return;
     }
     // A quantum ends a window. One this long still answers an interrupt promptly.
-    constexpr Time kQuantum = Time::us(4);
-    m_cluster.kernel().set_quantum(kQuantum);
-    m_cluster.calendar().set_lookahead(cables_are_idle ? kQuantum : m_cluster.least_latency());
+    constexpr Time kLongQuantum = Time::us(4);
+    m_cluster.kernel().set_quantum(kLongQuantum);
+    m_cluster.calendar().set_lookahead(cables_are_idle ? kLongQuantum : m_cluster.least_latency());
     if (m_teamwork) {
-        m_teamwork->set_least_lookahead(cables_are_idle ? kQuantum : Time{});
+        m_teamwork->set_least_lookahead(cables_are_idle ? kLongQuantum : Time{});
     }
 }
 

@@ -16,11 +16,11 @@ constexpr Time kLookahead = Time::ns(300);
 struct TokenWorld {
     struct Node {
         void on_token(std::uint64_t token) {
-            Calendar& calendar = world.calendar;
-            world.steps_back += calendar.now() < world.last ? 1 : 0;
-            world.last = calendar.now();
-            seen.emplace_back(calendar.now(), token);
-            if (calendar.now() >= fails_at) {
+            Calendar& shared = world.calendar;
+            world.steps_back += shared.now() < world.last ? 1 : 0;
+            world.last = shared.now();
+            seen.emplace_back(shared.now(), token);
+            if (shared.now() >= fails_at) {
                 throw SimulationError(std::to_string(fails_at.in_ps()));
             }
             if (seen.size() > 2000) {
@@ -31,9 +31,9 @@ struct TokenWorld {
             if (random.below(3) == 0) {
                 const Node& other = world.nodes[random.below(kNodes)];
                 // A cable has an event of its own at each end.
-                calendar.schedule(calendar.now() + kLookahead + delay, other.from[number], token);
+                shared.schedule(shared.now() + kLookahead + delay, other.from[number], token);
             } else {
-                calendar.schedule(calendar.now() + delay, from[random.below(2) + kNodes], token);
+                shared.schedule(shared.now() + delay, from[random.below(2) + kNodes], token);
             }
         }
 
