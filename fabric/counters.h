@@ -12,6 +12,7 @@ struct SwitchCounters {
     std::uint64_t head_of_line_blocked = 0;
     std::uint64_t flowlets = 0;
     std::uint64_t trimmed = 0;
+    std::uint64_t congested_responses = 0;
 
     static constexpr auto fields() {
         using C = SwitchCounters;
@@ -24,6 +25,8 @@ struct SwitchCounters {
             {"flowlets", &C::flowlets, "Times that a switch chose a port for a flow after a gap"},
             {"trimmed", &C::trimmed,
              "Ultra Ethernet requests that a switch cut down to their headers"},
+            {"congested_read_responses", &C::congested_responses,
+             "Ultra Ethernet read responses that met a queue at which a request is trimmed"},
         });
     }
 };

@@ -10,9 +10,12 @@ void Switch::forward_uet(wire::Packet* packet, std::uint32_t output) {
     const bool is_request = packet->ecn() != 0 && !packet->pds.trimmed;
     const bool is_lossless = (m_settings.link.lossless() & link::lane_bit(packet->lane())) != 0;
     const std::uint32_t queued = port.queued_bytes(packet->lane());
-    const bool overflows = is_request && !is_lossless &&
-                           (queued >= m_buffer->plan().ports[output].trim_above ||
-                            !m_buffer->may_queue(packet->lane(), queued));
+    const bool is_full = !is_lossless && (queued >= m_buffer->plan().ports[output].trim_above ||
+                                          !m_buffer->may_queue(packet->lane(), queued));
+    const bool overflows = is_request && is_full;
+    if (is_full && wire::info(packet->header.opcode).kind == wire::PacketKind::read_response) {
+        ++m_counters.congested_responses;
+    }
     const bool is_urgent = packet->pds.trimmed ||
                            wire::info(packet->header.opcode).kind == wire::PacketKind::acknowledge;
     if (overflows ? !trim(*packet, output) : !is_urgent && !joins_ethernet_queue(*packet, output)) {

@@ -369,6 +369,13 @@ void Simulation::report_fabric(Time zero) {
             result.symptoms = fabric::find_symptoms(m_cluster.fabric(island).network());
         }
     }
+    if (const std::uint64_t count = m_result.counters.fabric.switches.congested_responses) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.push_back(
+            fmt::format("{} read responses met a full queue. Ultra Ethernet would slow them, which "
+                        "is not modelled, so these figures would mislead. Use writes, or --pfc on",
+                        count));
+    }
     report_gateways();
     if (m_result.wants_slowdown && m_cluster.islands() == 1) {
         m_result.slowdown = slowdown_by_size(m_result.flows, plan);
