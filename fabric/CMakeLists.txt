@@ -11,7 +11,7 @@ hcasim_library(topology
 hcasim_library(fabric PER_PACKET
   SOURCES blockages.cpp changes.cpp chips.cpp devices.cpp event_rule.cpp export.cpp fabric.cpp gateway.cpp
           inventory.cpp link_state.cpp media.cpp
-          network.cpp parameters.cpp plan.cpp round_trip.cpp switch.cpp switch_paths.cpp switch_trimming.cpp
+          network.cpp parameters.cpp plan.cpp round_trip.cpp switch.cpp switch_detours.cpp switch_paths.cpp switch_trimming.cpp
           switch_settings.cpp
           checks/check.cpp checks/ethernet.cpp checks/infiniband.cpp checks/routing.cpp
           ethernet/buffer_plan.cpp ethernet/headroom_table.cpp ethernet/pause_watch.cpp

@@ -96,7 +96,7 @@ std::vector<CableEnd> Network::all_ports() const {
 
 void Network::install(const Routes& routes, std::uint32_t node) {
     m_switches[node]->forwarding() = routes.tables[node];
-    m_switches[node]->set_layered(routes.layered);
+    m_switches[node]->set_layers(routes.layers);
 }
 
 void Network::configure() {

@@ -25,15 +25,26 @@ std::vector<bool> cables_up_at_first(const Topology& topology, std::span<const C
     return damage.cables_up();
 }
 
-/// Switches that move RDMA between two priorities need PFC on both.
-link::Parameters with_both_layers(link::Parameters link, const Topology& topology) {
-    const unsigned half = link.lanes / 2;
+std::uint8_t layers_for(const Parameters& parameters, const Topology& topology,
+                        std::uint32_t lanes) {
+    if (lanes < 2 || std::ranges::none_of(topology.cables, &Cable::raises)) {
+        return 1;
+    }
+    const bool has_third_group =
+        topology.shape == Shape::dragonfly && topology.switches.back().group >= 2;
+    const bool detours =
+        has_third_group && parameters.routing == Routing::adaptive && lanes >= kLayersWithDetours;
+    return detours ? kLayersWithDetours : 2;
+}
+
+/// Switches that move RDMA from one priority to another need PFC on each.
+link::Parameters with_all_layers(link::Parameters link, std::uint32_t layers) {
+    const unsigned width = link.lanes / layers;
     const unsigned given = link.rdma_priorities;
-    for (unsigned priority = 0; half > 0 && priority < link::kPriorities; ++priority) {
-        if ((given & link::lane_bit(priority)) != 0 &&
-            std::ranges::any_of(topology.cables, &Cable::raises)) {
-            link.rdma_priorities |= link::lane_bit(priority % half);
-            link.rdma_priorities |= link::lane_bit(priority % half + half);
+    for (unsigned priority = 0; layers > 1 && priority < link::kPriorities; ++priority) {
+        for (unsigned layer = 0; layer < layers && (given & link::lane_bit(priority)) != 0;
+             ++layer) {
+            link.rdma_priorities |= link::lane_bit(priority % width + layer * width);
         }
     }
     return link;
@@ -104,13 +115,14 @@ Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_par
       changes(resolve_changes(parameters.events, topology)),
       initial_changes(std::ranges::count(changes, std::optional<Time>{}, &Change::time)),
       up(cables_up_at_first(topology, std::span(changes).first(initial_changes))),
-      m_devices(topology, {parameters.switches, with_both_layers(link, topology)},
+      m_layers(layers_for(parameters, topology, link.lanes)),
+      m_devices(topology, {parameters.switches, with_all_layers(link, m_layers)},
                 parameters.switch_rules, std::move(hosts)),
       m_cables(cables_by_port(topology)),
       m_host_cables(cables_by_host(topology)),
       m_route_options{.engine = parameters.engine,
                       .with_groups = parameters.routing != Routing::fixed || link.framing.has_ip(),
-                      .lanes = link.lanes},
+                      .layers = m_layers},
       m_tables_path(tables_path_for(parameters, topology)) {
     if (!parameters.roots.empty()) {
         m_route_options.roots = find_roots(parameters.roots, topology);
@@ -339,7 +351,7 @@ std::uint32_t Plan::paused_priorities(std::uint32_t node, std::uint32_t port) co
     const int count =
         std::max(std::popcount<unsigned>(lossless & link.rdma_priorities), lossless == 0 ? 0 : 1);
     const bool has_layers = topology.cables[m_cables[node][port]].dimension != 0;
-    return count * (has_layers ? 2 : 1);
+    return count * (has_layers ? std::max<int>(m_layers, 2) : 1);
 }
 
 const HeadroomTable& Plan::headroom_table(const std::string& path) const {

@@ -98,6 +98,8 @@ private:
     void check_lids() const;
     void check_manager() const;
 
+    /// Of VLs, while the topology is whole.
+    std::uint8_t m_layers;
     Devices m_devices;
     std::vector<std::vector<std::uint32_t>> m_cables;
     std::vector<std::uint32_t> m_host_cables;

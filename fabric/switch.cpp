@@ -173,8 +173,9 @@ void Switch::on_departure(std::uint32_t output, wire::Packet& packet) {
         // The counters include this packet, which has yet to take its time.
         const std::uint64_t sent = port.counters().port_xmit_bytes - packet.frame_bytes() +
                                    port.counters().port_xmit_packets * m_gap_bytes;
-        packet.hops.push_back(
-            {m_calendar.now(), port.rate(), sent, port.queued_bytes(packet.lane())});
+        packet.hops.push_back({m_calendar.now(), port.rate(), sent,
+                               port.queued_bytes(packet.lane()),
+                               std::uint64_t{m_number} << 32 | output});
     }
 }
 

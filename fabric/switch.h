@@ -45,7 +45,8 @@ public:
 
     /// Its tables, which count only if the plan needs tables.
     Forwarding& forwarding() { return m_forwarding; }
-    void set_layered(bool layered) { m_layered = layered; }
+    /// As in Routes, once its cables are plugged.
+    void set_layers(std::uint8_t layers);
     link::SlToVl& sl_to_vl() { return m_sl_to_vl; }
 
     /// The port, and the lane there, whose buffer a queued packet holds.
@@ -86,6 +87,10 @@ private:
     void forward_uet(wire::Packet* packet, std::uint32_t output);
     bool trim(wire::Packet& packet, std::uint32_t output);
 
+    // In switch_detours.cpp.
+    std::uint32_t weigh_detour(const wire::Packet& packet, std::uint32_t leaf,
+                               std::uint32_t shortest);
+
     // In switch_paths.cpp.
     static Choice choice_for(const Plan& plan);
     std::uint32_t route(const wire::Packet& packet);
@@ -103,7 +108,7 @@ private:
     link::SlToVl m_sl_to_vl;
     Choice m_choice;
     bool m_by_rule;
-    bool m_layered = false;
+    std::uint8_t m_layers = 1;
     bool m_sets_fecn;
     bool m_trims;
     bool m_marks_at_enqueue;
@@ -122,6 +127,10 @@ private:
 
     Forwarding m_forwarding;
     std::vector<Flowlet> m_flowlets;
+    /// In a dragonfly with detours: its cables to other groups.
+    std::vector<PortIndex> m_global_ports;
+    /// For each such cable of its whole group, the port that leads there.
+    std::vector<PortIndex> m_detour_ports;
     /// By port: when it will have made up for the trimmed packets that it has sent.
     std::vector<Time> m_trims_paid_at;
     std::vector<const Cable*> m_cables;

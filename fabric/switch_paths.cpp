@@ -30,9 +30,13 @@ std::uint32_t Switch::route(const wire::Packet& packet) {
     if (host >= m_forwarding.ports.size() || m_forwarding.ports[host] == kNoPort) {
         return kNone;
     }
-    const std::span<const PortIndex> group = m_forwarding.group_towards(m_around.leaf_of[host]);
-    return m_choice == Choice::by_table || group.empty() ? m_forwarding.ports[host]
-                                                         : choose(group, packet);
+    const std::uint32_t leaf = m_around.leaf_of[host];
+    const std::span<const PortIndex> group = m_forwarding.group_towards(leaf);
+    if (m_choice == Choice::by_table || group.empty()) {
+        return m_forwarding.ports[host];
+    }
+    const std::uint32_t shortest = choose(group, packet);
+    return m_layers == kLayersWithDetours ? weigh_detour(packet, leaf, shortest) : shortest;
 }
 
 std::uint32_t Switch::route_by_rule(std::uint32_t host, const wire::Packet& packet) {
@@ -109,7 +113,7 @@ std::uint32_t Switch::least_loaded(std::span<const PortIndex> ports, const wire:
 }
 
 std::uint8_t Switch::lane_for(const wire::Packet& packet, std::uint32_t output) const {
-    if (!m_layered) [[likely]] {
+    if (m_layers == 1) [[likely]] {
         return m_buffer ? packet.lane() : m_sl_to_vl[packet.service_level];
     }
     const std::uint8_t lane =
@@ -120,10 +124,10 @@ std::uint8_t Switch::lane_for(const wire::Packet& packet, std::uint32_t output) 
     if (out == nullptr || !out->joins_switches() || lane == link::kManagementLane || !is_lossless) {
         return lane;
     }
-    const std::uint32_t half = m_around.plan.link.lanes / 2;
+    const std::uint32_t width = m_around.plan.link.lanes / m_layers;
     const auto [input, input_lane] = input_of(packet.receipt);
-    const bool upper = is_in_upper_layer(*out, m_cables[input], input_lane >= half);
-    return static_cast<std::uint8_t>(lane % half + (upper ? half : 0));
+    const std::uint32_t layer = next_layer(*out, m_cables[input], input_lane / width, m_layers);
+    return static_cast<std::uint8_t>(lane % width + layer * width);
 }
 
 }  // namespace hcasim::fabric

@@ -30,12 +30,15 @@ private:
                 return;
             }
             const std::optional<link::VlTables> tables = qos.arbitration(on_switch, lanes);
-            const bool layered = on_switch && m_plan.needs_tables() && m_plan.routes().layered;
+            const std::uint32_t layers =
+                on_switch && m_plan.needs_tables() ? m_plan.routes().layers : 1;
+            const std::uint32_t width = lanes / layers;
             for (const auto [dscp, level] : m_usage.markings) {
                 const std::uint32_t lane = qos.sl_to_vl(on_switch, lanes).at(level);
                 std::set<std::uint32_t> used{lane};
-                if (layered && lane != link::kManagementLane) {
-                    used.insert({lane % (lanes / 2), lane % (lanes / 2) + lanes / 2});
+                for (std::uint32_t layer = 0; layer < layers && lane != link::kManagementLane;
+                     ++layer) {
+                    used.insert(lane % width + layer * width);
                 }
                 check_lanes(level, used, tables, on_switch ? "switches" : "adapters");
             }

@@ -29,7 +29,7 @@ private:
     }
 
     static bool is_safe(const Routes& routes) {
-        return routes.layered || routes.engine == Engine::ftree || routes.engine == Engine::updn;
+        return routes.layers > 1 || routes.engine == Engine::ftree || routes.engine == Engine::updn;
     }
 
     void check_engine(const Routes& routes) {

@@ -244,7 +244,7 @@ void SubnetManager::set_routes(const FoundNode& found) {
         Switch& target = m_network.switch_at(node);
         target.forwarding().groups = table.groups;
         target.forwarding().group_of = table.group_of;
-        target.set_layered(m_routes.layered);
+        target.set_layers(m_routes.layers);
     });
 }
 

@@ -102,9 +102,10 @@ private:
                 continue;
             }
             const Cable* in = arrival.edge == nullptr ? nullptr : &cables[arrival.edge->cable];
-            const bool upper = m_routes.layered &&
-                               is_in_upper_layer(cables[edge->cable], in, arrival.channel % 2 != 0);
-            const std::uint32_t channel = 2 * direction_of(m_graph, *edge) + (upper ? 1 : 0);
+            // Tables hold no detours, so their paths reach only the first two layers.
+            const std::uint32_t layer = next_layer(cables[edge->cable], in, arrival.channel % 2,
+                                                   std::min<std::uint32_t>(m_routes.layers, 2));
+            const std::uint32_t channel = 2 * direction_of(m_graph, *edge) + layer;
             std::vector<std::uint32_t>& known = m_next[arrival.channel];
             if (in != nullptr && std::ranges::find(known, channel) == known.end()) {
                 known.push_back(channel);

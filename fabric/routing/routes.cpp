@@ -198,15 +198,16 @@ Routes make_routes(const Graph& graph, const RouteOptions& options) {
                                                       : options.engine};
     const bool needs_layers = std::ranges::any_of(topology.cables, &Cable::raises);
     const bool lacks_lanes =
-        needs_layers && options.lanes < 2 && options.engine == Engine::automatic;
+        needs_layers && options.layers < 2 && options.engine == Engine::automatic;
     std::unique_ptr<Discipline> discipline =
         lacks_lanes ? nullptr : make_discipline(routes.engine, graph, options.roots);
     if (!discipline) {
         routes.engine = Engine::updn;
         discipline = make_discipline(routes.engine, graph, options.roots);
     }
-    routes.layered = needs_layers && options.lanes >= 2 &&
-                     (routes.engine == Engine::dor || routes.engine == Engine::dragonfly);
+    if (routes.engine == Engine::dor || routes.engine == Engine::dragonfly) {
+        routes.layers = options.layers;
+    }
     routes.tables.assign(graph.size(),
                          {std::vector(topology.host_count(), kNoPort),
                           {{}},

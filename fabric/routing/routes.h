@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "fabric/routing/engines.h"
@@ -25,8 +26,8 @@ struct Forwarding {
 
 struct Routes {
     Engine engine = Engine::file;
-    /// Packets move between the two halves of the VLs, as Cable::raises says.
-    bool layered = false;
+    /// The VLs are split into so many layers, and a packet moves up one where Cable::raises.
+    std::uint8_t layers = 1;
     /// By switch.
     std::vector<Forwarding> tables;
 };
@@ -35,7 +36,8 @@ struct RouteOptions {
     Engine engine = Engine::automatic;
     std::vector<std::uint32_t> roots;
     bool with_groups = false;
-    std::uint32_t lanes = 1;
+    /// The most that the VLs allow.
+    std::uint8_t layers = 1;
 };
 
 /// Throws InputError if its tables would be too large.
@@ -44,9 +46,14 @@ void check_table_size(const Topology& topology);
 /// Where the engine cannot route the graph, updn does.
 Routes make_routes(const Graph& graph, const RouteOptions& options);
 
-/// The half of the VLs that a packet takes onto a cable, from the one that it came by.
-constexpr bool is_in_upper_layer(const Cable& out, const Cable* in, bool was_upper) {
-    return out.raises || (was_upper && in != nullptr && in->dimension == out.dimension);
+/// A dragonfly's detour crosses two cables between groups, and each needs a layer.
+constexpr std::uint8_t kLayersWithDetours = 3;
+
+/// The layer of VLs that a packet takes onto a cable, after the layer that it came in by.
+constexpr std::uint32_t next_layer(const Cable& out, const Cable* in, std::uint32_t layer,
+                                   std::uint32_t layers) {
+    const std::uint32_t kept = in != nullptr && in->dimension == out.dimension ? layer : 0;
+    return std::min(kept + (out.raises ? 1 : 0), layers - 1);
 }
 
 }  // namespace hcasim::fabric

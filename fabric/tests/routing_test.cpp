@@ -46,7 +46,7 @@ TEST(Routing, TheFatTreeEngineGivesARegularTreeThePathsOfItsRule) {
 
 TEST(Routing, PathsHaveTheLengthsThatTheGeometryGives) {
     const auto lengths = [](const char* spec) {
-        const Routed routed(spec, {.lanes = 2});
+        const Routed routed(spec, {.layers = 2});
         return summarise_paths(routed.graph, routed.routes).pairs_by_switches_crossed;
     };
     // The binomial coefficients, from each of 16 corners.
@@ -78,7 +78,7 @@ TEST(Routing, ToriAndDragonfliesNeedTheirSecondLayerOfVls) {
             const Routed two(spec, {engine, {}, with_groups, 2});
             EXPECT_TRUE(find_credit_loop(two.graph, two.routes).empty()) << spec;
         }
-        EXPECT_EQ(Routed(spec, {.lanes = 1}).routes.engine, Engine::updn);
+        EXPECT_EQ(Routed(spec, {.layers = 1}).routes.engine, Engine::updn);
     }
 }
 

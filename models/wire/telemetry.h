@@ -15,6 +15,8 @@ struct Hop {
     Rate rate{0};
     std::uint64_t bytes_sent = 0;
     std::uint32_t queued_bytes = 0;
+    /// Tells the port from all others of the fabric, as packets of one QP may take several paths.
+    std::uint64_t port = 0;
 };
 
 /// A vector in the room of one pointer. Most runs never use it, and it would add a cache line to
