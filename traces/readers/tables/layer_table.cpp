@@ -120,12 +120,10 @@ private:
         m_table.is_inference = m_strategy.name == kInference;
 
         std::size_t next = 1;
-        if (m_strategy.name.starts_with("hybrid_dlrm") && words.size() > 1 && words[1][0] <= '9') {
-            m_file.count(words[next++], "the last bottom layer", kMostLayers);
-        }
-        if (m_strategy.name.starts_with("hybrid_dlrm")) {
-            m_table.notes.emplace_back(
-                "DLRM's overlap of embedding and bottom layers is not modelled");
+        const bool is_dlrm = m_strategy.name.starts_with("hybrid_dlrm");
+        m_table.overlaps_steps = m_strategy.name == "hybrid_dlrm_enhanced";
+        if (is_dlrm && words.size() > 1 && words[1][0] <= '9') {
+            read_option("dlrm_last_bottom_layer", words[next++]);
         }
         while (next < words.size()) {
             if (next + 1 == words.size()) {
@@ -138,6 +136,10 @@ private:
                                         quote(words[next - 2]), listed));
             }
             next += listed;
+        }
+        if (is_dlrm && !m_table.last_bottom_layer) {
+            m_table.notes.emplace_back(
+                "the header names no last bottom layer, so the embedding's all-to-all blocks");
         }
     }
 
@@ -177,7 +179,9 @@ private:
             // SimAI's generator may write it with a fraction.
             m_table.pipeline_bytes =
                 m_file.count(value.substr(0, value.find('.')), name, kMaxMessageBytes);
-        } else if (key != "vpp" && key != "dlrm_last_bottom_layer") {
+        } else if (key == "dlrm_last_bottom_layer" && m_strategy.name.starts_with("hybrid_dlrm")) {
+            m_table.last_bottom_layer = m_file.count(value, "the last bottom layer", kMostLayers);
+        } else if (key != "vpp") {
             m_table.notes.push_back(fmt::format("option {} is unknown, and ignored", quote(name)));
         }
         return 0;

@@ -47,6 +47,10 @@ struct LayerTable {
     bool is_simai = false;
     /// There is no backward pass.
     bool is_inference = false;
+    /// DLRM: the first layer's all-to-all runs beside the layers up to this one.
+    std::optional<std::size_t> last_bottom_layer;
+    /// DLRM: a step need not wait for that all-to-all's gradients.
+    bool overlaps_steps = false;
     std::optional<std::uint32_t> ranks;
     std::optional<std::uint32_t> model_parallel;
     std::uint32_t pipeline_parallel = 1;

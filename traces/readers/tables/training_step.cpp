@@ -42,6 +42,12 @@ public:
                  fmt::format("{} iterations of {} layers are more than {} in all", iterations,
                              m_table.layers.size(), kMostLayerRuns));
         }
+        if (m_table.last_bottom_layer >= m_table.layers.size()) {
+            fail(m_table.header_line,
+                 fmt::format(
+                     "the last bottom layer is number {}, from 0, and the table has {} layers",
+                     *m_table.last_bottom_layer, m_table.layers.size()));
+        }
         Graph& graph = m_builder.graph;
         graph.ranks = m_ranks;
         graph.notes = m_table.notes;
@@ -220,12 +226,60 @@ private:
         if (m_updates[index]) {
             m_program->await(*m_updates[index]);
         }
-        add_blocking(m_table.layers[index], m_table.layers[index].forward);
+        const Layer& layer = m_table.layers[index];
+        if (index == 0 && m_table.last_bottom_layer) {
+            m_program->then({.line = layer.line, .duration = layer.forward.compute});
+            start_embedding_exchange(layer.forward);
+        } else {
+            add_blocking(layer, layer.forward);
+        }
+        if (index == m_table.last_bottom_layer) {
+            await_embedding_exchange();
+        }
     }
 
     void add_backward(std::size_t index) {
+        if (m_table.last_bottom_layer) {
+            add_dlrm_backward(index);
+            return;
+        }
+        add_blocking(m_table.layers[index], m_table.layers[index].input_gradient);
+        add_weight_gradient(index);
+    }
+
+    /// The embedding's gradients are known once the top layers are done, and travel while the
+    /// bottom layers compute.
+    void add_dlrm_backward(std::size_t index) {
         const Layer& layer = m_table.layers[index];
-        add_blocking(layer, layer.input_gradient);
+        if (index == m_table.last_bottom_layer) {
+            start_embedding_exchange(m_table.layers[0].input_gradient);
+        }
+        add_weight_gradient(index);
+        if (index > 0) {
+            add_blocking(layer, layer.input_gradient);
+            return;
+        }
+        m_program->then({.line = layer.line, .duration = layer.input_gradient.compute});
+        if (!m_table.overlaps_steps) {
+            await_embedding_exchange();
+        }
+    }
+
+    void start_embedding_exchange(const LayerPhase& phase) {
+        m_embedding_exchange.reset();
+        if (phase.collective) {
+            m_embedding_exchange = m_program->beside(collective_of(m_table.layers[0], phase));
+        }
+    }
+
+    void await_embedding_exchange() {
+        if (m_embedding_exchange) {
+            m_program->await(*m_embedding_exchange);
+        }
+    }
+
+    void add_weight_gradient(std::size_t index) {
+        const Layer& layer = m_table.layers[index];
         std::uint32_t gradient =
             m_program->then({.line = layer.line, .duration = layer.weight_gradient.compute});
         if (layer.weight_gradient.collective) {
@@ -242,6 +296,7 @@ private:
     Microbatches m_microbatches;
     GraphBuilder m_builder;
     std::optional<ProgramBuilder> m_program;
+    std::optional<std::uint32_t> m_embedding_exchange;
     /// Each layer's newest weight update.
     std::vector<std::optional<std::uint32_t>> m_updates;
 };
