@@ -5,7 +5,7 @@
 #include <coroutine>
 #include <vector>
 
-#include "models/base/calendar.h"
+#include "models/base/resource.h"
 
 namespace hcasim::host {
 
@@ -33,6 +33,13 @@ public:
                         calendar.profiler().add("CPU: poll", ProbeKind::delay),
                         calendar.profiler().add("CPU: interrupt", ProbeKind::delay),
                         calendar.profiler().add("CPU: network stack", ProbeKind::delay)} {}
+
+    /// Something finite that the software on this core has, such as its send queues.
+    Resource add_resource(std::string_view name, Capacity capacity) {
+        Profiler& profiler = m_calendar.profiler();
+        profiler.set_place(profiler.record(m_probe).place);
+        return {m_calendar, name, ProbeKind::software_shortage, std::move(capacity)};
+    }
 
     Calendar& calendar() { return m_calendar; }
     Region region() const { return m_resume.region; }

@@ -28,6 +28,10 @@ enum class ProbeKind : std::uint8_t {
     link_shortage,
     sender_shortage,
     cache_shortage,
+    /// A window fills whenever anything else is short.
+    window_shortage,
+    /// So does software's own queue, and also when a server is merely busy.
+    software_shortage,
 };
 
 constexpr bool is_server(ProbeKind kind) {

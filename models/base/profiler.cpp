@@ -43,7 +43,7 @@ std::optional<int> rank_of_server(double share) {
     if (share >= kSaturated) {
         return place_of(ProbeKind::miss_shortage) + 1;
     }
-    return share >= kMostlyBusy ? std::optional{place_of(ProbeKind::cache_shortage) + 1}
+    return share >= kMostlyBusy ? std::optional{place_of(ProbeKind::window_shortage) + 1}
                                 : std::nullopt;
 }
 

@@ -15,6 +15,11 @@ public:
 
     const Probe& probe() const { return m_probe; }
 
+    /// For one whose capacity depends on who uses it.
+    void resize(Calendar& calendar, std::uint64_t amount) const {
+        calendar.profiler().resize(m_probe, amount);
+    }
+
     /// So much of it is in use from now on.
     void hold(Calendar& calendar, std::uint64_t used) const {
         calendar.profiler().set_used(m_probe, used, calendar.now());

@@ -1,3 +1,6 @@
+#include <map>
+#include <utility>
+
 #include "models/congestion/algorithms.h"
 
 namespace hcasim::congestion {
@@ -20,7 +23,6 @@ public:
             // Each ACK starts from the same reference, which moves once a round trip.
             adjust(now - feedback.round_trip >= m_last_change, now);
         }
-        m_hops.assign(feedback.hops.begin(), feedback.hops.end());
     }
 
     std::optional<Rate> rate() const override {
@@ -34,10 +36,11 @@ private:
     bool measure(std::span<const wire::Hop> hops) {
         double busiest = 0;
         double interval = 0;
-        for (std::size_t index = 0; hops.size() == m_hops.size() && index < hops.size(); ++index) {
+        for (std::size_t index = 0; index < hops.size(); ++index) {
             const wire::Hop& hop = hops[index];
-            const wire::Hop& last = m_hops[index];
-            if (hop.time <= last.time || hop.bytes_sent < last.bytes_sent) {
+            const auto [known, is_new] = m_reports.try_emplace({index, hop.port}, hop);
+            const wire::Hop last = std::exchange(known->second, hop);
+            if (is_new || hop.time <= last.time || hop.bytes_sent < last.bytes_sent) {
                 continue;
             }
             const double elapsed = (hop.time - last.time).in_seconds();
@@ -77,7 +80,8 @@ private:
     double m_utilisation = 1;
     std::uint32_t m_stage = 0;
     Time m_last_change;
-    std::vector<wire::Hop> m_hops;
+    /// The latest, by place in the path and port.
+    std::map<std::pair<std::size_t, std::uint64_t>, wire::Hop> m_reports;
 };
 
 }  // namespace

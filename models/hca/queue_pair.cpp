@@ -46,6 +46,12 @@ std::uint32_t QueuePair::packets_in_flight() const {
     return state.next_psn.since(state.unacknowledged_psn);
 }
 
+bool QueuePair::fits_congestion_window() const {
+    // A stand-in serves only go-back-N.
+    return context.recovery == HCA_SELECTIVE ? requester.model().fits_in(congestion_window)
+                                             : packets_in_flight() < congestion_window;
+}
+
 transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
     return {
         .service = is_datagram() ? wire::Service::ud : static_cast<wire::Service>(context.service),

@@ -60,9 +60,10 @@ struct QueuePair : Contender, Pinned {
     bool can_request() const {
         return (context.state == HCA_QP_RTS || context.state == HCA_QP_SQD) &&
                (delivery ? delivery->can_send() : requester.can_send(send_queue())) &&
-               (congestion_window == 0 || packets_in_flight() < congestion_window);
+               (congestion_window == 0 || fits_congestion_window());
     }
     std::uint32_t packets_in_flight() const;
+    bool fits_congestion_window() const;
     bool is_datagram() const { return context.service >= HCA_UD; }
     bool can_transmit() const { return can_request() || responder.can_respond(); }
     bool flushes_sends() const { return context.state >= HCA_QP_SQE; }

@@ -24,7 +24,13 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core)
       m_buffer(core.calendar, "transmit buffer", ProbeKind::sender_shortage,
                {core.parameters.core.transmit_buffer.count(), "bytes", "nic.transmit_buffer"}),
       m_prefetch(core.calendar, "WQE prefetch", ProbeKind::miss_shortage,
-                 {core.parameters.core.wqe_prefetch, "WQEs", "nic.wqe_prefetch"}) {
+                 {core.parameters.core.wqe_prefetch, "WQEs", "nic.wqe_prefetch"}),
+      m_window(core.calendar, "QP window", ProbeKind::window_shortage,
+               {core.parameters.core.window, "packets", "transport.window"}),
+      m_reads(core.calendar, "reads outstanding", ProbeKind::window_shortage,
+              {transport::kMaxReadsAndAtomics, "requests", "transport.max_rd_atomic"}),
+      m_congestion_probe(
+          core.calendar.profiler().add("congestion window", ProbeKind::window_shortage)) {
     m_free_bytes.fill(core.parameters.core.transmit_buffer.count32());
 }
 
@@ -55,6 +61,7 @@ void Scheduler::wake(QueuePair& qp) {
     }
     if (m_core.calendar.profiler().enabled()) [[unlikely]] {
         report_prefetch(qp);
+        report_windows(qp);
     }
     if (qp.can_transmit() ||
         (!qp.send_ring.waiting && qp.sends_to_fetch(m_core.parameters.core.wqe_prefetch) > 0)) {
@@ -125,6 +132,26 @@ void Scheduler::report_prefetch(const QueuePair& qp) const {
     m_prefetch.stall(m_core.calendar, ahead >= limit && unstarted == qp.requests.tail() &&
                                           qp.send_ring.posted != qp.send_ring.requested &&
                                           !qp.can_transmit() && m_order->waiting() == 0);
+}
+
+/// Each is waited for if it holds this QP back, and no other has work.
+void Scheduler::report_windows(const QueuePair& qp) const {
+    if (qp.context.state != HCA_QP_RTS || qp.context.service != HCA_RC ||
+        qp.requester.stand_in() != nullptr) {
+        return;
+    }
+    Calendar& calendar = m_core.calendar;
+    const transport::Requester& requester = qp.requester.model();
+    const bool is_idle = !qp.can_transmit() && m_order->waiting() == 0;
+    const transport::Limit limit = requester.limit_reached(qp.send_queue());
+    m_window.resize(calendar, requester.window());
+    m_window.hold(calendar, std::min(qp.packets_in_flight(), requester.window()));
+    m_window.stall(calendar, is_idle && limit == transport::Limit::window);
+    m_reads.resize(calendar, qp.context.max_rd_atomic);
+    m_reads.hold(calendar, requester.reads_outstanding());
+    m_reads.stall(calendar, is_idle && limit == transport::Limit::reads_and_atomics);
+    calendar.profiler().set_short(m_congestion_probe,
+                                  is_idle && requester.can_send(qp.send_queue()), calendar.now());
 }
 
 /// A resumed turn needs no place in the miss queue.

@@ -47,6 +47,7 @@ private:
     void issue_resumed_turn();
     void report_buffer() const;
     void report_prefetch(const QueuePair& qp) const;
+    void report_windows(const QueuePair& qp) const;
     LaneMask lanes_to_serve() const;
 
     Core& m_core;
@@ -66,6 +67,9 @@ private:
     Probe m_rate_probe;
     Resource m_buffer;
     Resource m_prefetch;
+    Resource m_window;
+    Resource m_reads;
+    Probe m_congestion_probe;
     /// By lane: turns whose contexts have come, and which wait only for buffer.
     std::vector<Ring<QueuePair*>> m_resumed;
 };

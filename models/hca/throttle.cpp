@@ -92,9 +92,8 @@ void Throttle::apply() {
     set_rate(reaction().rate());
     m_qp.congestion_window = 0;
     if (const std::optional<Bytes> window = reaction().window();
-        window && m_qp.context.service == HCA_RC && m_qp.context.recovery == HCA_GO_BACK_N) {
-        // Selective recovery resends behind a full window. A smaller one might hold no packet that
-        // asks for an ACK.
+        window && m_qp.context.service == HCA_RC) {
+        // A smaller window might hold no packet that asks for an ACK.
         m_qp.congestion_window = static_cast<std::uint32_t>(
             std::clamp<std::uint64_t>(divide_up(window->count(), m_qp.context.mtu),
                                       m_core.parameters.core.ack_interval, wire::Psn::kHalf));

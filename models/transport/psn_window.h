@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "models/transport/attributes.h"
@@ -21,6 +20,7 @@ public:
         if (value != test(psn)) {
             m_words.resize(m_size / kWordBits);
             m_words[word_of(psn)] ^= bit_of(psn);
+            m_count = value ? m_count + 1 : m_count - 1;
         }
     }
 
@@ -31,10 +31,15 @@ public:
         return shift == 0 ? low : low | word_at(first + kWordBits) << (kWordBits - shift);
     }
 
-    void clear() { m_words.clear(); }
+    std::uint32_t count() const { return m_count; }
+
+    void clear() {
+        m_words.clear();
+        m_count = 0;
+    }
 
     bool operator==(const PsnWindow& other) const {
-        return m_words == other.m_words || (is_clear() && other.is_clear());
+        return m_words == other.m_words || (m_count == 0 && other.m_count == 0);
     }
 
 private:
@@ -44,12 +49,9 @@ private:
     static std::uint64_t bit_of(Psn psn) { return std::uint64_t{1} << (psn.value() % kWordBits); }
     std::uint64_t word_at(Psn psn) const { return m_words.empty() ? 0 : m_words[word_of(psn)]; }
 
-    bool is_clear() const {
-        return std::ranges::all_of(m_words, [](std::uint64_t word) { return word == 0; });
-    }
-
     std::vector<std::uint64_t> m_words;
     std::uint32_t m_size;
+    std::uint32_t m_count = 0;
 };
 
 }  // namespace hcasim::transport

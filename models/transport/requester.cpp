@@ -39,10 +39,26 @@ Psn Requester::end_of(const WorkRequest& request) const {
 
 // Sending
 
+std::uint32_t Requester::window() const {
+    return std::min(m_attributes.window,
+                    m_attributes.selective() ? m_attributes.selective_window : Psn::kHalf);
+}
+
 bool Requester::window_full() const {
-    return age_rank(m_next) >= std::min(m_attributes.window, m_attributes.selective()
-                                                                 ? m_attributes.selective_window
-                                                                 : Psn::kHalf);
+    return age_rank(m_next) >= window();
+}
+
+Limit Requester::limit_reached(SendQueue queue) const {
+    if (m_failed || m_rnr_waiting || m_repair || m_sending == queue.tail) {
+        return Limit::none;
+    }
+    if (window_full()) {
+        return Limit::window;
+    }
+    const bool starts_read = m_sending == m_unstarted && returns_data(queue[m_sending].operation);
+    return starts_read && m_reads_outstanding >= m_attributes.max_rd_atomic
+               ? Limit::reads_and_atomics
+               : Limit::none;
 }
 
 bool Requester::can_send(SendQueue queue) const {

@@ -58,6 +58,8 @@ struct SendCompletion {
     Status status;
 };
 
+enum class Limit : std::uint8_t { none, window, reads_and_atomics };
+
 /// What its owner can see of a requester.
 struct RequesterState {
     bool failed = false;
@@ -92,6 +94,16 @@ public:
     void configure(const Attributes& attributes, bool draining);
     /// From now on, every request completes as flushed.
     void flush() { m_failed = true; }
+
+    /// Whether a congestion window of so many packets lets the next one go. A repair takes the
+    /// place of a lost packet, and one that a selective ACK covers has left the network.
+    bool fits_in(std::uint32_t window) const {
+        return m_repair || age_rank(m_next) < window + m_scoreboard.received();
+    }
+    /// Which of its own limits keeps a waiting request from being sent.
+    Limit limit_reached(SendQueue queue) const;
+    std::uint32_t window() const;
+    std::uint32_t reads_outstanding() const { return m_reads_outstanding; }
 
     // For a delivery layer beneath it.
     /// Under selective recovery: any packet that is outstanding, out of turn.

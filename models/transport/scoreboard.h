@@ -32,6 +32,8 @@ public:
     /// Takes the oldest PSN as lost again, if what was sent after its repair has arrived.
     void review_repair(std::uint32_t tolerance);
 
+    /// How many outstanding packets the responder is known to have.
+    std::uint32_t received() const { return m_received.count(); }
     bool executed(Psn psn) const { return rank(psn) < m_executed; }
     bool answered(Psn psn) const { return m_answered.test(psn); }
     // A PSN is lost once more than `tolerance` later ones have been heard of.

@@ -23,13 +23,21 @@ host::Task<> BandwidthLoop::run() {
             m_qps[qp].in_line = false;
             line_up(qp);
         }
+        report_queues(m_posted < total());
         const std::uint32_t first = co_await m_peer.reap();
+        report_queues(false);
         on_completion(first);
         while (const std::optional<std::uint32_t> qp = m_peer.try_reap()) {
             on_completion(*qp);
         }
         co_await m_peer.cpu().catch_up();
     }
+}
+
+void BandwidthLoop::report_queues(bool are_full) const {
+    Calendar& calendar = m_peer.cpu().calendar();
+    m_peer.send_queues().hold(calendar, divide_up(m_posted - m_completed, m_qps.size()));
+    m_peer.send_queues().stall(calendar, are_full);
 }
 
 std::uint32_t BandwidthLoop::next_list(std::uint32_t qp) const {
@@ -43,6 +51,7 @@ void BandwidthLoop::post_list(std::uint32_t qp) {
     Progress& progress = m_qps[qp];
     for (std::uint32_t left = next_list(qp); left > 0; --left) {
         ++progress.posted;
+        ++m_posted;
         ++progress.unsignalled;
         // A queue without room for the next list must hold a signalled request, to free it.
         const bool would_jam =

@@ -13,7 +13,7 @@ public:
 
     host::Task<> run();
 
-    bool finished() const { return m_completed == std::uint64_t{m_test.iterations} * m_qps.size(); }
+    bool finished() const { return m_completed == total(); }
     std::uint64_t completed() const { return m_completed; }
     Time start() const { return m_start; }
     Time last_finish() const { return m_last_finish; }
@@ -30,6 +30,8 @@ private:
         bool in_line = true;
     };
 
+    std::uint64_t total() const { return std::uint64_t{m_test.iterations} * m_qps.size(); }
+    void report_queues(bool are_full) const;
     /// 0 if there is no room for it, or nothing left.
     std::uint32_t next_list(std::uint32_t qp) const;
     void post_list(std::uint32_t qp);
@@ -41,6 +43,7 @@ private:
     std::uint32_t m_size;
     std::vector<Progress> m_qps;
     Ring<std::uint32_t> m_line;
+    std::uint64_t m_posted = 0;
     std::uint64_t m_completed = 0;
     Time m_start;
     Time m_last_finish;

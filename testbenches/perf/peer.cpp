@@ -17,6 +17,8 @@ PerfPeer::PerfPeer(host::Driver& driver, std::uint32_t address, const PerfTest& 
       m_policy(config.policy),
       m_checks_payload(config.payload),
       m_buffers(driver, test, config),
+      m_send_queues(driver.cpu().add_resource("send queue",
+                                              {test.options.tx_depth, "WQEs", "perf.tx_depth"})),
       m_queues(test.options.qps),
       m_arrival(driver.cpu()) {}
 

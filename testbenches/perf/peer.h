@@ -29,6 +29,8 @@ public:
     /// Waits for the other side's next send or write.
     host::Task<> await_message();
 
+    /// It is waited for while every QP that has more to post is full.
+    const Resource& send_queues() const { return m_send_queues; }
     host::Cpu& cpu() const { return m_driver.cpu(); }
     std::uint64_t messages_posted() const { return m_messages_posted; }
     std::uint64_t bytes_posted() const { return m_bytes_posted; }
@@ -67,6 +69,7 @@ private:
     host::QpPolicy m_policy;
     bool m_checks_payload;
     PerfBuffers m_buffers;
+    Resource m_send_queues;
     PerfPeer* m_other = nullptr;
     Completions m_sends;
     Completions m_receives;

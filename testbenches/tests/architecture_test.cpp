@@ -198,7 +198,8 @@ TEST(Explain, NamesWhicheverPartWasMadeSlow) {
           {"write_bw -s 8 -q 16 --on 1:nic.qp_cache.entries=8",
            "host1: fetches of context cache misses (nic.context_fetches)"},
           {"write_bw --link-latency 20us", "host1: receive buffer (nic.receive_buffer)"},
-          {"read_bw --size 512 --outs 1", "none: latency sets the pace"}}) {
+          {"read_bw --size 512 --outs 1", "host0: reads outstanding (transport.max_rd_atomic)"},
+          {"write_bw --size 512 --tx-depth 1", "host0: send queue (perf.tx_depth)"}}) {
         const Json run = json_of(std::string("perf --explain --iters 500 ") + options);
         EXPECT_EQ(run["results"][0]["explain"]["bottleneck"], part) << options;
     }

@@ -10,7 +10,9 @@ VerbsEndpoint::VerbsEndpoint(host::Driver& driver, std::uint32_t host,
       m_settings(settings),
       m_buffer_bytes(static_cast<std::uint32_t>(
           round_up(std::max(settings.options.eager_limit.count32(), kInlineBytes), 4096))),
-      m_staging(driver.memory().allocate(kInlineBytes)) {}
+      m_staging(driver.memory().allocate(kInlineBytes)),
+      m_send_queues(driver.cpu().add_resource(
+          "send queue", {settings.options.send_depth, "WQEs", "player.send_depth"})) {}
 
 std::uint32_t VerbsEndpoint::qp_number(Connection connection) const {
     return HCA_FIRST_QP + (1 + m_settings.options.qps) * connection.peer +
@@ -81,6 +83,17 @@ void VerbsEndpoint::post(Connection connection, const Post& request) {
         submit(*link.qp, request);
     } else {
         link.backlog.push(request);
+        ++m_backlog;
+    }
+    report(link);
+}
+
+void VerbsEndpoint::report(const Link& link) const {
+    Calendar& calendar = m_driver.cpu().calendar();
+    if (calendar.profiler().enabled()) [[unlikely]] {
+        const std::uint32_t depth = m_settings.options.send_depth;
+        m_send_queues.hold(calendar, depth - std::min(depth, link.qp->free_send_slots()));
+        m_send_queues.stall(calendar, m_backlog > 0);
     }
 }
 
@@ -108,7 +121,9 @@ std::optional<hca_cqe> VerbsEndpoint::poll() {
         Link& link = m_links.at(cqe->qp);
         if (!link.backlog.empty()) {
             submit(*link.qp, link.backlog.take());
+            --m_backlog;
         }
+        report(link);
     }
     return cqe;
 }

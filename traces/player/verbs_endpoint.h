@@ -28,6 +28,7 @@ private:
 
     host::Task<> open_receive_queue(host::ProtectionDomain pd);
     std::uint32_t qp_number(Connection connection) const;
+    void report(const Link& link) const;
     void post_receive(std::uint64_t slot);
     void submit(host::QueuePair& qp, const Post& request);
 
@@ -39,6 +40,9 @@ private:
     host::MemoryRegion m_receive_buffers;
     std::uint32_t m_buffer_bytes;
     std::uint64_t m_staging;
+    Resource m_send_queues;
+    /// Requests that wait for room in any send queue.
+    std::uint64_t m_backlog = 0;
     /// By QP number.
     std::unordered_map<std::uint32_t, Link> m_links;
 };
