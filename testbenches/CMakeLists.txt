@@ -1,6 +1,6 @@
 hcasim_library(testbench
   SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp
-          fabric_keys.cpp
+          idle_settings.cpp
           firmware_options.cpp firmware_watch.cpp fitting.cpp host_overrides.cpp islands.cpp
           job_result.cpp opensm_conf.cpp rank_hosts.cpp result.cpp simulation.cpp skipping.cpp
           slowdown.cpp trace_workload.cpp watchers.cpp

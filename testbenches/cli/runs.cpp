@@ -13,8 +13,8 @@
 #include "testbenches/cli/recordings.h"
 #include "testbenches/cli/terminal.h"
 #include "testbenches/cli/text_report.h"
-#include "testbenches/fabric_keys.h"
 #include "testbenches/fitting.h"
+#include "testbenches/idle_settings.h"
 #include "testbenches/report/outputs.h"
 #include "testbenches/report/page.h"
 
@@ -106,7 +106,6 @@ int report_problems(const std::vector<Json>& runs) {
 }  // namespace
 
 int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
-    bench::check_flags_fit_fabrics(arguments.config);
     // Under mpirun, the hosts are shared among machines that this one cannot see.
     if (!bench::Team::is_launched()) {
         check_room_for(workload);
@@ -115,7 +114,10 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     std::vector<Findings> warnings;
     for (const wire::Network net : arguments.config.nets) {
         configs.push_back(arguments.config.for_run(net));
-        warnings.push_back(bench::fit_fabric(configs.back(), workload));
+    }
+    bench::refuse_idle_settings(arguments.command, configs);
+    for (bench::Config& config : configs) {
+        warnings.push_back(bench::fit_fabric(config, workload));
     }
     if (arguments.gdb_port && arguments.config.firmware.program.empty()) {
         throw InputError("--gdb: there is no firmware to debug; name it with --firmware");

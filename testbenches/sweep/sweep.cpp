@@ -15,7 +15,7 @@
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/output_file.h"
 #include "testbenches/cli/terminal.h"
-#include "testbenches/fabric_keys.h"
+#include "testbenches/idle_settings.h"
 #include "testbenches/sweep/comparison.h"
 #include "testbenches/sweep/grid.h"
 
@@ -141,6 +141,10 @@ private:
         std::ranges::transform(words, pointers.begin(),
                                [](std::string& word) { return word.data(); });
         const std::array paths{path_of(point, "out"), path_of(point, "err")};
+        std::string axes;
+        for (const auto& axis : m_grid.points[point].values.items()) {
+            axes += axis.key() + ",";
+        }
         const pid_t child = fork();
         if (child < 0) {
             throw SimulationError("a run cannot be started");
@@ -151,10 +155,7 @@ private:
             setpgid(0, 0);
             dup2(open(paths[0].c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600), STDOUT_FILENO);
             dup2(open(paths[1].c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600), STDERR_FILENO);
-            const Json& values = m_grid.points[point].values;
-            if (values.contains("net") || values.contains("run.net")) {
-                setenv(bench::kManyFabricsVariable, "1", 1);
-            }
+            setenv(bench::kSweepAxesVariable, axes.c_str(), 1);
             execv(kOwnProgram, pointers.data());
             _exit(kRunFailed);
         }

@@ -175,6 +175,99 @@ TEST(Settings, OneOfAFabricThatIsNotInTheRunIsRefused) {
     EXPECT_EQ(hcasim(line + "--config " + folder.write("all.toml", "ecn.kmin = '1KB'")).status, 0);
 }
 
+TEST(Settings, OneThatNothingInTheRunReadsIsRefused) {
+    const std::string line = "perf write_lat --iters 1 ";
+    for (const auto& [idle, what_uses_it] :
+         {std::pair{"--pfc off", "--net roce"},
+          {"--headroom 100KB", "--net roce"},
+          {"--set ibcc.marking_rate=3", "--cc ibcc"},
+          {"--net roce --set timely.beta=0.5", "--cc timely"},
+          {"--net roce --set hpcc.flows=4", "--cc hpcc"},
+          {"--net uet --set uet.pull=2", "--cc rccc"},
+          {"--set fabric.flowlet_gap=1us", "--routing flowlet"},
+          {"--set nic.reorder_packets=8", "--recovery selective"},
+          {"--set gateway.latency=2us", "--net ib+roce"},
+          {"--net roce --set tcp.cores=2", "--background 2:3"}}) {
+        expect_refusal(line + idle, "would do nothing");
+        EXPECT_EQ(hcasim(fmt::format("{} {} {}", line, idle, what_uses_it)).status, 0) << idle;
+    }
+    expect_refusal(line + "--set player.eager_limit=1KB", "replay, collective and traffic");
+
+    const ScratchFolder folder;
+    const std::string run = " -- " + line + "--net roce --set timely.beta=0.5";
+    const auto sweep = [&](const std::string& axis) {
+        return hcasim("sweep --vary " + axis + " --csv " + folder.write(axis, "") + run).status;
+    };
+    EXPECT_EQ(sweep("cc=none,timely"), 0);
+    EXPECT_NE(sweep("size=1,2"), 0);
+}
+
+TEST(Dragonfly, AdaptiveRoutingDetoursAroundAFullGlobalCable) {
+    // Each of a group's 8 hosts sends to the next group, to which there is one cable.
+    constexpr unsigned kHosts = 72;
+    constexpr double kAloneNs = 2e6 / kBytesPerNs;
+    std::string flows = fmt::format("Nodes {0}\nConnections {0}\n", kHosts);
+    for (unsigned host = 0; host < kHosts; ++host) {
+        flows += fmt::format("{}->{} start 0 size 2000000\n", host, (host + 8) % kHosts);
+    }
+    for (const std::string net : {"ib", "roce --cc none", "uet"}) {
+        const std::string line = "--topology dragonfly:9,4,2 --net " + net + " --routing ";
+        EXPECT_GT(time_ns(replay_text(flows, line + "static")), 8 * kAloneNs) << net;
+        // A detour crosses two of the 72 global cables, so the 72 flows need 15/8 of the time.
+        const double adaptive = time_ns(replay_text(flows, line + "adaptive"));
+        EXPECT_GT(adaptive, 15.0 / 8 * kAloneNs) << net;
+        EXPECT_LT(adaptive, 4.5 * kAloneNs) << net;
+    }
+}
+
+TEST(Dragonfly, DetoursNeverDeadlock) {
+    for (const char* topology : {"9,4,2", "3,4,6", "6,2,6,2"}) {
+        for (const char* net : {"ib --set link.lanes=3", "roce --cc none"}) {
+            const Json run =
+                json_of(fmt::format("collective alltoall --ranks 72 --size 4MB --routing adaptive "
+                                    "--switch-buffer 16KiB --topology dragonfly:{} --net {}",
+                                    topology, net));
+            EXPECT_EQ(run["counters"]["tx_retransmitted_packets"], 0) << topology << net;
+        }
+    }
+}
+
+TEST(Hpcc, KeepsItsWindowUnderSelectiveRecoveryAndOnManyPaths) {
+    const std::string incast = "traffic incast --hosts 33 --size 4MB --net roce --cc hpcc ";
+    const Json in_order = json_of(incast);
+    const Json selective = json_of(incast + "--recovery selective");
+    EXPECT_NEAR(time_ns(selective), time_ns(in_order), 0.03 * time_ns(in_order));
+
+    // Spraying overloads no link of a permutation, so it beats two flows that share one.
+    const Json sprayed = json_of(
+        "traffic permutation --hosts 16 --size 20MB --net roce --cc hpcc --routing spray "
+        "--topology leaf-spine:4,4,4");
+    EXPECT_LT(time_ns(sprayed), 2 * 20e6 / kBytesPerNs);
+}
+
+TEST(UltraEthernet, ReadsThatCongestAQueueFailTheRunAndSayWhy) {
+    const std::string line = "perf read_bw --size 1MiB --iters 20 --net uet --topology star:2 ";
+    EXPECT_EQ(json_of(line)["status"], "ok");
+    const std::string slow = line + "--event 'set host0 rate=100G'";
+    EXPECT_THAT(json_of(slow, 1)["problems"][0], HasSubstr("read responses met a full queue"));
+    EXPECT_EQ(json_of(slow + " --pfc on")["status"], "ok");
+}
+
+TEST(Dlrm, TheEmbeddingsExchangeRunsBesideTheBottomLayers) {
+    const auto step_ns = [](const std::string& header, const std::string& bytes) {
+        const std::string table = header + "\n3\nembedding -1 0 ALLTOALL " + bytes +
+                                  " 0 ALLTOALL " + bytes +
+                                  " 0 NONE 0 0\n"
+                                  "bottom -1 300000 NONE 0 200000 NONE 0 100000 NONE 0 0\n"
+                                  "top -1 10000 NONE 0 20000 NONE 0 30000 NONE 0 0\n";
+        return time_ns(replay_text(table, "--ranks 2"));
+    };
+    // Half of each buffer leaves its rank: 200 us for 20 MB, and 400 us for 40.
+    EXPECT_NEAR(step_ns("HYBRID_DLRM 1", "20000000"), 660e3, 5e3);
+    EXPECT_NEAR(step_ns("HYBRID_DLRM 1", "40000000"), 860e3, 30e3);
+    EXPECT_NEAR(step_ns("MODEL", "20000000"), 1060e3, 30e3);
+}
+
 TEST(Optics, TheDefaultCorrectionFollowsTheRate) {
     const std::string line = "perf write_bw --iters 100 --topology star:2 --event 'set host1 ber=";
     // RS(544,514) leaves fewer than one codeword in 1e30 at this rate, and FDR has no code.
