@@ -9,14 +9,14 @@ hcasim_library(topology
   PRIVATE fmt::fmt)
 
 hcasim_library(fabric PER_PACKET
-  SOURCES blockages.cpp changes.cpp chips.cpp devices.cpp event_rule.cpp export.cpp fabric.cpp gateway.cpp
-          inventory.cpp link_state.cpp media.cpp
-          network.cpp parameters.cpp plan.cpp round_trip.cpp switch.cpp switch_detours.cpp switch_paths.cpp switch_trimming.cpp
-          switch_settings.cpp
+  SOURCES network/blockages.cpp failures/changes.cpp plan/chips.cpp plan/devices.cpp failures/event_rule.cpp plan/export.cpp fabric.cpp network/gateway.cpp
+          plan/inventory.cpp management/link_state.cpp plan/media.cpp
+          network/network.cpp plan/parameters.cpp plan/plan.cpp plan/round_trip.cpp switch/switch.cpp switch/detours.cpp switch/paths.cpp switch/trimming.cpp
+          plan/switch_settings.cpp
           checks/check.cpp checks/ethernet.cpp checks/infiniband.cpp checks/routing.cpp
-          ethernet/buffer_plan.cpp ethernet/headroom_table.cpp ethernet/pause_watch.cpp
-          ethernet/shared_buffer.cpp ethernet/symptoms.cpp
-          management/agent.cpp management/discovery.cpp management/partitions.cpp management/qos.cpp
+          plan/buffer_plan.cpp plan/headroom_table.cpp network/pause_watch.cpp
+          switch/shared_buffer.cpp checks/symptoms.cpp
+          management/agent.cpp management/discovery.cpp plan/partitions.cpp plan/qos.cpp
           management/requests.cpp management/smp.cpp management/subnet_manager.cpp
   USES hcasim::congestion hcasim::link hcasim::topology
   PRIVATE fmt::fmt)

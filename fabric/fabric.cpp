@@ -1,6 +1,6 @@
 #include "fabric/fabric.h"
 
-#include "fabric/link_state.h"
+#include "fabric/management/link_state.h"
 #include "fabric/management/subnet_manager.h"
 
 namespace hcasim::fabric {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fabric/network.h"
-#include "fabric/rerouter.h"
+#include "fabric/management/rerouter.h"
+#include "fabric/network/network.h"
 
 namespace hcasim::fabric {
 

@@ -1,7 +1,7 @@
 hcasim_library(host_if PER_PACKET
-  SOURCES command_queue.cpp completion_channel.cpp completion_queue.cpp dma_path.cpp driver.cpp
-          host.cpp memory.cpp parameters.cpp payload.cpp programs/options.cpp root_complex.cpp
-          work_queue.cpp
+  SOURCES driver/command_queue.cpp driver/completion_channel.cpp driver/completion_queue.cpp platform/dma_path.cpp driver.cpp
+          host.cpp platform/memory.cpp platform/parameters.cpp payload.cpp exec/common/options.cpp platform/root_complex.cpp
+          driver/work_queue.cpp
           tcp/connection.cpp tcp/core.cpp tcp/header.cpp tcp/parameters.cpp tcp/sender.cpp tcp/stack.cpp
   USES hcasim::abi hcasim::base hcasim::pcie
   PRIVATE fmt::fmt)
@@ -11,6 +11,5 @@ hcasim_test(host_if SYSTEMC
   USES hcasim::host_if)
 
 if(HCASIM_EXEC)
-  add_subdirectory(preload)
-  add_subdirectory(programs)
+  add_subdirectory(exec)
 endif()

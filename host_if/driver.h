@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "host_if/command_queue.h"
-#include "host_if/verbs.h"
+#include "host_if/driver/command_queue.h"
+#include "host_if/driver/verbs.h"
 
 namespace hcasim::host {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host_if/driver.h"
-#include "host_if/root_complex.h"
+#include "host_if/platform/root_complex.h"
 
 namespace hcasim::host {
 

@@ -39,7 +39,7 @@ foreach(stage IN ITEMS requester responder icrc link scheduler)
 endforeach()
 
 target_sources(hcasim_rtl PRIVATE
-  cosimulation.cpp host_blocks.cpp
+  blocks/cosimulation.cpp blocks/host_blocks.cpp
   blocks/icrc_block.cpp blocks/link_block.cpp blocks/requester_block.cpp
   blocks/requester_reference.cpp blocks/requester_slot.cpp blocks/responder_block.cpp
   blocks/responder_reference.cpp blocks/scheduler_block.cpp

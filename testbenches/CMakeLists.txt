@@ -1,26 +1,26 @@
 hcasim_library(testbench
-  SOURCES background.cpp cluster.cpp config.cpp config_file.cpp explanation.cpp
-          idle_settings.cpp
-          firmware_options.cpp firmware_watch.cpp fitting.cpp host_overrides.cpp islands.cpp
-          job_result.cpp opensm_conf.cpp rank_hosts.cpp result.cpp simulation.cpp skipping.cpp
-          slowdown.cpp trace_workload.cpp watchers.cpp
-          perf/bandwidth_loop.cpp perf/buffers.cpp perf/options.cpp perf/peer.cpp
-          perf/perf_test.cpp perf/perf_workload.cpp perf/tcp_workload.cpp
+  SOURCES config/background.cpp cluster/cluster.cpp config/config.cpp config/config_file.cpp results/explanation.cpp
+          config/idle_settings.cpp
+          config/firmware_options.cpp cluster/firmware_watch.cpp cluster/fitting.cpp config/host_overrides.cpp config/islands.cpp
+          results/job_result.cpp config/opensm_conf.cpp workloads/rank_hosts.cpp results/result.cpp cluster/simulation.cpp workloads/skipping.cpp
+          results/slowdown.cpp workloads/trace_workload.cpp cluster/watchers.cpp
+          workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp config/perf_options.cpp workloads/perf/peer.cpp
+          workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp workloads/perf/tcp_workload.cpp
   USES hcasim::capture hcasim::cpu_tools hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
        hcasim::rtl hcasim::trace_readers nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt hcasim::json_input hcasim::profiles hcasim::reference_firmware
           tomlplusplus::tomlplusplus)
 
 target_sources(hcasim_testbench PRIVATE
-  script/expectations.cpp script/journal.cpp script/line.cpp script/parser.cpp script/record.cpp
-  script/requests.cpp script/runner.cpp script/scope.cpp script/script_workload.cpp
-  script/software.cpp script/software_polling.cpp script/vocabulary.cpp)
+  workloads/script/expectations.cpp workloads/script/journal.cpp workloads/script/line.cpp workloads/script/parser.cpp results/script_record.cpp
+  workloads/script/requests.cpp workloads/script/runner.cpp workloads/script/scope.cpp workloads/script/script_workload.cpp
+  workloads/script/software.cpp workloads/script/software_polling.cpp workloads/script/vocabulary.cpp)
 
 target_sources(hcasim_testbench PRIVATE
-  report/csv.cpp report/picture.cpp report/recorder.cpp report/sampler.cpp report/timeline.cpp)
+  results/report/csv.cpp results/report/picture.cpp results/report/recorder.cpp results/report/sampler.cpp results/report/timeline.cpp)
 
-target_sources(hcasim_testbench PRIVATE parallel/division.cpp parallel/teamwork.cpp)
-hcasim_library(team SOURCES parallel/team.cpp USES hcasim::base)
+target_sources(hcasim_testbench PRIVATE parallel/partitioning.cpp cluster/synchroniser.cpp)
+hcasim_library(team SOURCES parallel/mpi_world.cpp USES hcasim::base)
 target_compile_definitions(hcasim_team PRIVATE
   HCASIM_MPI=$<BOOL:${HCASIM_MPI}> OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(hcasim_team PRIVATE $<$<BOOL:${HCASIM_MPI}>:MPI::MPI_C>)
@@ -28,32 +28,32 @@ target_link_libraries(hcasim_testbench PUBLIC hcasim::team)
 
 find_file(HCASIM_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js)
 set(page style.css elements.js drawings.js sections.js comparison.js report.js)
-list(TRANSFORM page PREPEND report/page/)
+list(TRANSFORM page PREPEND results/report/page/)
 if(HCASIM_CHART_JS)
   list(APPEND page "${HCASIM_CHART_JS}")
 else()
   message(STATUS "Without Chart.js: --report is not built")
 endif()
 hcasim_embed(page_parts.inc ${page})
-hcasim_library(report_page SOURCES report/page.cpp USES hcasim::base nlohmann_json::nlohmann_json)
+hcasim_library(report_page SOURCES results/report/page.cpp USES hcasim::base nlohmann_json::nlohmann_json)
 target_include_directories(hcasim_report_page PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(hcasim_report_page PRIVATE -Wno-overlength-strings)
 
 if(HCASIM_EXEC)
-  target_sources(hcasim_testbench PRIVATE exec_workload.cpp)
+  target_sources(hcasim_testbench PRIVATE workloads/exec_workload.cpp)
   target_link_libraries(hcasim_testbench PRIVATE hcasim::programs)
 else()
-  target_sources(hcasim_testbench PRIVATE without_exec.cpp)
+  target_sources(hcasim_testbench PRIVATE workloads/without_exec.cpp)
 endif()
 
 hcasim_library(cli
-  SOURCES cli/arguments.cpp cli/capture_description.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
-          cli/explain_report.cpp cli/fabric_commands.cpp cli/fabric_description.cpp
-          cli/firmware_report.cpp cli/inspect.cpp cli/job_report.cpp cli/jobs.cpp cli/launch.cpp
-          cli/manual.cpp cli/memory.cpp cli/options.cpp cli/output_file.cpp cli/record_mpi.cpp
-          cli/record_table.cpp cli/recordings.cpp cli/reference.cpp cli/register_page.cpp
-          cli/runs.cpp cli/table.cpp cli/terminal.cpp cli/text_report.cpp
-          sweep/compare.cpp sweep/comparison.cpp sweep/grid.cpp sweep/sweep.cpp
+  SOURCES cli/arguments.cpp cli/output/capture_description.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
+          cli/output/explain_report.cpp cli/fabric_commands.cpp cli/output/fabric_description.cpp
+          cli/output/firmware_report.cpp cli/inspect.cpp cli/output/job_report.cpp cli/jobs.cpp cli/launch.cpp
+          cli/manual.cpp cli/memory.cpp cli/options.cpp cli/output/output_file.cpp cli/record_mpi.cpp
+          cli/output/record_table.cpp cli/recordings.cpp cli/reference.cpp cli/register_page.cpp
+          cli/runs.cpp cli/output/table.cpp cli/output/terminal.cpp cli/output/text_report.cpp
+          cli/sweep/compare.cpp cli/sweep/comparison.cpp cli/sweep/grid.cpp cli/sweep/sweep.cpp
   USES hcasim::testbench
   PRIVATE Boost::program_options fmt::fmt hcasim::json_input hcasim::recorder_image hcasim::report_page)
 

@@ -11,7 +11,7 @@
 #include "models/kernel/kernel.h"
 #include "models/pcie/link.h"
 #include "rtl_bridge/cosimulation.h"
-#include "testbenches/parallel/division.h"
+#include "testbenches/parallel/partitioning.h"
 
 namespace hcasim::bench {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/finding.h"
+#include "fabric/checks/finding.h"
 #include "testbenches/workload.h"
 
 namespace hcasim::bench {

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "testbenches/parallel/teamwork.h"
-#include "testbenches/report/recorder.h"
-#include "testbenches/watchers.h"
+#include "testbenches/cluster/synchroniser.h"
+#include "testbenches/cluster/watchers.h"
+#include "testbenches/results/report/recorder.h"
 #include "testbenches/workload.h"
 
 namespace hcasim::bench {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "testbenches/result.h"
-#include "traces/player/notice.h"
+#include "testbenches/results/result.h"
+#include "traces/player/remote_event.h"
 
 namespace hcasim::bench {
 

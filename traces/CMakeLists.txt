@@ -1,7 +1,7 @@
 hcasim_library(traces
-  SOURCES builder.cpp graph.cpp matching.cpp options.cpp patterns.cpp placement.cpp servers.cpp
-          size_distribution.cpp collectives/communicator.cpp collectives/contents.cpp
-          collectives/options.cpp collectives/phase.cpp collectives/schedule.cpp
+  SOURCES graph/builder.cpp graph/graph.cpp graph/matching.cpp options/options.cpp patterns.cpp options/placement.cpp options/servers.cpp
+          options/size_distribution.cpp libraries/mpi/communicator.cpp libraries/mpi/contents.cpp
+          libraries/mpi/options.cpp libraries/mpi/phase.cpp libraries/mpi/schedule.cpp
           writers/flows.cpp writers/goal_writer.cpp writers/native_writer.cpp
   USES hcasim::text_file
   PRIVATE fmt::fmt)
@@ -9,11 +9,11 @@ hcasim_library(traces
 add_subdirectory(readers)
 
 hcasim_library(player
-  SOURCES player/collective_run.cpp player/connections.cpp player/critical_path.cpp player/job.cpp
-          player/links.cpp player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
-          player/player.cpp player/rank.cpp player/scale_up.cpp player/tcp_endpoint.cpp
-          player/verbs_endpoint.cpp player/fast/fast_forward.cpp player/fast/feeder.cpp
-          player/fast/phases.cpp player/fast/shared_collective.cpp player/fast/stretches.cpp
+  SOURCES player/collective_run.cpp player/network/connections.cpp player/critical_path.cpp player/job.cpp
+          player/network/links.cpp player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
+          player/player.cpp player/rank.cpp player/network/scale_up.cpp player/network/tcp_endpoint.cpp
+          player/network/verbs_endpoint.cpp player/fast_forward.cpp player/fast/feeder.cpp
+          player/phases.cpp player/shared_collective.cpp player/fast/stretches.cpp
   USES hcasim::host_if hcasim::traces
   PRIVATE fmt::fmt)
 

@@ -5,7 +5,7 @@
 
 #include "models/base/error.h"
 #include "models/base/random.h"
-#include "traces/builder.h"
+#include "traces/graph/builder.h"
 
 namespace hcasim::traces {
 namespace {

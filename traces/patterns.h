@@ -1,8 +1,8 @@
 #pragma once
 
 #include "models/base/units.h"
-#include "traces/graph.h"
-#include "traces/size_distribution.h"
+#include "traces/graph/graph.h"
+#include "traces/options/size_distribution.h"
 
 namespace hcasim::traces {
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "fabric/checks/parts.h"
-#include "fabric/round_trip.h"
+#include "fabric/plan/round_trip.h"
 
 namespace hcasim::fabric {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "fabric/finding.h"
-#include "fabric/plan.h"
+#include "fabric/checks/finding.h"
+#include "fabric/plan/plan.h"
 
 namespace hcasim::fabric {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "fabric/checks/parts.h"
-#include "fabric/ethernet/buffer_plan.h"
+#include "fabric/plan/buffer_plan.h"
 
 namespace hcasim::fabric {
 namespace {

@@ -1,6 +1,6 @@
 #include "fabric/management/agent.h"
 
-#include "fabric/management/lids.h"
+#include "fabric/topology/lids.h"
 
 namespace hcasim::fabric {
 namespace {

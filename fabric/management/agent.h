@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fabric/management/smp.h"
-#include "fabric/network.h"
+#include "fabric/network/network.h"
 
 namespace hcasim::fabric {
 

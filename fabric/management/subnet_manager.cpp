@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "fabric/management/lids.h"
+#include "fabric/topology/lids.h"
 
 namespace hcasim::fabric {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fabric/management/discovery.h"
-#include "fabric/rerouter.h"
+#include "fabric/management/rerouter.h"
 
 namespace hcasim::fabric {
 

@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "fabric/management/lids.h"
+#include "fabric/topology/lids.h"
 #include "models/base/text.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 namespace hcasim::fabric {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "fabric/export.h"
-#include "fabric/management/partitions.h"
+#include "fabric/plan/export.h"
+#include "fabric/plan/partitions.h"
 #include "fabric/routing/analysis.h"
 #include "fabric/routing/table_file.h"
 #include "fabric/topology/load.h"

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "fabric/topology/scale_up.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 namespace hcasim::fabric {
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "fabric/topology/topology.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 namespace hcasim::fabric {
 

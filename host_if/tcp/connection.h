@@ -3,7 +3,7 @@
 #include <array>
 #include <deque>
 
-#include "host_if/memory.h"
+#include "host_if/platform/memory.h"
 #include "host_if/tcp/counters.h"
 #include "host_if/tcp/sender.h"
 

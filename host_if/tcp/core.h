@@ -2,7 +2,7 @@
 
 #include "host_if/driver.h"
 #include "host_if/tcp/connection.h"
-#include "models/base/timer.h"
+#include "models/base/calendar/timer.h"
 
 namespace hcasim::host::tcp {
 

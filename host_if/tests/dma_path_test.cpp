@@ -1,4 +1,4 @@
-#include "host_if/dma_path.h"
+#include "host_if/platform/dma_path.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "host_if/memory.h"
+#include "host_if/platform/memory.h"
 
 #include <gtest/gtest.h>
 

@@ -1,15 +1,15 @@
 hcasim_library(base PER_PACKET
-  SOURCES account.cpp cache.cpp calendar.cpp critical_path.cpp error.cpp histogram.cpp
-          host_choice.cpp parameters.cpp profiler.cpp text.cpp units.cpp window.cpp
+  SOURCES profiler/account.cpp cache.cpp calendar/calendar.cpp profiler/critical_path.cpp error.cpp histogram.cpp
+          host_choice.cpp parameters.cpp profiler/profiler.cpp text.cpp units.cpp calendar/window.cpp
   PRIVATE fmt::fmt)
 
 # Apart, so that the adapter model needs neither libarchive nor ICU.
 if(NOT HCASIM_MODEL_ONLY)
   hcasim_library(text_file
-    SOURCES input/archive_files.cpp input/gzip_check.cpp input/lookup.cpp input/spool.cpp
-            input/stream.cpp input/text_decoder.cpp input/unpacker.cpp input_file.cpp text_file.cpp
+    SOURCES ../io/bytes/archive_files.cpp ../io/bytes/gzip_check.cpp ../io/bytes/lookup.cpp ../io/bytes/spool.cpp
+            ../io/bytes/stream.cpp ../io/bytes/text_decoder.cpp ../io/bytes/unpacker.cpp ../io/input_file.cpp ../io/text_file.cpp
     USES hcasim::base PRIVATE fmt::fmt PkgConfig::ARCHIVE PkgConfig::ICU ZLIB::ZLIB)
-  hcasim_library(json_input SOURCES json_input.cpp
+  hcasim_library(json_input SOURCES ../io/json_input.cpp
     USES hcasim::text_file nlohmann_json::nlohmann_json PRIVATE fmt::fmt)
 endif()
 

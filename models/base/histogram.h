@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/base/parcel.h"
+#include "models/base/message_buffer.h"
 #include "models/base/time.h"
 
 namespace hcasim {

@@ -4,7 +4,7 @@
 #include <systemc>
 #include <unordered_map>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 #include "models/cpu/debugger.h"
 
 namespace hcasim::cpu {

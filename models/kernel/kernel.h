@@ -5,7 +5,7 @@
 #include <functional>
 #include <systemc>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 
 namespace hcasim::kernel {
 

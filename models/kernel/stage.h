@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/base/resource.h"
+#include "models/base/calendar/resource.h"
 #include "models/base/ring.h"
 #include "models/kernel/kernel.h"
 #include "models/kernel/sockets.h"

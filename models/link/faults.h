@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "models/base/calendar/timer.h"
 #include "models/base/counters.h"
 #include "models/base/random.h"
-#include "models/base/timer.h"
 #include "models/link/fault_rule.h"
 
 namespace hcasim {

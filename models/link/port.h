@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
+#include "models/base/calendar/timer.h"
 #include "models/base/random.h"
-#include "models/base/timer.h"
 #include "models/link/counters.h"
 #include "models/link/flow_control.h"
 #include "models/link/parameters.h"

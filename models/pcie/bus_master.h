@@ -3,7 +3,7 @@
 #include <memory>
 #include <tlm>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 #include "models/base/ring.h"
 #include "models/pcie/dma_port.h"
 #include "models/pcie/extensions.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "models/base/profiler.h"
+#include "models/base/profiler/profiler.h"
 #include "models/base/units.h"
 
 namespace hcasim::pcie {

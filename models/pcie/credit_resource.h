@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/base/resource.h"
+#include "models/base/calendar/resource.h"
 #include "models/pcie/credits.h"
 
 namespace hcasim::pcie {

@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "models/base/calendar/timer.h"
 #include "models/base/counters.h"
 #include "models/base/pool.h"
-#include "models/base/timer.h"
 #include "models/pcie/bar.h"
 #include "models/pcie/bus_master.h"
 #include "models/pcie/credit_resource.h"

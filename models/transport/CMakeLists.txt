@@ -1,6 +1,6 @@
 hcasim_library(transport PER_PACKET
   SOURCES request_packet.cpp requester.cpp requester_selective.cpp responder.cpp
-          responder_selective.cpp response_queue.cpp scoreboard.cpp uet_initiator.cpp
+          responder_selective.cpp response_queue.cpp selective/scoreboard.cpp uet/initiator.cpp
   USES hcasim::wire)
 
 if(HCASIM_TESTS)

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "models/transport/receive_credits.h"
-#include "models/transport/scoreboard.h"
+#include "models/transport/selective/scoreboard.h"
 #include "models/transport/work_request.h"
 
 namespace hcasim::transport {

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "models/transport/arrivals.h"
 #include "models/transport/responder_actions.h"
 #include "models/transport/responder_resources.h"
 #include "models/transport/response_queue.h"
+#include "models/transport/selective/arrivals.h"
 
 namespace hcasim::transport {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "models/base/input_file.h"
 #include "models/base/pinned.h"
+#include "models/io/input_file.h"
 #include "models/wire/frame.h"
 
 struct pcap;

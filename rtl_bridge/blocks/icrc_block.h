@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/hca/stand_ins.h"
+#include "models/hca/common/stand_ins.h"
 #include "rtl_bridge/harness/channel.h"
 #include "rtl_bridge/pins/icrc_pins.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 #include "rtl_bridge/device/design.h"
 #include "rtl_bridge/harness/vectors.h"
 #include "rtl_bridge/harness/waves.h"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "models/base/calendar/timer.h"
 #include "models/base/random.h"
 #include "models/base/ring.h"
-#include "models/base/timer.h"
 #include "models/kernel/sockets.h"
 #include "rtl_bridge/harness/exchange.h"
 #include "rtl_bridge/harness/site.h"

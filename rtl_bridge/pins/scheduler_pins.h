@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/hca/turn_order.h"
+#include "models/hca/send/turn_order.h"
 #include "rtl_bridge/pins/codec.h"
 
 namespace hcasim::rtl {

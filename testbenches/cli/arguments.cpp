@@ -10,11 +10,11 @@
 
 #include "fabric/topology/load.h"
 #include "models/base/parameters.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 #include "models/wire/capture_reader.h"
 #include "testbenches/cli/options.h"
-#include "testbenches/cli/output_file.h"
-#include "testbenches/opensm_conf.h"
+#include "testbenches/cli/output/output_file.h"
+#include "testbenches/config/opensm_conf.h"
 #include "traces/readers/trace.h"
 
 namespace hcasim::cli {

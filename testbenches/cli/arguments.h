@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "testbenches/config_file.h"
+#include "testbenches/config/config_file.h"
 
 namespace hcasim::cli {
 

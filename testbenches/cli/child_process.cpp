@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "testbenches/cli/commands.h"
-#include "testbenches/cli/terminal.h"
+#include "testbenches/cli/output/terminal.h"
 
 namespace hcasim::cli {
 namespace {

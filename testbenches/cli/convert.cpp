@@ -2,7 +2,7 @@
 
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
-#include "testbenches/cli/output_file.h"
+#include "testbenches/cli/output/output_file.h"
 #include "traces/readers/trace.h"
 #include "traces/writers/writers.h"
 

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "fabric/export.h"
+#include "fabric/plan/export.h"
 #include "fabric/routing/table_file.h"
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
-#include "testbenches/cli/fabric_description.h"
-#include "testbenches/cli/output_file.h"
-#include "testbenches/cli/text_report.h"
-#include "testbenches/result.h"
+#include "testbenches/cli/output/fabric_description.h"
+#include "testbenches/cli/output/output_file.h"
+#include "testbenches/cli/output/text_report.h"
+#include "testbenches/results/result.h"
 
 namespace hcasim::cli {
 namespace {

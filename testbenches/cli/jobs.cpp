@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 
 #include "models/base/text.h"
-#include "testbenches/boot_workload.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/output/terminal.h"
 #include "testbenches/cli/runs.h"
-#include "testbenches/cli/terminal.h"
-#include "testbenches/exec_workload.h"
-#include "testbenches/perf/perf_workload.h"
-#include "testbenches/perf/tcp_workload.h"
-#include "testbenches/script/parser.h"
-#include "testbenches/script/script_workload.h"
 #include "testbenches/trace_workload.h"
+#include "testbenches/workloads/boot_workload.h"
+#include "testbenches/workloads/exec_workload.h"
+#include "testbenches/workloads/perf/perf_workload.h"
+#include "testbenches/workloads/perf/tcp_workload.h"
+#include "testbenches/workloads/script/parser.h"
+#include "testbenches/workloads/script/script_workload.h"
 #include "traces/patterns.h"
 #include "traces/readers/trace.h"
 

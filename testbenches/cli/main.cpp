@@ -4,7 +4,7 @@
 #include "models/kernel/kernel.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/launch.h"
-#include "testbenches/cli/output_file.h"
+#include "testbenches/cli/output/output_file.h"
 
 namespace hcasim::cli {
 namespace {

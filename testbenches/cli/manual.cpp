@@ -7,7 +7,7 @@
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/options.h"
-#include "testbenches/cli/output_file.h"
+#include "testbenches/cli/output/output_file.h"
 
 namespace hcasim::cli {
 namespace {

@@ -11,9 +11,9 @@
 
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
-#include "testbenches/cli/output_file.h"
-#include "testbenches/cli/terminal.h"
-#include "traces/graph.h"
+#include "testbenches/cli/output/output_file.h"
+#include "testbenches/cli/output/terminal.h"
+#include "traces/graph/graph.h"
 #include "traces/recorder/protocol.h"
 
 namespace hcasim::cli {

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "testbenches/cli/commands.h"
-#include "testbenches/report/outputs.h"
-#include "testbenches/report/page.h"
+#include "testbenches/results/report/outputs.h"
+#include "testbenches/results/report/page.h"
 
 namespace hcasim::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "testbenches/cli/arguments.h"
-#include "testbenches/cli/json_text.h"
-#include "testbenches/cli/output_file.h"
+#include "testbenches/cli/output/json_text.h"
+#include "testbenches/cli/output/output_file.h"
 #include "testbenches/simulation.h"
 
 namespace hcasim::cli {

@@ -5,7 +5,7 @@
 #include "models/base/parameters.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/options.h"
-#include "testbenches/cli/output_file.h"
+#include "testbenches/cli/output/output_file.h"
 #include "testbenches/cluster.h"
 
 namespace hcasim::cli {

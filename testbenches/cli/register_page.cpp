@@ -2,7 +2,7 @@
 
 #include "models/abi/register_map.h"
 #include "testbenches/cli/commands.h"
-#include "testbenches/cli/output_file.h"
+#include "testbenches/cli/output/output_file.h"
 
 namespace hcasim::cli {
 namespace {

@@ -4,17 +4,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fabric/ethernet/headroom_table.h"
-#include "fabric/management/partitions.h"
+#include "fabric/plan/headroom_table.h"
+#include "fabric/plan/partitions.h"
 #include "fabric/routing/table_file.h"
 #include "fabric/topology/load.h"
 #include "models/wire/capture_summary.h"
+#include "testbenches/config/opensm_conf.h"
 #include "testbenches/fuzz/targets.h"
-#include "testbenches/opensm_conf.h"
-#include "testbenches/script/parser.h"
-#include "traces/placement.h"
+#include "testbenches/workloads/script/parser.h"
+#include "traces/options/placement.h"
+#include "traces/options/size_distribution.h"
 #include "traces/readers/trace.h"
-#include "traces/size_distribution.h"
 #include "traces/writers/writers.h"
 
 namespace hcasim::fuzz {

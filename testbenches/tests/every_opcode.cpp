@@ -4,9 +4,9 @@
 #include <fstream>
 
 #include "models/wire/simulated_frame.h"
-#include "testbenches/config_file.h"
+#include "testbenches/cluster/watchers.h"
+#include "testbenches/config/config_file.h"
 #include "testbenches/tests/rig.h"
-#include "testbenches/watchers.h"
 
 namespace hcasim::bench::test {
 namespace {

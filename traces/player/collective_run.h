@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "traces/collectives/contents.h"
+#include "traces/libraries/mpi/contents.h"
 #include "traces/player/messenger.h"
 
 namespace hcasim::traces {

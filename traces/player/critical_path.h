@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <tuple>
 
-#include "traces/graph.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/player/links.h"
+#include "traces/player/network/links.h"
 
 namespace hcasim::traces {
 

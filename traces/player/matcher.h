@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "traces/graph.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

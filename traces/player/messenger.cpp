@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "traces/player/fast/fast_forward.h"
+#include "traces/player/fast_forward.h"
 
 namespace hcasim::traces {
 namespace {

@@ -7,7 +7,7 @@
 #include "models/base/ring.h"
 #include "traces/player/fast/feeder.h"
 #include "traces/player/matcher.h"
-#include "traces/player/slots.h"
+#include "traces/player/network/slots.h"
 
 namespace hcasim::traces {
 

@@ -6,7 +6,7 @@
 #include "models/base/ring.h"
 #include "traces/player/job.h"
 #include "traces/player/meeting.h"
-#include "traces/player/notice.h"
+#include "traces/player/remote_event.h"
 
 namespace hcasim::traces {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "traces/player/activity.h"
-#include "traces/player/fast/fast_forward.h"
+#include "traces/player/fast_forward.h"
 #include "traces/player/observer.h"
 
 namespace hcasim::traces {

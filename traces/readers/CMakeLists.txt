@@ -1,5 +1,5 @@
 # What the readers share.
-hcasim_library(trace_reading SOURCES format.cpp labelled_program.cpp reading.cpp
+hcasim_library(trace_reading SOURCES common/format.cpp common/labelled_program.cpp common/reading.cpp
   USES hcasim::traces
   PRIVATE fmt::fmt)
 

@@ -1,7 +1,7 @@
 // From a path to the files of a trace, and their format.
 #pragma once
 
-#include "traces/readers/format.h"
+#include "traces/readers/common/format.h"
 
 namespace hcasim::traces {
 

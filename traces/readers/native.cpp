@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "models/base/text.h"
-#include "traces/readers/labelled_program.h"
-#include "traces/readers/reading.h"
+#include "traces/readers/common/labelled_program.h"
+#include "traces/readers/common/reading.h"
 
 namespace hcasim::traces {
 namespace {

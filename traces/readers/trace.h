@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "traces/graph.h"
-#include "traces/options.h"
-#include "traces/readers/summary.h"
+#include "traces/graph/graph.h"
+#include "traces/options/options.h"
+#include "traces/readers/common/summary.h"
 
 namespace hcasim::traces {
 

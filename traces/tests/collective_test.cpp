@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "traces/collectives/contents.h"
+#include "traces/libraries/mpi/contents.h"
 #include "traces/patterns.h"
 
 namespace hcasim::traces {

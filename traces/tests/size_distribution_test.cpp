@@ -1,4 +1,4 @@
-#include "traces/size_distribution.h"
+#include "traces/options/size_distribution.h"
 
 #include <gmock/gmock.h>
 

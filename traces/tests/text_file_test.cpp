@@ -1,4 +1,4 @@
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 #include "traces/tests/load_text.h"
 

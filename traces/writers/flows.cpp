@@ -2,7 +2,7 @@
 
 #include "models/base/error.h"
 #include "models/base/units.h"
-#include "traces/builder.h"
+#include "traces/graph/builder.h"
 #include "traces/writers/writers.h"
 
 namespace hcasim::traces {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "traces/collectives/schedule.h"
+#include "traces/libraries/mpi/schedule.h"
 #include "traces/writers/writers.h"
 
 namespace hcasim::traces {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "traces/collectives/options.h"
-#include "traces/graph.h"
+#include "traces/graph/graph.h"
+#include "traces/libraries/mpi/options.h"
 
 namespace hcasim::traces {
 

@@ -1,12 +1,12 @@
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 #include <tuple>
 
+#include "models/base/calendar/timer.h"
 #include "models/base/random.h"
-#include "models/base/timer.h"
 
 namespace hcasim {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 
 namespace hcasim {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "models/base/calendar.h"
+#include "models/base/calendar/calendar.h"
 #include "models/base/random.h"
 
 namespace hcasim {

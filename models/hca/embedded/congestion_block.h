@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/base/ring.h"
-#include "models/hca/core.h"
+#include "models/hca/common/core.h"
 #include "models/hca/embedded/block.h"
 
 namespace hcasim::hca::embedded {

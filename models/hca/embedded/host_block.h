@@ -2,8 +2,8 @@
 
 #include "models/base/ring.h"
 #include "models/cpu/memory.h"
-#include "models/hca/command_unit.h"
 #include "models/hca/embedded/block.h"
+#include "models/hca/host/command_unit.h"
 
 namespace hcasim::hca::embedded {
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "models/cpu/processor.h"
-#include "models/hca/core.h"
+#include "models/hca/common/core.h"
 #include "models/hca/embedded/block.h"
 
 namespace hcasim::hca::embedded {

@@ -7,8 +7,8 @@
 
 #include "models/transport/requester_seat.h"
 #include "models/transport/responder_seat.h"
-#include "models/transport/uet_initiator.h"
-#include "models/transport/uet_target.h"
+#include "models/transport/uet/initiator.h"
+#include "models/transport/uet/target.h"
 
 namespace hcasim::transport::test {
 

@@ -6,7 +6,7 @@
 #include "firmware/reference_image.h"
 #include "models/base/random.h"
 #include "models/base/tests/files.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 #include "models/wire/capture_reader.h"
 #include "testbenches/fuzz/targets.h"
 

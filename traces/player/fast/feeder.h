@@ -1,7 +1,7 @@
 #pragma once
 
 #include "traces/player/fast/stretches.h"
-#include "traces/player/links.h"
+#include "traces/player/network/links.h"
 
 namespace hcasim::traces {
 

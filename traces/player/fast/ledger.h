@@ -4,7 +4,7 @@
 #include <utility>
 #include <valarray>
 
-#include "traces/player/clock.h"
+#include "traces/player/network/clock.h"
 
 namespace hcasim::traces {
 

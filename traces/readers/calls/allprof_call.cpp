@@ -4,7 +4,7 @@
 
 #include "models/base/text.h"
 #include "models/base/units.h"
-#include "traces/graph.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

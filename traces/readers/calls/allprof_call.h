@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/base/pinned.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 namespace hcasim::traces {
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "traces/builder.h"
+#include "traces/graph/builder.h"
 
 namespace hcasim::traces {
 

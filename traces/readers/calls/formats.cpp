@@ -5,7 +5,7 @@
 #include "traces/readers/calls/goal.h"
 #include "traces/readers/calls/nccl_messages.h"
 #include "traces/readers/calls/readers.h"
-#include "traces/readers/format.h"
+#include "traces/readers/common/format.h"
 
 namespace hcasim::traces {
 namespace {

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "models/base/text.h"
-#include "traces/readers/labelled_program.h"
+#include "traces/readers/common/labelled_program.h"
 
 namespace hcasim::traces {
 namespace {

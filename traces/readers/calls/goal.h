@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/base/text_file.h"
-#include "traces/graph.h"
+#include "models/io/text_file.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "traces/readers/calls/nccl_messages.h"
-#include "traces/readers/reading.h"
+#include "traces/readers/common/reading.h"
 
 namespace hcasim::traces {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "models/base/text.h"
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 namespace hcasim::traces {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/readers/reading.h"
+#include "traces/readers/common/reading.h"
 
 namespace hcasim::traces {
 

@@ -1,7 +1,7 @@
 // The flow files of ns3-rdma, HPCC and their descendants: a count, and then a row for each flow.
 #pragma once
 
-#include "traces/readers/reading.h"
+#include "traces/readers/common/reading.h"
 
 namespace hcasim::traces {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "traces/graph.h"
-#include "traces/options.h"
+#include "traces/graph/graph.h"
+#include "traces/options/options.h"
 
 namespace hcasim::traces {
 

@@ -2,9 +2,9 @@
 #include <array>
 
 #include "models/base/text.h"
+#include "traces/readers/common/format.h"
 #include "traces/readers/flows/connection_matrix.h"
 #include "traces/readers/flows/flow_file.h"
-#include "traces/readers/format.h"
 
 namespace hcasim::traces {
 namespace {

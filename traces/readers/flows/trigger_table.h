@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "traces/graph.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "models/base/json_input.h"
 #include "models/base/text.h"
+#include "models/io/json_input.h"
 
 namespace hcasim::traces {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "traces/readers/common/reading.h"
 #include "traces/readers/gpu/chakra_calls.h"
-#include "traces/readers/reading.h"
 
 namespace hcasim::traces {
 

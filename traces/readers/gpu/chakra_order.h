@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "traces/builder.h"
+#include "traces/graph/builder.h"
 
 namespace hcasim::traces {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "models/base/text_file.h"
+#include "models/io/text_file.h"
 
 namespace hcasim::traces {
 

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "models/base/text.h"
-#include "traces/readers/format.h"
+#include "traces/readers/common/format.h"
 #include "traces/readers/gpu/chakra_records.h"
 #include "traces/readers/gpu/readers.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "traces/graph.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

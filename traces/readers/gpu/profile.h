@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "traces/builder.h"
+#include "traces/graph/builder.h"
 
 namespace hcasim::traces::kineto {
 

@@ -4,9 +4,9 @@
 
 #include <regex>
 
-#include "models/base/json_input.h"
 #include "models/base/text.h"
 #include "models/base/units.h"
+#include "models/io/json_input.h"
 #include "traces/readers/gpu/names.h"
 #include "traces/readers/gpu/profile_fields.h"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "models/base/text_file.h"
-#include "traces/graph.h"
+#include "models/io/text_file.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 

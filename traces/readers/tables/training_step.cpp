@@ -4,7 +4,7 @@
 
 #include "models/base/error.h"
 #include "models/base/text.h"
-#include "traces/builder.h"
+#include "traces/graph/builder.h"
 
 namespace hcasim::traces {
 namespace {

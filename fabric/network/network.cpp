@@ -1,0 +1,147 @@
+#include "fabric/network/network.h"
+
+namespace hcasim::fabric {
+
+Network::IdleHost::IdleHost(Calendar& calendar, wire::PacketPool& pool, const Plan& plan)
+    : port(calendar, pool, plan.link, {plan.parameters.switches.buffer.for_credits()}, *this),
+      m_pool(pool) {}
+
+void Network::IdleHost::on_received(std::uint32_t /*number*/, wire::Packet* packet) {
+    port.release(packet->lane(), packet->frame_bytes());
+    m_pool.release(packet);
+}
+
+Network::Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
+                 std::span<link::Port* const> hosts)
+    : m_calendar(calendar),
+      m_pool(pool),
+      m_plan(plan),
+      m_hosts(hosts.begin(), hosts.end()),
+      m_leaf_of(plan.topology.host_count(), kNone),
+      m_pause_watch(*this) {
+    const Surroundings surroundings{calendar, pool, plan, m_leaf_of, m_pause_watch};
+    const Topology& topology = plan.topology;
+    for (std::uint32_t node = 0; node < topology.switch_count(); ++node) {
+        calendar.profiler().set_place(topology.switches[node].name);
+        const RegionScope scope(calendar, calendar.add_region());
+        m_switches.push_back(std::make_unique<Switch>(surroundings, node));
+    }
+    m_hosts.resize(plan.is_managed() ? topology.host_count() : m_hosts.size());
+    calendar.profiler().set_place("idle hosts");
+    for (link::Port*& port : m_hosts) {
+        port = port != nullptr ? port : &m_idle_hosts.emplace_back(calendar, pool, plan).port;
+    }
+    for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
+        lay_cable(index);
+    }
+}
+
+void Network::lay_cable(std::uint32_t index) {
+    const Cable& cable = m_plan.topology.cables[index];
+    link::Port* first = port_at(cable.first);
+    link::Port* second = port_at(cable.second);
+    if (first == nullptr || second == nullptr) {
+        return;
+    }
+    for (const auto& [own, peer] :
+         {std::pair{cable.first, cable.second}, std::pair{cable.second, cable.first}}) {
+        if (own.is_switch()) {
+            switch_at(own.node).plug(own.port, cable);
+        } else if (peer.is_switch()) {
+            m_leaf_of[own.node] = peer.node;
+        }
+    }
+    const CablePlan plan = m_plan.cable_plan(index, m_plan.initial_changes);
+    link::Port::connect(*first, *second, plan.rate, plan.latency);
+    tune(index, m_plan.initial_changes);
+    if (!m_plan.up[index]) {
+        first->set_state(link::PortState::down);
+        second->set_state(link::PortState::down);
+    }
+}
+
+void Network::tune(std::uint32_t cable, std::size_t applied) {
+    const Cable& ends = m_plan.topology.cables[cable];
+    const CablePlan plan = m_plan.cable_plan(cable, applied);
+    link::ErrorRate errors = link::error_rate(plan.fec, plan.bit_error_rate, ends.loss);
+    errors.per_byte += link::error_rate(link::Fec::none, plan.residual_error_rate).per_byte;
+    std::uint64_t stream = mix(cable, applied);
+    for (const CableEnd end : {ends.first, ends.second}) {
+        if (link::Port* port = port_at(end)) {
+            port->set_rate(plan.rate);
+            port->set_errors(errors, Random(m_plan.parameters.seed, Stream::bit_errors, stream++));
+        }
+    }
+}
+
+link::Port* Network::port_at(CableEnd end) const {
+    if (end.is_switch()) {
+        return &m_switches[end.node]->port(end.port);
+    }
+    return end.is_host() && end.node < m_hosts.size() ? m_hosts[end.node] : nullptr;
+}
+
+std::vector<CableEnd> Network::all_ports() const {
+    std::vector<CableEnd> ends;
+    for (std::uint32_t host = 0; host < m_hosts.size(); ++host) {
+        ends.push_back(CableEnd::host(host));
+    }
+    for (std::uint32_t node = 0; node < m_switches.size(); ++node) {
+        for (std::uint32_t port = 0; port < m_switches[node]->ports(); ++port) {
+            ends.push_back(CableEnd::at(node, port));
+        }
+    }
+    return ends;
+}
+
+void Network::install(const Routes& routes, std::uint32_t node) {
+    m_switches[node]->forwarding() = routes.tables[node];
+    m_switches[node]->set_layers(routes.layers);
+}
+
+void Network::configure() {
+    for (std::uint32_t node = 0; m_plan.needs_tables() && node < m_switches.size(); ++node) {
+        install(m_plan.routes(), node);
+    }
+    if (m_plan.is_ethernet()) {
+        return;
+    }
+    const QosParameters& qos = m_plan.parameters.qos;
+    const std::uint32_t lanes = m_plan.link.lanes;
+    for (std::uint32_t host = 0; host < m_hosts.size(); ++host) {
+        m_hosts[host]->tables() = m_plan.tables_of_host(host);
+    }
+    for (const auto& node : m_switches) {
+        node->sl_to_vl() = qos.sl_to_vl(true, lanes);
+    }
+    const std::array tables{qos.arbitration(false, lanes), qos.arbitration(true, lanes)};
+    for (const CableEnd end : all_ports()) {
+        if (const std::optional<link::VlTables>& own = tables.at(end.is_switch() ? 1 : 0)) {
+            port_at(end)->set_arbitration(*own, qos.exact_weights);
+        }
+    }
+}
+
+void Network::pack_findings(Parcel& parcel) const {
+    for (const auto& node : m_switches) {
+        parcel.put(node->counters(), node->victim());
+    }
+    parcel.put(m_pause_watch.histories().size());
+    for (const auto& [queue, history] : m_pause_watch.histories()) {
+        parcel.put(queue.first, queue.second, history);
+    }
+}
+
+void Network::merge_findings(Parcel& parcel) {
+    for (const auto& node : m_switches) {
+        const auto counters = parcel.next<SwitchCounters>();
+        node->merge(counters, parcel.next<Switch::Victim>());
+    }
+    for (auto left = parcel.next<std::size_t>(); left > 0; --left) {
+        PauseWatch::Queue queue;
+        parcel.take(queue.first, queue.second);
+        m_pause_watch.merge(queue, parcel.next<PauseWatch::History>());
+    }
+}
+
+}  // namespace hcasim::fabric

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fabric/network/pause_watch.h"
+#include "fabric/plan/plan.h"
+#include "fabric/switch/counters.h"
+#include "fabric/switch/shared_buffer.h"
+#include "models/base/random.h"
+#include "models/link/port.h"
+
+namespace hcasim::fabric {
+
+/// What a switch shares with the others of its network, all of which must outlive it.
+struct Surroundings {
+    Calendar& calendar;
+    wire::PacketPool& pool;
+    const Plan& plan;
+    /// By host: its switch.
+    const std::vector<std::uint32_t>& leaf_of;
+    PauseWatch& pause_watch;
+};
+
+/// A cut-through switch. Packets queue at their output, and count against their input until their
+/// last byte has left; that is what credits and PFC guard.
+class Switch final : link::PortOwner, Pinned {
+public:
+    /// The latest packet that counted as head_of_line_blocked, with its ends in this island.
+    struct Victim {
+        std::uint32_t input = 0;
+        wire::Address source = 0;
+        wire::Address destination = 0;
+    };
+
+    Switch(const Surroundings& surroundings, std::uint32_t number);
+
+    link::Port& port(std::uint32_t number) { return *m_ports[number]; }
+    const link::Port& port(std::uint32_t number) const { return *m_ports[number]; }
+    std::uint32_t ports() const { return static_cast<std::uint32_t>(m_ports.size()); }
+
+    void plug(std::uint32_t port, const Cable& cable) { m_cables[port] = &cable; }
+    /// Null if the port has none.
+    const Cable* cable(std::uint32_t port) const { return m_cables[port]; }
+
+    /// Its tables, which count only if the plan needs tables.
+    Forwarding& forwarding() { return m_forwarding; }
+    /// As in Routes, once its cables are plugged.
+    void set_layers(std::uint8_t layers);
+    link::SlToVl& sl_to_vl() { return m_sl_to_vl; }
+
+    /// The port, and the lane there, whose buffer a queued packet holds.
+    static std::pair<std::uint32_t, std::uint8_t> input_of(const wire::Receipt& receipt) {
+        return {receipt.note, receipt.flags};
+    }
+
+    const SwitchCounters& counters() const { return m_counters; }
+    const Victim& victim() const { return m_victim; }
+
+    /// Those of its copy in another process.
+    void merge(const SwitchCounters& counters, const Victim& victim) {
+        accumulate(m_counters, counters);
+        m_victim = counters.head_of_line_blocked > 0 ? victim : m_victim;
+    }
+
+private:
+    enum class Choice : std::uint8_t { by_table, by_hash, by_queue, at_random, by_flowlet };
+
+    struct Flowlet {
+        Time last_packet;
+        std::uint32_t port = kNone;
+    };
+
+    void on_received(std::uint32_t input, wire::Packet* packet) override;
+    void on_departure(std::uint32_t output, wire::Packet& packet) override;
+    void on_sent(wire::Receipt receipt) override;
+    void on_pause(std::uint32_t port, std::uint8_t priority, bool paused) override;
+    void warm(WarmStep step) const;
+    bool admit(std::uint32_t input, const wire::Packet& packet);
+    void forward(wire::Packet* packet);
+    bool joins_ethernet_queue(wire::Packet& packet, std::uint32_t output);
+    void drop(wire::Packet* packet);
+    void set_fecn(wire::Packet& packet, std::uint32_t output);
+    void set_ecn(wire::Packet& packet, std::uint32_t output);
+
+    // In switch_trimming.cpp.
+    void forward_uet(wire::Packet* packet, std::uint32_t output);
+    bool trim(wire::Packet& packet, std::uint32_t output);
+
+    // In switch_detours.cpp.
+    std::uint32_t weigh_detour(const wire::Packet& packet, std::uint32_t leaf,
+                               std::uint32_t shortest);
+
+    // In switch_paths.cpp.
+    static Choice choice_for(const Plan& plan);
+    std::uint32_t route(const wire::Packet& packet);
+    std::uint32_t route_by_rule(std::uint32_t host, const wire::Packet& packet);
+    std::uint32_t choose(std::span<const PortIndex> ports, const wire::Packet& packet);
+    std::uint64_t hash_of(const wire::Packet& packet) const;
+    std::uint32_t least_loaded(std::span<const PortIndex> ports, const wire::Packet& packet);
+    std::uint32_t follow_flowlet(std::span<const PortIndex> ports, const wire::Packet& packet);
+    std::uint8_t lane_for(const wire::Packet& packet, std::uint32_t output) const;
+
+    std::vector<std::unique_ptr<link::Port>> m_ports;
+    Calendar& m_calendar;
+    TreeRule m_rule;
+    Island m_island;
+    link::SlToVl m_sl_to_vl;
+    Choice m_choice;
+    bool m_by_rule;
+    std::uint8_t m_layers = 1;
+    bool m_sets_fecn;
+    bool m_trims;
+    bool m_marks_at_enqueue;
+    /// Of a packet's telemetry, or 0.
+    std::uint8_t m_most_hops;
+    std::uint8_t m_gap_bytes;
+    /// Of the last packet, for prefetching.
+    std::uint8_t m_usual_lane = 0;
+    std::uint32_t m_adaptive_step;
+    std::uint64_t m_hash_seed;
+    /// For the rule.
+    std::vector<PortIndex> m_port_numbers;
+    /// On Ethernet.
+    std::optional<SharedBuffer> m_buffer;
+    Random m_random;
+
+    Forwarding m_forwarding;
+    std::vector<Flowlet> m_flowlets;
+    /// In a dragonfly with detours: its cables to other groups.
+    std::vector<PortIndex> m_global_ports;
+    /// For each such cable of its whole group, the port that leads there.
+    std::vector<PortIndex> m_detour_ports;
+    /// By port: when it will have made up for the trimmed packets that it has sent.
+    std::vector<Time> m_trims_paid_at;
+    std::vector<const Cable*> m_cables;
+    Surroundings m_around;
+    const SwitchSettings& m_settings;
+    std::uint32_t m_number;
+    Event m_forward;
+    SwitchCounters m_counters;
+    Victim m_victim;
+};
+
+}  // namespace hcasim::fabric

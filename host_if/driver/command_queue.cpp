@@ -1,0 +1,103 @@
+#include "host_if/driver/command_queue.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "models/base/units.h"
+
+namespace hcasim::host {
+namespace {
+
+template <std::size_t Count>
+const char* name_in(const std::array<const char*, Count>& names, std::size_t index) {
+    return index < names.size() ? names[index] : "unknown";
+}
+
+/// Such as "modify QP 2".
+std::string name_of(const hca_command& command) {
+    constexpr std::array kVerbs{"", "query device", "create", "query", "destroy", "modify"};
+    constexpr std::array kKinds{"PD", "MR", "CQ", "SRQ", "QP"};
+    if (command.opcode == 0 || command.opcode >= kVerbs.size()) {
+        return fmt::format("carry out opcode {}", command.opcode);
+    }
+    return command.opcode == HCA_CMD_QUERY_DEVICE
+               ? kVerbs[command.opcode]
+               : fmt::format("{} {} {}", kVerbs[command.opcode], name_in(kKinds, command.kind),
+                             command.number);
+}
+
+std::string describe(const hca_command& command) {
+    constexpr std::array kCauses{"no error",       "bad opcode",           "bad parameter",
+                                 "no such object", "the object is in use", "illegal transition",
+                                 "no resources"};
+    return fmt::format("the adapter refused to {}: {}", name_of(command),
+                       name_in(kCauses, command.status));
+}
+
+}  // namespace
+
+CommandError::CommandError(const hca_command& command)
+    : SimulationError(describe(command)),
+      m_status(static_cast<hca_command_status>(command.status)) {}
+
+void CommandQueue::open() {
+    constexpr std::uint64_t kRingBytes = std::uint64_t{HCA_COMMAND_RING_SIZE} * HCA_COMMAND_STRIDE;
+    m_ring = m_machine.memory.allocate(kRingBytes);
+    m_machine.memory.watch(m_ring, kRingBytes, m_reply.on_write());
+    m_machine.write_register(HCA_REG_COMMAND_RING, m_ring);
+    m_posted = 0;
+    m_answered = 0;
+}
+
+CommandQueue::Patience::Patience(CommandQueue& queue, Time time, std::string name)
+    : timeout(time),
+      host(std::move(name)),
+      timer(queue.m_machine.cpu.calendar(), Callback<>::to<&CommandQueue::on_timeout>(&queue)) {}
+
+void CommandQueue::set_timeout(Time timeout, std::string host) {
+    m_patience = std::make_unique<Patience>(*this, timeout, std::move(host));
+}
+
+void CommandQueue::watch_oldest() {
+    if (m_patience) {
+        m_patience->timer.set(m_posted == m_answered ? Time::never()
+                                                     : m_machine.cpu.now() + m_patience->timeout);
+    }
+}
+
+void CommandQueue::on_timeout() {
+    throw SimulationError(
+        fmt::format("{}: command timeout: after {}, the adapter has not answered the command to {}",
+                    m_patience->host, readable(m_patience->timeout),
+                    name_of(m_machine.memory.load<hca_command>(slot_of(m_answered)))));
+}
+
+std::uint64_t CommandQueue::slot_of(std::uint32_t index) const {
+    return m_ring + std::uint64_t{index % HCA_COMMAND_RING_SIZE} * HCA_COMMAND_STRIDE;
+}
+
+Task<hca_command> CommandQueue::execute(hca_command command) {
+    while (m_posted - m_answered == HCA_COMMAND_RING_SIZE) {
+        co_await m_reply.wait();
+    }
+    const std::uint64_t slot = slot_of(m_posted);
+    command.done = 0;
+    m_machine.memory.store(slot, command);
+    m_machine.write_register(HCA_REG_COMMAND_DOORBELL, ++m_posted);
+    watch_oldest();
+
+    while (command.done == 0) {
+        co_await m_reply.wait();
+        command = m_machine.memory.load<hca_command>(slot);
+    }
+    ++m_answered;
+    watch_oldest();
+    m_reply.notify();
+    if (command.status != HCA_CMD_OK) {
+        throw CommandError(command);
+    }
+    co_return command;
+}
+
+}  // namespace hcasim::host

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "host_if/platform/machine.h"
+#include "host_if/platform/task.h"
+#include "models/abi/command.h"
+#include "models/base/calendar/timer.h"
+
+namespace hcasim::host {
+
+/// The adapter refused a command.
+class CommandError : public SimulationError {
+public:
+    explicit CommandError(const hca_command& command);
+
+    hca_command_status status() const { return m_status; }
+
+private:
+    hca_command_status m_status;
+};
+
+/// The driver's end of the command ring.
+class CommandQueue : Pinned {
+public:
+    explicit CommandQueue(const Machine& machine) : m_machine(machine), m_reply(machine.cpu) {}
+
+    /// Tells the adapter where the ring is.
+    void open();
+    /// A command that takes longer throws SimulationError, for this host, out of the calendar.
+    void set_timeout(Time timeout, std::string host);
+    /// Gives the reply, or throws CommandError.
+    Task<hca_command> execute(hca_command command);
+
+private:
+    struct Patience {
+        Patience(CommandQueue& queue, Time time, std::string name);
+
+        Time timeout;
+        std::string host;
+        Timer timer;
+    };
+
+    std::uint64_t slot_of(std::uint32_t index) const;
+    void watch_oldest();
+    void on_timeout();
+
+    const Machine& m_machine;
+    std::unique_ptr<Patience> m_patience;
+    Signal m_reply;
+    std::uint64_t m_ring = 0;
+    std::uint32_t m_posted = 0;
+    std::uint32_t m_answered = 0;
+};
+
+}  // namespace hcasim::host

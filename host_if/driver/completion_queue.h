@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "host_if/driver/work_queue.h"
+#include "host_if/platform/task.h"
+#include "models/abi/cqe.h"
+
+namespace hcasim::host {
+
+/// The queues that a CQE frees slots of, by its user index. A QP gets a new index each time it
+/// leaves RESET, so CQEs from its earlier lives are recognised and dropped.
+struct CqeOwner {
+    WorkQueue* sends = nullptr;
+    WorkQueue* receives = nullptr;
+    bool alive = false;
+    /// For the CQEs in which data takes the place of the source QP.
+    std::uint32_t dest_qp = 0;
+};
+
+class CompletionQueue : Pinned {
+public:
+    CompletionQueue(const Machine& machine, const std::vector<CqeOwner>& owners,
+                    const hca_cq_context& context, std::uint32_t number);
+
+    /// The next CQE that has arrived, if any. Taking one costs CPU time.
+    std::optional<hca_cqe> poll();
+    /// Waits for one.
+    Task<hca_cqe> next();
+    /// Asks for one event on its channel: for the next CQE, or for one that has not been polled.
+    void arm(bool solicited_only = false);
+    /// Its event has come, and stands for every CQE so far. Those then cause no other.
+    void note_event();
+    /// Notified by each CQE that the adapter writes.
+    Signal& arrival() { return m_arrival; }
+
+    std::uint32_t number() const { return m_number; }
+    const hca_cq_context& context() const { return m_context; }
+
+private:
+    std::optional<hca_cqe> arrived_at(std::uint32_t index) const;
+    /// The count of CQEs that software knows of.
+    std::uint32_t known() const { return m_consumed + m_announced; }
+    bool retire(hca_cqe& cqe) const;
+
+    const Machine& m_machine;
+    const std::vector<CqeOwner>& m_owners;
+    hca_cq_context m_context;
+    std::uint32_t m_number;
+    std::uint32_t m_consumed;
+    /// Of the CQEs beyond those.
+    std::uint32_t m_announced = 0;
+    Signal m_arrival;
+};
+
+inline bool is_receive(const hca_cqe& cqe) {
+    return cqe.opcode == HCA_CQE_RECEIVE || cqe.opcode == HCA_CQE_RECEIVE_WRITE;
+}
+
+/// An enum hca_status in words.
+std::string_view status_text(std::uint8_t status);
+
+}  // namespace hcasim::host

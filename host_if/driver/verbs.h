@@ -1,0 +1,142 @@
+#pragma once
+
+#include <optional>
+
+#include "host_if/driver/completion_channel.h"
+
+namespace hcasim {
+class ParameterTable;
+}
+
+namespace hcasim::host {
+
+constexpr std::uint8_t kAllAccess = HCA_ACCESS_LOCAL_WRITE | HCA_ACCESS_REMOTE_WRITE |
+                                    HCA_ACCESS_REMOTE_READ | HCA_ACCESS_REMOTE_ATOMIC;
+
+struct ProtectionDomain {
+    std::uint32_t number = 0;
+};
+
+struct MemoryRegion {
+    std::uint64_t address = 0;
+    std::uint64_t length = 0;
+    /// Both the L_Key and the R_Key.
+    std::uint32_t key = 0;
+};
+
+using SharedReceiveQueue = WorkQueue;
+
+struct CqInit {
+    std::uint32_t depth = 1;
+    /// Where the ring's counters start, for testing their wrap.
+    std::uint32_t first_index = 0;
+    /// Where it notifies when it is armed.
+    CompletionChannel* channel = nullptr;
+    /// With a period, it notifies that long after a CQE, or as soon as there are this many.
+    Time moderation_period;
+    std::uint16_t moderation_count = 0;
+    /// Of Driver::add_core(), to be charged for its use. Null is the driver's own.
+    const Machine* core = nullptr;
+};
+
+struct QpInit {
+    ProtectionDomain pd;
+    CompletionQueue* send_cq = nullptr;
+    CompletionQueue* receive_cq = nullptr;
+    SharedReceiveQueue* srq = nullptr;
+    hca_service service = HCA_RC;
+    /// 0 takes the lowest that is free.
+    std::uint32_t number = 0;
+    std::uint32_t send_depth = 128;
+    std::uint32_t receive_depth = 128;
+    std::uint32_t max_sge = 1;
+    std::uint32_t max_inline = 0;
+    /// Where the rings' counters start, for testing their wrap.
+    std::uint32_t first_index = 0;
+    /// As in CqInit.
+    const Machine* core = nullptr;
+};
+
+/// The attributes that a user tunes, the same for every connection of a run.
+struct QpPolicy {
+    std::optional<std::uint32_t> service_level;
+    std::optional<std::uint32_t> dscp;
+    std::uint32_t pkey = 0xFFFF;
+    std::uint32_t timeout = 14;
+    std::uint32_t retry_count = 7;
+    std::uint32_t rnr_retry = 7;
+    std::uint32_t min_rnr_timer = 12;
+    std::uint32_t max_rd_atomic = HCA_MAX_RD_ATOMIC;
+    std::uint32_t first_psn = 0;
+    hca_recovery recovery = HCA_GO_BACK_N;
+
+    void declare(ParameterTable& table);
+
+    /// RoCE's convention is priority 3, with DSCP 26.
+    std::uint32_t level_on(bool ethernet) const { return service_level.value_or(ethernet ? 3 : 0); }
+    std::uint32_t dscp_for(std::uint32_t level) const {
+        return dscp.value_or(level == 3 ? 26 : 8 * level);
+    }
+};
+
+/// Each transition takes the attributes that belong to it; see models/abi/objects.h.
+struct QpAttributes {
+    std::uint32_t dest_address = 0;
+    std::uint32_t dest_qp = 0;
+    QpPolicy policy;
+    /// 0 takes the port's.
+    std::uint16_t mtu = 0;
+    /// If empty, the policy's.
+    std::optional<std::uint16_t> pkey;
+    std::uint32_t qkey = 0;
+    std::uint8_t access = kAllAccess;
+    std::uint32_t first_msn = 0;
+    /// If empty, these follow the policy's first_psn and max_rd_atomic.
+    std::optional<std::uint32_t> receive_psn;
+    std::optional<std::uint8_t> max_dest_rd_atomic;
+    /// For the scheduler. The limit counts headers too, in whole Mb/s.
+    std::optional<Rate> rate_limit;
+    std::uint8_t weight = 1;
+    std::uint8_t priority = 0;
+    /// For a raw packet QP, whose policy alone gives its marking.
+    bool ecn_capable = false;
+};
+
+class QueuePair : Pinned {
+public:
+    QueuePair(const Machine& machine, const hca_qp_context& context, std::uint32_t number,
+              const QpInit& init)
+        : m_sends(machine, context.send_ring, HCA_REG_SEND_DOORBELL, number, init.send_depth),
+          m_receives(machine, context.receive_ring, HCA_REG_RECEIVE_DOORBELL, number,
+                     init.receive_depth),
+          m_srq(init.srq),
+          m_is_raw(init.service == HCA_RAW_PACKET) {}
+
+    PostResult post_send(const SendRequest& request) { return post_sends({&request, 1}); }
+
+    PostResult post_sends(std::span<const SendRequest> requests) {
+        return m_state < HCA_QP_RTS ? PostResult::invalid : m_sends.post_sends(requests);
+    }
+
+    PostResult post_receive(std::uint64_t id, std::span<const hca_sge> list) {
+        const bool takes_receives = m_state != HCA_QP_RESET && m_srq == nullptr;
+        return takes_receives ? m_receives.post_receive(id, list, m_state == HCA_QP_ERR)
+                              : PostResult::invalid;
+    }
+
+    std::uint32_t number() const { return m_sends.number(); }
+    std::uint32_t free_send_slots() const { return m_sends.free_slots(); }
+
+private:
+    friend class Driver;
+
+    WorkQueue m_sends;
+    WorkQueue m_receives;
+    SharedReceiveQueue* m_srq;
+    bool m_is_raw;
+    /// As last set. The adapter may have moved on to SQE or ERR.
+    hca_qp_state m_state = HCA_QP_RESET;
+    std::uint32_t m_user_index = 0;
+};
+
+}  // namespace hcasim::host

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+
+#include "host_if/platform/machine.h"
+#include "models/abi/objects.h"
+#include "models/abi/wqe.h"
+
+namespace hcasim::host {
+
+constexpr std::uint64_t kCacheLineBytes = 64;
+
+enum class PostResult : std::uint8_t {
+    ok,
+    queue_full,
+    /// Too many entries, too much inline data, or a queue that takes no WQEs in its state.
+    invalid,
+};
+
+struct SendRequest {
+    std::uint64_t id = 0;
+    hca_send_opcode opcode = HCA_WR_SEND;
+    /// Of enum hca_send_flag. Inline data is copied as it is posted, and needs no L_Key.
+    std::uint8_t flags = HCA_SEND_SIGNALLED;
+    std::span<const hca_sge> list;
+    /// For a datagram: the destination port's address, and the Q_Key.
+    std::uint64_t remote_address = 0;
+    std::uint32_t rkey = 0;
+    std::uint32_t immediate = 0;
+    std::uint64_t swap_or_add = 0;
+    std::uint64_t compare = 0;
+    std::uint32_t dest_qp = 0;
+};
+
+/// Software's side of a ring of WQEs.
+class WorkQueue {
+public:
+    WorkQueue(const Machine& machine, const hca_ring_context& layout, hca_register doorbell,
+              std::uint32_t number, std::uint32_t depth);
+
+    /// With one doorbell for them all. Those before a request that is refused are posted.
+    PostResult post_sends(std::span<const SendRequest> requests);
+    /// A queue that is known to be flushing gets a doorbell each time, as nothing reads its record.
+    PostResult post_receive(std::uint64_t id, std::span<const hca_sge> list, bool flushing = false);
+
+    std::uint32_t number() const { return m_number; }
+    std::uint32_t free_slots() const { return m_depth - (m_posted - m_retired); }
+
+    /// A CQE has freed the WQE at this index, and all before it.
+    void retire_through(std::uint32_t index);
+    void retire_receive();
+    /// Copies a message that came in its CQE to the buffers of the oldest receive.
+    void scatter_to_oldest(std::span<const std::byte> data) const;
+    void reset();
+
+private:
+    PostResult append(std::span<const std::byte> wqe);
+    std::uint64_t slot_address(std::uint32_t index) const;
+    std::uint64_t doorbell_value(std::uint32_t count) const {
+        return std::uint64_t{m_number} << 32 | count;
+    }
+    void update_record() const;
+    void ring();
+
+    const Machine& m_machine;
+    hca_ring_context m_layout;
+    hca_register m_doorbell;
+    std::uint32_t m_number;
+    std::uint32_t m_depth;
+    std::uint32_t m_posted = 0;
+    /// The count in the last receive doorbell.
+    std::uint32_t m_announced = 0;
+    std::uint32_t m_retired = 0;
+};
+
+}  // namespace hcasim::host

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <utility>
+
+#include "host_if/exec/launcher.h"
+#include "host_if/exec/switchboard.h"
+#include "host_if/exec/thread_watch.h"
+
+namespace hcasim::host::programs {
+
+/// Waits, in real time, until no thread of any program can run.
+class Quiescence {
+public:
+    Quiescence(Switchboard& switchboard, Launcher& launcher, std::function<bool()> interrupted)
+        : m_switchboard(switchboard), m_launcher(launcher), m_interrupted(std::move(interrupted)) {}
+
+    void add(ThreadWatch::Sighting thread);
+    /// A thread has been let go, and will probably ask again soon.
+    void expect_request(pid_t thread);
+
+    void await();
+    /// Gives whether anything happens within so long.
+    bool await_life(std::chrono::nanoseconds patience);
+    bool is_interrupted() const { return m_interrupted(); }
+
+    /// The hosts on which threads have run without asking anything, since the last call.
+    std::set<std::uint32_t> take_active_hosts() { return std::exchange(m_active_hosts, {}); }
+    /// Whether anything has changed in /proc, since the last call.
+    bool take_change() { return std::exchange(m_changed, false); }
+    const ThreadWatch& watch() const { return m_watch; }
+
+private:
+    bool listen(std::chrono::nanoseconds patience);
+    ThreadWatch::Look look();
+    void probe(const ThreadWatch::Look& look, bool has_been_long) const;
+
+    Switchboard& m_switchboard;
+    Launcher& m_launcher;
+    std::function<bool()> m_interrupted;
+    ThreadWatch m_watch;
+    std::set<pid_t> m_held;
+    std::set<std::uint32_t> m_active_hosts;
+    bool m_thorough = false;
+    bool m_expects_request = false;
+    bool m_changed = false;
+};
+
+}  // namespace hcasim::host::programs

@@ -1,0 +1,32 @@
+// What the device says of itself, and how verbs name the hosts.
+#pragma once
+
+#include <optional>
+
+#include "host_if/exec/common/adapter.h"
+#include "host_if/exec/common/calls.h"
+
+namespace hcasim::host::programs {
+
+constexpr std::uint32_t kMostWorkRequests = 32768;
+constexpr std::uint32_t kMostCqEntries = 1U << HCA_MAX_LOG_RING;
+constexpr std::uint32_t kMostInline = HCA_MAX_WQE_BYTES - sizeof(hca_send_wqe);
+constexpr std::uint64_t kLongestRegion = 1ULL << 39;
+
+void describe(const Adapter& adapter, std::uint32_t part_id, QueryDevice& call);
+void describe(const Adapter& adapter, QueryPort& call);
+void describe(const Adapter& adapter, QueryGid& call);
+void describe(const Adapter& adapter, QueryPkey& call);
+
+/// 0 on Ethernet.
+std::uint16_t lid_of(const Adapter& adapter, std::uint32_t host);
+std::uint64_t guid_of(std::uint32_t host);
+ibv_mtu mtu_of(const Adapter& adapter);
+/// The one of the host's GIDs that its packets carry.
+ibv_gid gid_on_wire(const Adapter& adapter, std::uint32_t host);
+ibv_ah_attr path_to(const Adapter& adapter, std::uint32_t host);
+/// The host that a path leads to, or an address that none has. Throws Refusal.
+std::uint32_t destination_of(const Adapter& adapter, const ibv_ah_attr& path);
+std::optional<std::uint32_t> host_with(const Adapter& adapter, const ibv_gid& gid);
+
+}  // namespace hcasim::host::programs

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <variant>
+
+#include "host_if/exec/common/refusal.h"
+#include "host_if/exec/verbs/event_queue.h"
+#include "host_if/exec/verbs/windows.h"
+
+namespace hcasim::host::programs {
+
+struct Pd {
+    ProtectionDomain domain;
+};
+
+struct Mr {
+    MemoryRegion region;
+    std::uint64_t window = 0;
+};
+
+struct Cq {
+    CompletionQueue* queue = nullptr;
+    std::shared_ptr<EventQueue> channel;
+};
+
+struct Srq {
+    SharedReceiveQueue* queue = nullptr;
+    ibv_srq_attr attributes{};
+};
+
+struct Qp {
+    QueuePair* pair = nullptr;
+    /// Its pointers are names.
+    ibv_qp_init_attr initial{};
+    ibv_qp_attr attributes{};
+};
+
+struct Ah {
+    Name pd = nullptr;
+    std::uint32_t destination = 0;
+};
+
+struct Object {
+    /// Each may use those before it.
+    std::variant<Pd, Ah, Mr, Cq, Srq, Qp> body;
+    Name context = nullptr;
+    std::uint64_t serial = 0;
+    Destroy taken{};
+};
+
+/// A receive that a datagram may take. Its WQE has a token for its id.
+struct DatagramReceive {
+    std::uint64_t id = 0;
+    Name queue = nullptr;
+    std::vector<hca_sge> buffers;
+};
+
+/// What one process has made.
+struct Objects {
+    template <class Kind>
+    Kind* find(Name name) {
+        const auto found = by_name.find(name);
+        return found == by_name.end() ? nullptr : std::get_if<Kind>(&found->second.body);
+    }
+
+    template <class Kind>
+    Kind& get(Name name) {
+        Kind* found = find<Kind>(name);
+        require(found != nullptr, "a call names an object that this process does not have");
+        return *found;
+    }
+
+    const std::shared_ptr<EventQueue>& queue(Name name, OpenQueue::Kind kind) {
+        const auto found = queues.find(name);
+        require(found != queues.end() && found->second->kind() == kind,
+                "a call names a context or channel that this process does not have");
+        return found->second;
+    }
+
+    /// Raises an asynchronous event.
+    void raise(Name name, int type) {
+        queues.at(by_name.at(name).context)->push({.object = name, .type = type});
+    }
+
+    std::shared_ptr<Process> process;
+    std::map<Name, Object> by_name;
+    std::map<Name, std::shared_ptr<EventQueue>> queues;
+    /// By the adapter's numbers.
+    std::map<std::uint32_t, Name> qps;
+    std::map<std::uint32_t, Name> cqs;
+    std::unordered_map<std::uint64_t, DatagramReceive> receives;
+    std::uint64_t serials = 0;
+};
+
+}  // namespace hcasim::host::programs

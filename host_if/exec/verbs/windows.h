@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "host_if/exec/common/process.h"
+#include "host_if/platform/memory.h"
+
+namespace hcasim::host::programs {
+
+/// Programs' registered memory, as the adapter reaches it. Each region has a window of addresses to
+/// itself, so DMA that is still on its way when the region goes can harm nothing.
+class Windows final : public ForeignMemory {
+public:
+    /// Gives the address at which `start` appears.
+    std::uint64_t open(std::shared_ptr<Process> process, const void* start, std::uint64_t length);
+    void close(std::uint64_t address);
+
+    void read(std::uint64_t address, std::span<std::byte> bytes) const override;
+    void write(std::uint64_t address, std::span<const std::byte> bytes) override;
+
+private:
+    struct Window {
+        std::shared_ptr<Process> process;
+        std::uint64_t address;
+        std::uint64_t length;
+        const std::byte* start;
+    };
+
+    const Window* window_over(std::uint64_t address, std::size_t length) const;
+
+    std::unordered_map<std::uint64_t, Window> m_windows;
+    std::uint64_t m_opened = 0;
+};
+
+}  // namespace hcasim::host::programs

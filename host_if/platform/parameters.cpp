@@ -1,0 +1,72 @@
+#include "host_if/platform/parameters.h"
+
+#include "host_if/driver/verbs.h"
+#include "models/base/parameters.h"
+
+namespace hcasim::host {
+
+void Parameters::declare(ParameterTable& table) {
+    const Range<Time> range{Time{}, Time::ms(1)};
+    table.add("host.memory_latency", memory_latency, range,
+              "From a DMA read reaching the root complex until its data leaves");
+    table.add("host.dma_rate", dma_rate, {Rate::mbps(100), Rate::gbps(6400)},
+              "Of the path between the root complex and memory, each way. auto is unlimited");
+    table.add("host.ordered_write", ordered_write, range,
+              "Time for a write TLP to become visible. Without relaxed ordering, the next waits");
+    table.add("host.relaxed_ordering", relaxed_ordering,
+              "Regions are registered so that writes to them may pass each other");
+    table.add("host.page_size", page_size, {Bytes::kib(4), Bytes::gib(1), true},
+              "What one translation covers, in the adapter and the IOMMU. auto is 4 KiB for perf, "
+              "as in perftest, and else 2 MiB");
+    table.add("host.gpu_memory_latency", gpu_memory_latency, range,
+              "As host.memory_latency, for a read of a GPU's memory");
+    table.add("host.service_level", service_level, {0, 15},
+              "The SL of all that a host sends, whatever its QPs ask for. It is meant for --on");
+    table.add("host.post_send", post_send, range,
+              "CPU time to write a send WQE and ring its doorbell");
+    table.add("host.post_wqe", post_wqe, range, "CPU time for each further WQE of a list");
+    table.add(
+        "host.mmio_line", mmio_line, range,
+        "CPU time for each 64 bytes after the first, of a WQE that is written to the adapter");
+    table.add("host.post_receive", post_receive, range, "CPU time to write a receive WQE");
+    table.add("host.poll", poll, range, "CPU time to take one CQE, or to notice a write to memory");
+    table.add("host.interrupt", interrupt, range,
+              "From an MSI-X message until the program that slept runs again");
+    table.add_choice("host.blueflame", blueflame, {"off", "inline", "always"},
+                     "Which single WQEs are written to the adapter in place of a doorbell. inline "
+                     "is those with inline data");
+    table.add("host.blueflame_limit", blueflame_limit, {Bytes{48}, Bytes{HCA_BLUEFLAME_BYTES}},
+              "The longest such WQE, with its 48-byte header");
+    table.add("host.doorbell_records", doorbell_records,
+              "Queues keep their producer counts in memory, so most receives need no doorbell");
+
+    table.add("iommu.enabled", iommu.enabled, "The host translates the address of each DMA");
+    table.add("iommu.miss_latency", iommu.miss_latency, range, "Time for a page-table walk");
+    table.add("iommu.walkers", iommu.walkers, {1, 1024}, "Walks in progress at once");
+    iommu.iotlb.declare(table, "iommu.iotlb", "Pages");
+}
+
+void QpPolicy::declare(ParameterTable& table) {
+    table.add_choice(
+        "transport.recovery", recovery, {"go-back-n", "selective"},
+        "How lost packets are resent. With adaptive or spray routing the default is selective");
+    table.add("transport.service_level", service_level, {0, 15},
+              "The SL, or PCP, of every connection. auto is 0 on InfiniBand and 3 on Ethernet");
+    table.add("transport.dscp", dscp, {0, 63},
+              "Their DSCP. auto is 26 for level 3, and else 8 times the level");
+    table.add("transport.pkey", pkey, {0, 0xFFFF},
+              "The partition of every connection. Without its top bit, as a limited member");
+    table.add("transport.timeout", timeout, {0, 31},
+              "The ACK timeout is 4.096 us times 2 to this power. 0 turns it off");
+    table.add("transport.retry_count", retry_count, {0, 7},
+              "Retries without progress before a request fails");
+    table.add("transport.rnr_retry", rnr_retry, {0, 7}, "The same for RNR NAKs. 7 is unlimited");
+    table.add("transport.min_rnr_timer", min_rnr_timer, {0, 31},
+              "The code of the delay that an RNR NAK asks for: 1 is 10 us, 12 is 640 us");
+    table.add("transport.max_rd_atomic", max_rd_atomic, {1, HCA_MAX_RD_ATOMIC},
+              "Reads and atomics outstanding on a QP");
+    table.add("transport.first_psn", first_psn, {0, 0xFFFFFF},
+              "Where each connection's PSNs start");
+}
+
+}  // namespace hcasim::host

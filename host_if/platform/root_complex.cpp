@@ -1,0 +1,115 @@
+#include "host_if/platform/root_complex.h"
+
+#include "models/pcie/plain_payload.h"
+
+namespace hcasim::host {
+
+RootComplex::RootComplex(const sc_core::sc_module_name& name, Calendar& calendar, Memory& memory,
+                         const Parameters& parameters, Random random)
+    : sc_module(name),
+      m_calendar(calendar),
+      m_memory(memory),
+      m_path(calendar.profiler(), parameters, random),
+      m_served(calendar.event<&RootComplex::on_served>(this)),
+      m_respond(calendar.event<&RootComplex::respond>(this)),
+      m_master(calendar, mmio, {}) {
+    dma.bind(*this);
+    calendar.on_warm(Callback<WarmStep>::to<&RootComplex::warm>(this));
+}
+
+void RootComplex::warm(WarmStep step) const {
+    if (step == WarmStep::own_members) {
+        prefetch(static_cast<const tlm::tlm_fw_transport_if<>*>(this));
+        prefetch(&m_calendar);
+        prefetch(&m_path);
+    } else if (step == WarmStep::through_pointers) {
+        prefetch(&m_memory);
+    }
+}
+
+void RootComplex::write(std::uint32_t offset, std::span<const std::byte> bytes, Time when) {
+    const pcie::Dma access{.write = true,
+                           .address = offset,
+                           .length = static_cast<std::uint32_t>(bytes.size()),
+                           .source = bytes.data()};
+    m_master.submit({access}, when);
+}
+
+Time RootComplex::time_for(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay) {
+    const auto* burst = payload.get_extension<pcie::Burst>();
+    return m_path.serve({payload.is_write(), payload.get_address(), payload.get_data_length(),
+                         burst == nullptr ? pcie::BurstAttributes{} : burst->attributes},
+                        kernel::annotated_time(m_calendar, delay));
+}
+
+void RootComplex::access(tlm::tlm_generic_payload& payload) {
+    payload.set_response_status(pcie::check_plain(payload));
+    if (!payload.is_response_ok()) {
+        return;
+    }
+    if (payload.get_extension<pcie::TimingOnly>() == nullptr) {
+        transport_dbg(payload);
+    }
+    if (payload.is_write()) {
+        m_memory.announce_write(payload.get_address(), payload.get_data_length());
+    }
+}
+
+void RootComplex::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+    if (payload.is_read() || !m_path.is_immediate()) {
+        delay = kernel::annotation_for(time_for(payload, delay));
+    }
+    access(payload);
+}
+
+tlm::tlm_sync_enum RootComplex::nb_transport_fw(tlm::tlm_generic_payload& payload,
+                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+    if (phase == tlm::END_RESP) {
+        m_responding = false;
+        m_calendar.schedule(kernel::annotated_time(m_calendar, delay), m_respond);
+        return tlm::TLM_COMPLETED;
+    }
+    if (phase != tlm::BEGIN_REQ) {
+        return tlm::TLM_ACCEPTED;
+    }
+    if (m_path.is_immediate()) {
+        b_transport(payload, delay);
+        return tlm::TLM_COMPLETED;
+    }
+    // Software must not see a write before its time, so that takes an event.
+    m_calendar.schedule(time_for(payload, delay), m_served, &payload);
+    phase = tlm::END_REQ;
+    return tlm::TLM_UPDATED;
+}
+
+void RootComplex::on_served(tlm::tlm_generic_payload* payload) {
+    access(*payload);
+    m_responses.push(payload);
+    respond();
+}
+
+void RootComplex::respond() {
+    while (!m_responding && !m_responses.empty()) {
+        tlm::tlm_phase phase = tlm::BEGIN_RESP;
+        sc_core::sc_time delay = kernel::annotation_for(m_calendar.now());
+        m_responding = dma->nb_transport_bw(*m_responses.take(), phase, delay) == tlm::TLM_ACCEPTED;
+    }
+}
+
+unsigned RootComplex::transport_dbg(tlm::tlm_generic_payload& payload) {
+    const auto bytes =
+        std::as_writable_bytes(std::span(payload.get_data_ptr(), payload.get_data_length()));
+    if (payload.is_write()) {
+        m_memory.write(payload.get_address(), bytes);
+    } else if (payload.is_read()) {
+        m_memory.read(payload.get_address(), bytes);
+    }
+    return payload.get_data_length();
+}
+
+bool RootComplex::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& dmi) {
+    dmi.init();
+    return false;
+}
+
+}  // namespace hcasim::host

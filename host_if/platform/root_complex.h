@@ -1,0 +1,48 @@
+#pragma once
+
+#include <systemc>
+#include <tlm>
+
+#include "host_if/platform/dma_path.h"
+#include "host_if/platform/machine.h"
+#include "models/pcie/bus_master.h"
+
+namespace hcasim::host {
+
+/// The host's end of the PCIe link: it serves DMA from memory, and sends the CPU's register writes.
+class RootComplex final : public sc_core::sc_module, public Registers, tlm::tlm_fw_transport_if<> {
+public:
+    RootComplex(const sc_core::sc_module_name& name, Calendar& calendar, Memory& memory,
+                const Parameters& parameters, Random random);
+
+    tlm::tlm_target_socket<> dma{"dma"};
+    tlm::tlm_initiator_socket<> mmio{"mmio"};
+
+    void write(std::uint32_t offset, std::span<const std::byte> bytes, Time when) override;
+    const DmaPath& path() const { return m_path; }
+
+private:
+    void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+    tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override;
+    bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
+    unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
+
+    void warm(WarmStep step) const;
+    Time time_for(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
+    void access(tlm::tlm_generic_payload& payload);
+    void on_served(tlm::tlm_generic_payload* payload);
+    void respond();
+
+    Calendar& m_calendar;
+    Memory& m_memory;
+    DmaPath m_path;
+    Event m_served;
+    Event m_respond;
+    /// Served, and waiting until the initiator has taken the response before.
+    Ring<tlm::tlm_generic_payload*> m_responses;
+    bool m_responding = false;
+    pcie::BusMaster m_master;
+};
+
+}  // namespace hcasim::host

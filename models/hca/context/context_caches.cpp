@@ -1,0 +1,134 @@
+#include "models/hca/context/context_caches.h"
+
+#include "models/abi/registers.h"
+
+namespace hcasim::hca {
+namespace {
+
+// The sizes of mlx5's QP context and memory key, and a line of eight page addresses.
+constexpr std::uint32_t kQpContextBytes = 256;
+constexpr std::uint32_t kMemoryKeyBytes = 64;
+constexpr std::uint32_t kTranslationLineBytes = 64;
+constexpr unsigned kLogPagesInLine = 3;
+
+/// Each region has a table of its own, whose lines fall in consecutive sets.
+std::uint64_t translation_key(std::uint32_t key, std::uint8_t log_page, std::uint64_t address) {
+    return (mix(key) >> 1) + (address >> (log_page + kLogPagesInLine));
+}
+
+}  // namespace
+
+ContextCaches::ContextCaches(Calendar& calendar, const CoreParameters& parameters,
+                             Counters& counters, Random random)
+    : m_counters(counters),
+      m_qps{{parameters.qp_cache, random}, kQpContextBytes, 0, &Counters::qp_cache_misses, true},
+      m_keys{{parameters.key_cache, random}, kMemoryKeyBytes, 1, &Counters::key_cache_misses},
+      m_translations{{parameters.translation_cache, random},
+                     kTranslationLineBytes,
+                     2,
+                     &Counters::translation_cache_misses},
+      m_most_started(parameters.context_fetches),
+      m_calendar(calendar),
+      m_shortage(calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
+      m_slots(calendar, "fetches of context cache misses", ProbeKind::fetch_shortage,
+              {parameters.context_fetches, "reads", "nic.context_fetches"}),
+      m_dma("context", Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {}
+
+void ContextCaches::set_backing(std::uint64_t value) {
+    constexpr std::uint64_t kSizeField = 63;
+    const std::uint64_t log_size = value & kSizeField;
+    m_backing = value & ~kSizeField;
+    m_backing_bytes = log_size < HCA_MIN_LOG_CONTEXT_MEMORY ? 0 : std::uint64_t{1} << log_size;
+}
+
+Ticket ContextCaches::use_memory(const Segment& segment) {
+    if (segment.length == 0) {
+        return 0;
+    }
+    const Ticket key =
+        use(m_keys, m_counters.key_cache_lookups, segment.key >> HCA_KEY_TAG_BITS, 0);
+    // A packet is shorter than a line's pages, so it touches two lines at most.
+    const std::uint64_t line = translation_key(segment.key, segment.log_page, segment.address);
+    std::uint64_t& lookups = m_counters.translation_cache_lookups;
+    const Ticket translation = use(m_translations, lookups, line, key);
+    const std::uint64_t end = segment.address + segment.length - 1;
+    if ((segment.address ^ end) >> (segment.log_page + kLogPagesInLine) == 0) {
+        return translation;
+    }
+    return std::max(translation, use(m_translations, lookups, line + 1, key));
+}
+
+void ContextCaches::install_region(const hca_mr_context& region) {
+    install(m_keys, region.key >> HCA_KEY_TAG_BITS);
+    const std::uint8_t log_page = log_page_of(region);
+    const std::uint64_t start = region.address + region.bus_offset;
+    const std::uint64_t end = start + std::max<std::uint64_t>(region.length, 1) - 1;
+    const std::uint64_t first = translation_key(region.key, log_page, start);
+    const std::uint64_t lines = translation_key(region.key, log_page, end) - first + 1;
+    // A table that is larger than the cache goes straight to host memory.
+    if (lines <= m_translations.cache.entries()) {
+        for (std::uint64_t line = 0; line < lines; ++line) {
+            install(m_translations, first + line);
+        }
+    }
+}
+
+/// Its translations age out, because the next region of this number has another key.
+void ContextCaches::erase_region(const hca_mr_context& region) {
+    m_keys.cache.erase(region.key >> HCA_KEY_TAG_BITS);
+}
+
+void ContextCaches::install(Table& table, std::uint64_t key) {
+    if (m_backing_bytes != 0 && table.cache.entries() != 0 && table.cache.find(key) == nullptr) {
+        insert(table, key, 0);
+    }
+}
+
+void ContextCaches::insert(Table& table, std::uint64_t key, Ticket fill) {
+    const std::optional<std::uint64_t> evicted = table.cache.insert(key, fill);
+    if (evicted && table.writes_back) {
+        m_dma.write(address_of(table, *evicted), table.line_bytes, nullptr);
+    }
+}
+
+std::uint64_t ContextCaches::address_of(const Table& table, std::uint64_t key) const {
+    const std::uint64_t quarter = m_backing_bytes / 4;
+    return m_backing + table.quarter * quarter + key * table.line_bytes % quarter;
+}
+
+Ticket ContextCaches::miss(Table& table, std::uint64_t key, Ticket after) {
+    ++(m_counters.*table.misses);
+    m_fetches.push({address_of(table, key), table.line_bytes, false, after});
+    const Ticket ticket = m_finished + m_fetches.size();
+    start_fetches();
+    insert(table, key, ticket);
+    return ticket;
+}
+
+void ContextCaches::start_fetches() {
+    while (m_started < std::min(m_fetches.size(), m_most_started)) {
+        const std::uint32_t index = m_fetches.head() + m_started;
+        const Fetch& fetch = m_fetches.at(index);
+        if (!done(fetch.after)) {
+            break;
+        }
+        ++m_started;
+        m_dma.read(fetch.address, fetch.length, nullptr, index);
+    }
+    m_calendar.profiler().set_short(m_shortage, !m_fetches.empty(), m_calendar.now());
+    m_slots.hold(m_calendar, m_started);
+    m_slots.stall(m_calendar, m_started == m_most_started && m_fetches.size() > m_started);
+}
+
+void ContextCaches::on_fetched(std::uint32_t index) {
+    m_fetches.at(index).done = true;
+    while (!m_fetches.empty() && m_fetches.front().done) {
+        m_fetches.pop();
+        --m_started;
+        ++m_finished;
+    }
+    start_fetches();
+    m_on_progress();
+}
+
+}  // namespace hcasim::hca

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "models/base/cache.h"
+#include "models/base/calendar/resource.h"
+#include "models/base/ring.h"
+#include "models/hca/context/wqe.h"
+#include "models/hca/counters.h"
+#include "models/hca/parameters.h"
+#include "models/pcie/dma_port.h"
+
+namespace hcasim::hca {
+
+/// Stands for a fetch and all before it. 0 stands for none.
+using Ticket = std::uint64_t;
+
+/// Which QP contexts, memory keys and page translations are on the chip. The rest lie in host
+/// memory, and a look-up that misses reads them over PCIe. ContextMemory holds their values
+/// throughout, so these reads move no bytes.
+class ContextCaches : Pinned {
+public:
+    ContextCaches(Calendar& calendar, const CoreParameters& parameters, Counters& counters,
+                  Random random);
+
+    /// `value` is that of HCA_REG_CONTEXT_MEMORY.
+    void set_backing(std::uint64_t value);
+    /// Called when some ticket has become done.
+    void set_listener(Callback<> on_progress) { m_on_progress = on_progress; }
+
+    // Each starts the fetches that it needs.
+    Ticket use_qp(std::uint32_t number) {
+        return use(m_qps, m_counters.qp_cache_lookups, number, 0);
+    }
+    Ticket use_memory(const Segment& segment);
+    bool done(Ticket ticket) const { return ticket <= m_finished; }
+
+    // Commands pass through the caches, so what they write starts out on the chip.
+    void install_qp(std::uint32_t number) { install(m_qps, number); }
+    void install_region(const hca_mr_context& region);
+    void erase_qp(std::uint32_t number) { m_qps.cache.erase(number); }
+    void erase_region(const hca_mr_context& region);
+
+    Calendar& calendar() const { return m_calendar; }
+    pcie::DmaPort& dma() { return m_dma; }
+
+    void warm() const {
+        prefetch(&m_backing_bytes);
+        prefetch(&m_qps);
+        prefetch(&m_keys);
+        prefetch(&m_translations);
+    }
+
+private:
+    struct Table {
+        Cache cache;
+        std::uint32_t line_bytes;
+        /// Which quarter of the backing memory is its own.
+        std::uint32_t quarter;
+        std::uint64_t Counters::*misses;
+        /// The transport changes a QP's context at each use, so eviction writes it back.
+        bool writes_back = false;
+    };
+
+    struct Fetch {
+        std::uint64_t address;
+        std::uint32_t length;
+        bool done;
+        /// The fetch whose result says where this one's line is.
+        Ticket after;
+    };
+
+    Ticket use(Table& table, std::uint64_t& lookups, std::uint64_t key, Ticket after) {
+        if (m_backing_bytes == 0 || table.cache.entries() == 0) {
+            return after;
+        }
+        ++lookups;
+        const Ticket* fill = table.cache.find(key);
+        return fill != nullptr ? std::max(*fill, after) : miss(table, key, after);
+    }
+
+    Ticket miss(Table& table, std::uint64_t key, Ticket after);
+    void install(Table& table, std::uint64_t key);
+    void insert(Table& table, std::uint64_t key, Ticket fill);
+    std::uint64_t address_of(const Table& table, std::uint64_t key) const;
+    void start_fetches();
+    void on_fetched(std::uint32_t index);
+
+    std::uint64_t m_backing_bytes = 0;
+    Ticket m_finished = 0;
+    Counters& m_counters;
+    Table m_qps;
+    Table m_keys;
+    Table m_translations;
+    std::uint64_t m_backing = 0;
+    /// Oldest first. So many of them have been started.
+    Ring<Fetch> m_fetches;
+    std::uint32_t m_started = 0;
+    std::uint32_t m_most_started;
+    Calendar& m_calendar;
+    Callback<> m_on_progress;
+    Probe m_shortage;
+    Resource m_slots;
+    pcie::DmaPort m_dma;
+};
+
+}  // namespace hcasim::hca

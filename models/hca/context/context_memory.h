@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "models/commands/commands.h"
+#include "models/hca/context/context_caches.h"
+#include "models/hca/context/queue_pair.h"
+
+namespace hcasim::hca {
+
+/// Which CQEs software has asked to be told of.
+enum class Arming : std::uint8_t { none, solicited, any };
+
+struct CompletionQueue {
+    hca_cq_context context{};
+    std::uint32_t produced = 0;
+    /// Software's count, as last read from host memory.
+    std::uint32_t consumed = 0;
+    /// The count just after the last solicited or failed CQE.
+    std::uint32_t solicited_end = 0;
+    /// Software's count, as it was when it armed the CQ.
+    std::uint32_t seen = 0;
+    bool overrun = false;
+    Arming arming = Arming::none;
+    /// Of a notification that moderation holds back.
+    Time deadline = Time::never();
+
+    std::uint32_t size() const { return 1U << context.log_size; }
+    bool looks_full() const { return produced - consumed >= size(); }
+};
+
+/// The objects that commands have made. Commands write here, and the stages read.
+class ContextMemory : Pinned {
+public:
+    struct Hooks {
+        /// The first time that a number is used.
+        Callback<QueuePair&> on_qp_made;
+        /// A command has changed the QP, which was in the given state.
+        Callback<QueuePair&, std::uint8_t> on_qp_modified;
+        Callback<QueuePair&> on_qp_timeout;
+    };
+
+    ContextMemory(Calendar& calendar, ContextCaches& caches)
+        : m_calendar(calendar), m_caches(caches) {}
+
+    void set_hooks(const Hooks& hooks) { m_hooks = hooks; }
+    /// The view that the command handlers use.
+    hca_context_memory accessors();
+
+    // Each gives null if there is no such object.
+    QueuePair* qp(std::uint32_t number);
+    ReceiveQueue* srq(std::uint32_t number);
+    CompletionQueue* cq(std::uint32_t number);
+    /// Also for a QP that has been destroyed, whose packets may still be leaving.
+    QueuePair& past_or_present_qp(std::uint32_t number) { return m_qps.at(number); }
+    /// The CQ that takes asynchronous events, or 0.
+    std::uint32_t event_queue() const { return m_event_queue; }
+
+    /// The key's region, if it is in this protection domain, covers the range and has the rights.
+    const hca_mr_context* check_key(std::uint32_t key, std::uint32_t pd, std::uint64_t address,
+                                    std::uint32_t length, std::uint8_t access) const;
+    /// For a key that has just passed check_key().
+    const hca_mr_context& region(std::uint32_t key) const;
+    bool invalidate(std::uint32_t key, std::uint32_t pd);
+
+    /// Prefetches the QPs and the region that were used last.
+    void warm(WarmStep step) const;
+
+private:
+    const hca_object* find(hca_kind kind, std::uint32_t number) const;
+    const hca_mr_context* find_region(std::uint32_t key, std::uint32_t pd) const;
+    std::uint32_t highest(hca_kind kind) const;
+    bool load(hca_kind kind, std::uint32_t number, hca_object& object);
+    void store(hca_kind kind, std::uint32_t number, const hca_object& object);
+    void store_qp(std::uint32_t number, const hca_qp_context& context);
+    void erase(hca_kind kind, std::uint32_t number);
+
+    /// The last two that were looked up, the later first: often one that sends and one that
+    /// receives.
+    std::array<std::pair<std::uint32_t, QueuePair*>, 2> m_recent_qps{};
+    mutable const hca_object* m_recent_region = nullptr;
+    /// QP numbers are chosen by software and so are sparse. The others are the lowest free.
+    std::unordered_map<std::uint32_t, QueuePair> m_qps;
+    std::array<std::vector<std::optional<hca_object>>, HCA_QP> m_objects;
+    std::unordered_map<std::uint32_t, ReceiveQueue> m_srqs;
+    std::unordered_map<std::uint32_t, CompletionQueue> m_cqs;
+    std::uint32_t m_event_queue = 0;
+    Calendar& m_calendar;
+    ContextCaches& m_caches;
+    Hooks m_hooks;
+};
+
+}  // namespace hcasim::hca

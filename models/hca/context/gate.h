@@ -1,0 +1,91 @@
+#pragma once
+
+#include "models/hca/context/context_caches.h"
+#include "models/kernel/stage.h"
+
+namespace hcasim::hca {
+
+/// A stage's way out, where items wait in order for the contexts that they need. Several wait at
+/// once, so that their misses overlap.
+template <class Item>
+class Gate : Pinned {
+public:
+    /// Without a `title` it is no resource, for an owner that has no way to hold back.
+    Gate(const char* name, const ContextCaches& caches, std::uint32_t depth,
+         Callback<> on_unblocked, const char* title = nullptr)
+        : m_output(name, Callback<>::to<&Gate::release>(this)),
+          m_caches(caches),
+          m_depth(depth),
+          m_on_unblocked(on_unblocked) {
+        if (title != nullptr) {
+            m_room = {caches.calendar(),
+                      title,
+                      ProbeKind::miss_shortage,
+                      {depth, "items", "nic.miss_queue"}};
+        }
+    }
+
+    kernel::Output<Item>& output() { return m_output; }
+    const kernel::Output<Item>& output() const { return m_output; }
+    /// As for kernel::Output, the owner then takes on no new work.
+    bool blocked() const { return m_output.blocked() || m_waiting.size() >= m_depth; }
+
+    /// Whether an item would go through at once.
+    bool passes(Ticket ticket) const { return m_waiting.empty() && m_caches.done(ticket); }
+
+    void send(const Item& item, Ticket ticket = 0) {
+        if (passes(ticket)) [[likely]] {
+            m_output.send(item);
+        } else {
+            m_waiting.push({ticket, item});
+            report();
+        }
+    }
+
+    /// Call it when the caches have made progress.
+    void release() {
+        while (!m_waiting.empty() && m_caches.done(m_waiting.front().ticket) &&
+               !m_output.blocked()) {
+            m_output.send(m_waiting.take().item);
+        }
+        report();
+        if (!blocked()) {
+            m_on_unblocked();
+        }
+    }
+
+private:
+    struct Waiting {
+        Ticket ticket;
+        Item item;
+    };
+
+    void report() const {
+        Calendar& calendar = m_caches.calendar();
+        if (calendar.profiler().enabled()) [[unlikely]] {
+            // The pieces of one packet come together, and may overrun it.
+            m_room.hold(calendar, std::min(m_waiting.size(), m_depth));
+            m_room.stall(calendar, m_waiting.size() >= m_depth && !m_output.blocked());
+        }
+    }
+
+    kernel::Output<Item> m_output;
+    Ring<Waiting> m_waiting;
+    const ContextCaches& m_caches;
+    std::uint32_t m_depth;
+    Callback<> m_on_unblocked;
+    Resource m_room;
+};
+
+/// If a stand-in has just decided for this half of a QP, what follows from that leaves by `output`
+/// only when the decision is out. The `inputs` take nothing new until then.
+template <class Seat, class Item, class... Inputs>
+void await_stand_in(const Seat& seat, kernel::Output<Item>& output, Inputs&... inputs) {
+    if (seat.stand_in() != nullptr) [[unlikely]] {
+        const Time ready = seat.stand_in()->ready_at();
+        output.hold_until(ready);
+        (inputs.hold_until(ready, Probe::stand_in), ...);
+    }
+}
+
+}  // namespace hcasim::hca

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/abi/objects.h"
+#include "models/base/calendar/timer.h"
+#include "models/base/ring.h"
+#include "models/hca/context/throttle.h"
+#include "models/hca/context/wqe.h"
+#include "models/hca/delivery/uet_delivery.h"
+#include "models/hca/parameters.h"
+#include "models/transport/requester_seat.h"
+#include "models/transport/responder_seat.h"
+
+namespace hcasim::hca {
+
+struct QueuePair;
+
+enum class Record : std::uint8_t { idle, being_read, wanted_again };
+
+/// The adapter's view of a ring of WQEs in host memory.
+struct HostRing {
+    hca_ring_context layout{};
+    /// Counts of WQEs that a doorbell has announced, and that have been asked for.
+    std::uint32_t posted = 0;
+    std::uint32_t requested = 0;
+    /// Changes when the ring is reset, so that a read in flight is ignored.
+    std::uint8_t epoch = 0;
+    /// In line for a free read slot.
+    bool waiting = false;
+    Record record = Record::idle;
+
+    std::uint32_t size() const { return 1U << layout.log_size; }
+    void reset(const hca_ring_context& new_layout);
+    /// Returns false if the count claims more new WQEs than the ring holds. One that a doorbell
+    /// record has overtaken changes nothing.
+    bool ring_doorbell(std::uint32_t count);
+};
+
+/// A QP's receive queue, or a shared one.
+struct ReceiveQueue {
+    HostRing ring;
+    Ring<ReceiveWqe> fetched;
+    std::uint32_t pd = 0;
+    /// Null for a shared queue.
+    QueuePair* owner = nullptr;
+    /// The packet that is being received found no WQE, and has asked for the record.
+    bool asked = false;
+
+    std::uint32_t unclaimed() const { return ring.posted - fetched.head(); }
+    void reset(const hca_ring_context& layout, std::uint32_t new_pd);
+};
+
+/// A QP's context. It is never freed, only reset, so stages may hold pointers to it.
+struct QueuePair : Contender, Pinned {
+    QueuePair(Calendar& calendar, std::uint32_t qp_number, Callback<QueuePair&> on_timeout);
+
+    bool can_receive() const { return context.state >= HCA_QP_RTR && context.state != HCA_QP_ERR; }
+    bool can_request() const {
+        return (context.state == HCA_QP_RTS || context.state == HCA_QP_SQD) &&
+               (delivery ? delivery->can_send() : requester.can_send(send_queue())) &&
+               (congestion_window == 0 || fits_congestion_window());
+    }
+    std::uint32_t packets_in_flight() const;
+    bool fits_congestion_window() const;
+    bool is_datagram() const { return context.service >= HCA_UD; }
+    bool can_transmit() const { return can_request() || responder.can_respond(); }
+    bool flushes_sends() const { return context.state >= HCA_QP_SQE; }
+    /// WQEs that are worth fetching now, at most `prefetch` ahead of the requester.
+    std::uint32_t sends_to_fetch(std::uint32_t prefetch) const;
+
+    transport::SendQueue send_queue() const { return {requests.slots(), requests.tail()}; }
+    transport::Attributes attributes(const CoreParameters& core) const;
+
+    /// Prefetches what each packet touches.
+    void warm() const {
+        prefetch<8>(this);
+        prefetch<4>(&holds_receive);
+    }
+
+    /// And what that points to.
+    void warm_further() const;
+
+    /// Forgets every WQE, PSN and saved response.
+    void reset();
+    /// What its timer calls.
+    Callback<> expiry() { return Callback<>::to<&QueuePair::expire>(this); }
+
+    bool exists = false;
+    /// In a ready list, or holding a grant.
+    bool scheduled = false;
+    /// With both kinds of packet to send, which goes next.
+    bool responders_turn = false;
+    bool heard_from_peer = false;
+    bool reports_drained = false;
+    /// Its SL maps to VL15.
+    bool drops_all = false;
+    std::uint8_t traffic_class = 0;
+    std::uint16_t entropy = 0;
+    /// In packets. 0 is none.
+    std::uint32_t congestion_window = 0;
+    /// Between the transport and the cable. An ACK must not pass them.
+    std::uint32_t responses_in_flight = 0;
+    /// On Ultra Ethernet, for a reliable QP.
+    std::unique_ptr<DeliveryContext> delivery;
+    hca_qp_context context{};
+
+    HostRing send_ring;
+    /// Fetched and not yet completed. The requester writes PSNs into them, even through a view.
+    mutable Ring<transport::WorkRequest> requests;
+    Ring<SendWqe> sends;
+    transport::RequesterSeat requester;
+    Timer timer;
+
+    ReceiveQueue* receives = &own_receives;
+    bool holds_receive = false;
+    transport::ResponderSeat responder;
+    ReceiveWqe claimed_receive;
+    ReceiveQueue own_receives;
+    /// What congestion control allows.
+    std::optional<Rate> congested_rate;
+    std::unique_ptr<Throttle> throttle;
+
+private:
+    void expire() { m_on_timeout(*this); }
+
+    Callback<QueuePair&> m_on_timeout;
+};
+
+/// A QP's send queue, or a receive queue.
+struct WorkQueue {
+    QueuePair* qp = nullptr;
+    ReceiveQueue* receives = nullptr;
+
+    HostRing& ring() const { return qp != nullptr ? qp->send_ring : receives->ring; }
+};
+
+}  // namespace hcasim::hca

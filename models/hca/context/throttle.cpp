@@ -1,0 +1,122 @@
+#include "models/hca/context/throttle.h"
+
+#include "models/hca/common/core.h"
+
+namespace hcasim::hca {
+
+Throttle& Throttle::of(Core& core, QueuePair& qp) {
+    if (!qp.throttle) {
+        qp.throttle = std::make_unique<Throttle>(core, qp);
+    }
+    return *qp.throttle;
+}
+
+Throttle::Throttle(Core& core, QueuePair& qp)
+    : m_core(core),
+      m_qp(qp),
+      m_timer(core.calendar, Callback<>::to<&Throttle::on_deadline>(this)),
+      m_notification_interval(core.parameters.congestion.notification_interval(core.port->rate())) {
+}
+
+void Throttle::reset() {
+    m_reaction.reset();
+    m_timer.cancel();
+    m_next_notification = {};
+    m_stamp = {};
+    m_hops.clear();
+    notes = {};
+}
+
+congestion::Reaction& Throttle::reaction() {
+    if (!m_reaction) {
+        m_reaction = congestion::make_reaction(m_core.parameters.congestion, m_core.port->rate());
+    }
+    return *m_reaction;
+}
+
+bool Throttle::is_programmed() const {
+    return m_core.firmware != nullptr && m_core.firmware->controls_congestion();
+}
+
+void Throttle::start() {
+    if (!is_programmed()) {
+        apply();
+    }
+}
+
+void Throttle::on_notification() {
+    ++m_core.counters.rp_cnp_handled;
+    if (is_programmed()) {
+        m_core.firmware->on_congestion_event(HCA_CC_CNP, m_qp.number, {});
+        return;
+    }
+    reaction().on_notification(m_core.calendar.now());
+    apply();
+}
+
+void Throttle::on_acknowledgement(const wire::Packet& acknowledgement) {
+    const Time now = m_core.calendar.now();
+    const Time round_trip = now - acknowledgement.stamp;
+    if (is_programmed()) {
+        m_core.firmware->on_congestion_event(HCA_CC_ACK, m_qp.number, round_trip);
+    } else if (m_core.signals.round_trips) {
+        reaction().on_acknowledgement(now, {round_trip, acknowledgement.hops});
+        apply();
+    }
+}
+
+void Throttle::on_sent(std::uint32_t bytes) {
+    if (m_reaction && !is_programmed()) {
+        m_reaction->on_sent(m_core.calendar.now(), bytes);
+        apply();
+    }
+}
+
+void Throttle::on_deadline() {
+    if (is_programmed()) {
+        m_core.firmware->on_congestion_event(HCA_CC_TIMER, m_qp.number, {});
+    } else if (m_reaction) {
+        m_reaction->on_deadline(m_core.calendar.now());
+        apply();
+    }
+}
+
+void Throttle::set_rate(std::optional<Rate> rate) {
+    if (rate != m_qp.congested_rate) {
+        m_qp.congested_rate = rate;
+        m_core.signal.configure_turns(m_qp);
+    }
+}
+
+void Throttle::apply() {
+    set_rate(reaction().rate());
+    m_qp.congestion_window = 0;
+    if (const std::optional<Bytes> window = reaction().window();
+        window && m_qp.context.service == HCA_RC) {
+        // A smaller window might hold no packet that asks for an ACK.
+        m_qp.congestion_window = static_cast<std::uint32_t>(
+            std::clamp<std::uint64_t>(divide_up(window->count(), m_qp.context.mtu),
+                                      m_core.parameters.core.ack_interval, wire::Psn::kHalf));
+    }
+    m_timer.set(std::max(reaction().next_deadline(), m_core.calendar.now()));
+}
+
+bool Throttle::may_notify() {
+    if (m_core.calendar.now() < m_next_notification) {
+        return false;
+    }
+    m_next_notification = m_core.calendar.now() + m_notification_interval;
+    return true;
+}
+
+void Throttle::note_request(const wire::Packet& request) {
+    m_stamp = request.stamp;
+    m_hops = request.hops;
+}
+
+void Throttle::echo_into(wire::Packet& acknowledgement) const {
+    acknowledgement.stamp = m_stamp;
+    acknowledgement.hops = m_hops;
+}
+
+}  // namespace hcasim::hca

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "models/base/calendar/timer.h"
+#include "models/congestion/reaction.h"
+
+namespace hcasim::hca {
+
+struct Core;
+struct QueuePair;
+
+/// A QP's congestion control, as sender and as receiver. It holds the QP back through the
+/// scheduler's rate limit, and by a window.
+class Throttle : Pinned {
+public:
+    /// A QP gets one when it first needs it.
+    static Throttle& of(Core& core, QueuePair& qp);
+
+    Throttle(Core& core, QueuePair& qp);
+
+    void reset();
+
+    // As sender
+    void start();
+    void on_notification();
+    void on_acknowledgement(const wire::Packet& acknowledgement);
+    void on_sent(std::uint32_t bytes);
+
+    // For firmware, once that has taken over
+    void set_rate(std::optional<Rate> rate);
+    void set_timer(Time deadline) { m_timer.set(deadline); }
+    std::array<std::uint32_t, 5> notes{};
+
+    // As receiver
+    /// Whether a marked packet is to draw a notification now.
+    bool may_notify();
+    void note_request(const wire::Packet& request);
+    void echo_into(wire::Packet& acknowledgement) const;
+
+private:
+    bool is_programmed() const;
+    congestion::Reaction& reaction();
+    void on_deadline();
+    void apply();
+
+    Core& m_core;
+    QueuePair& m_qp;
+    std::unique_ptr<congestion::Reaction> m_reaction;
+    Timer m_timer;
+
+    Time m_notification_interval;
+    Time m_next_notification;
+    Time m_stamp;
+    wire::Hops m_hops;
+};
+
+}  // namespace hcasim::hca

@@ -1,0 +1,121 @@
+#include "models/hca/context/wqe.h"
+
+#include <cstring>
+#include <limits>
+
+#include "models/abi/wqe.h"
+#include "models/hca/context/context_memory.h"
+
+namespace hcasim::hca {
+namespace {
+
+using transport::Operation;
+using transport::Status;
+
+static_assert(static_cast<int>(Operation::send_with_immediate) == HCA_WR_SEND_WITH_IMMEDIATE &&
+                  static_cast<int>(Operation::send_with_invalidate) == HCA_WR_SEND_WITH_INVALIDATE,
+              "the ABI and the transport number operations alike");
+
+template <class Layout>
+Layout read_as(std::span<const std::byte> bytes) {
+    Layout layout;
+    std::memcpy(&layout, bytes.data(), sizeof layout);
+    return layout;
+}
+
+struct CheckedList {
+    Status error = Status::success;
+    /// Saturates, so that an overlong list is still seen as one.
+    std::uint32_t length = 0;
+};
+
+CheckedList decode_list(std::span<const std::byte> entries, std::uint32_t count,
+                        const ContextMemory& memory, std::uint32_t pd, std::uint8_t access,
+                        std::vector<Segment>& segments) {
+    if (count > HCA_MAX_SGE || count * sizeof(hca_sge) > entries.size()) {
+        return {Status::local_qp_operation_error};
+    }
+    std::uint64_t total = 0;
+    for (std::uint32_t index = 0; index < count; ++index) {
+        const auto sge = read_as<hca_sge>(entries.subspan(index * sizeof(hca_sge)));
+        if (sge.length == 0) {
+            continue;
+        }
+        const hca_mr_context* region =
+            memory.check_key(sge.lkey, pd, sge.address, sge.length, access);
+        if (region == nullptr) {
+            return {Status::local_protection_error};
+        }
+        segments.push_back(Segment::in(*region, sge.address, sge.length));
+        total += sge.length;
+    }
+    constexpr std::uint64_t kLongest = std::numeric_limits<std::uint32_t>::max();
+    return {Status::success, static_cast<std::uint32_t>(std::min(total, kLongest))};
+}
+
+}  // namespace
+
+bool is_whole_send(std::span<const std::byte> bytes) {
+    if (bytes.size() < sizeof(hca_send_wqe)) {
+        return false;
+    }
+    const auto header = read_as<hca_send_wqe>(bytes);
+    const std::size_t unit = (header.flags & HCA_SEND_INLINE) != 0 ? 1 : sizeof(hca_sge);
+    return sizeof header + header.count * unit <= bytes.size();
+}
+
+void decode_send(std::span<const std::byte> slot, const ContextMemory& memory, std::uint32_t pd,
+                 transport::WorkRequest& request, SendWqe& wqe) {
+    const auto header = read_as<hca_send_wqe>(slot);
+    const std::span<const std::byte> body = slot.subspan(sizeof header);
+    wqe.id = header.id;
+    wqe.signalled = (header.flags & HCA_SEND_SIGNALLED) != 0;
+    wqe.dest_address = static_cast<std::uint32_t>(header.remote_address);
+    wqe.segments.clear();
+    wqe.inline_data.clear();
+
+    request = {};
+    if (header.opcode > HCA_WR_SEND_WITH_INVALIDATE) {
+        request.error = Status::local_qp_operation_error;
+        return;
+    }
+    request.operation = static_cast<Operation>(header.opcode);
+    request.fence = (header.flags & HCA_SEND_FENCE) != 0;
+    request.solicited = (header.flags & HCA_SEND_SOLICITED) != 0;
+    request.remote_address = header.remote_address;
+    request.rkey = header.rkey;
+    request.qkey = header.rkey;
+    if (hca_is_atomic(header.opcode)) {
+        request.swap_or_add = header.swap_or_add;
+        request.compare = header.compare;
+    } else {
+        request.immediate = header.immediate;
+        request.dest_qp = header.dest_qp & wire::Psn::kMask;
+    }
+
+    const bool returns_data = transport::returns_data(request.operation);
+    if ((header.flags & HCA_SEND_INLINE) == 0) {
+        const std::uint8_t access = returns_data ? HCA_ACCESS_LOCAL_WRITE : 0;
+        const CheckedList list = decode_list(body, header.count, memory, pd, access, wqe.segments);
+        request.error = list.error;
+        request.length = list.length;
+    } else if (returns_data || header.count > body.size()) {
+        request.error = Status::local_qp_operation_error;
+    } else {
+        wqe.inline_data.assign(body.begin(), body.begin() + header.count);
+        request.length = header.count;
+    }
+}
+
+void decode_receive(std::span<const std::byte> slot, const ContextMemory& memory, std::uint32_t pd,
+                    ReceiveWqe& wqe) {
+    const auto header = read_as<hca_receive_wqe>(slot);
+    wqe.id = header.id;
+    wqe.segments.clear();
+    const CheckedList list = decode_list(slot.subspan(sizeof header), header.count, memory, pd,
+                                         HCA_ACCESS_LOCAL_WRITE, wqe.segments);
+    wqe.error = list.error;
+    wqe.capacity = list.length;
+}
+
+}  // namespace hcasim::hca

@@ -1,0 +1,38 @@
+#include "models/hca/host/dma_write_engine.h"
+
+namespace hcasim::hca {
+
+DmaWriteEngine::DmaWriteEngine(const sc_core::sc_module_name& name, Core& core)
+    : sc_module(name),
+      jobs("jobs", core.calendar,
+           core.timing(&CoreParameters::dma_write, "DMA write", "nic.dma_write.depth"),
+           Callback<WriteJob&>::to<&DmaWriteEngine::write>(this)),
+      completions("completions", jobs.resumer()),
+      dma("payload", {}, jobs.resumer()),
+      m_core(core) {}
+
+void DmaWriteEngine::write(WriteJob& job) {
+    if (job.completion != nullptr) {
+        if (!completions.blocked()) {
+            jobs.pop();
+            completions.send(job.completion);
+        }
+        return;
+    }
+    if (dma.blocked()) {
+        return;
+    }
+    jobs.pop();
+    const std::vector<std::byte>& payload = job.packet->payload;
+    const bool moves_bytes = job.destination.has_bytes && !payload.empty();
+    const Time wait = dma.write(job.destination.address, job.destination.length,
+                                moves_bytes ? payload.data() + job.offset : nullptr,
+                                job.destination.relaxed_ordering);
+    jobs.hold_until(m_core.calendar.now() + wait, dma.write_probe);
+    if (job.last) {
+        m_core.signal.release_packet(job.packet);
+        m_core.signal.payload_written();
+    }
+}
+
+}  // namespace hcasim::hca

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "models/abi/registers.h"
+#include "models/hca/common/core.h"
+
+namespace hcasim::hca {
+
+/// Tells software of the CQEs on armed CQs, as soon as their moderation allows: by an entry on the
+/// CQ's event queue, or by an MSI-X message.
+class EventUnit final : public sc_core::sc_module {
+public:
+    EventUnit(const sc_core::sc_module_name& name, Core& core);
+
+    pcie::DmaPort dma;
+
+    void arm(std::uint32_t number, std::uint32_t seen, Arming arming);
+    void on_written(std::uint32_t number);
+
+    /// Offsets are into the BAR.
+    static bool is_in_table(std::uint64_t offset);
+    void write_table(std::uint64_t offset, std::uint64_t value);
+    std::uint64_t read_table(std::uint64_t offset) const;
+    std::uint64_t pending() const { return m_pending; }
+
+private:
+    void review(std::uint32_t number, CompletionQueue& cq);
+    void on_deadline(std::uint64_t number);
+    void notify(std::uint32_t number, CompletionQueue& cq);
+    void send_if_due(std::size_t vector);
+
+    Core& m_core;
+    Event m_deadline;
+    Probe m_probe;
+    /// Two registers for each vector.
+    std::array<std::uint64_t, std::size_t{2} * HCA_MSIX_VECTORS> m_table{};
+    std::uint64_t m_pending = 0;
+};
+
+}  // namespace hcasim::hca

@@ -1,0 +1,157 @@
+#include "models/hca/port/link_port.h"
+
+#include <cstring>
+
+#include "models/wire/frame.h"
+
+namespace hcasim::hca {
+
+LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core)
+    : sc_module(name),
+      packets("packets", core.calendar,
+              core.timing(&CoreParameters::port, "port", "nic.port.depth"),
+              Callback<wire::Packet*&>::to<&LinkPort::send_packet>(this)),
+      acknowledgements("acknowledgements", core.calendar,
+                       core.timing(&CoreParameters::port, "port, ACKs", "nic.port.depth"),
+                       Callback<wire::Packet*&>::to<&LinkPort::send_acknowledgement>(this)),
+      received("received", core.caches, core.parameters.core.miss_queue, {}),
+      m_core(core),
+      m_faults(core.calendar, core.packets, core.parameters.faults,
+               Random(core.parameters.seed, Stream::loss, core.address),
+               {Callback<wire::Packet*>::to<&LinkPort::accept>(this),
+                Callback<wire::Packet*>::to<&LinkPort::release>(this)}),
+      m_port(
+          core.calendar, core.packets, core.parameters.link,
+          {.buffer = core.parameters.core.receive_buffer, .shortage = core.receive_buffer.probe()},
+          *this),
+      m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
+      m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
+      m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {
+    if (core.signals.round_trips || core.parameters.link.framing.is_uet()) {
+        m_port.show_departures();
+    }
+}
+
+void LinkPort::use(const StandIns& stand_ins) {
+    m_outgoing_icrc = stand_ins.outgoing_icrc;
+    m_incoming_icrc = stand_ins.incoming_icrc;
+    if (stand_ins.link != nullptr && m_port.connected()) {
+        m_port.use(*stand_ins.link);
+    }
+}
+
+/// Returns false if the packet goes on at once.
+bool LinkPort::awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event& then) {
+    if (icrc == nullptr || packet->raw) [[likely]] {
+        return false;
+    }
+    const Time ready = icrc->pass(*packet);
+    if (ready == m_core.calendar.now()) {
+        return false;
+    }
+    m_core.calendar.profiler().leg(Probe::stand_in, ready);
+    m_core.calendar.schedule(ready, then, packet);
+    return true;
+}
+
+void LinkPort::send_packet(wire::Packet*& packet) {
+    packets.pop();
+    send(packet, false);
+}
+
+void LinkPort::send_acknowledgement(wire::Packet*& packet) {
+    acknowledgements.pop();
+    send(packet, true);
+}
+
+void LinkPort::send(wire::Packet* packet, bool urgent) {
+    if (packet->raw && packet->payload.size() >= sizeof(std::uint32_t)) {
+        // Switches hash TCP's two ports as they do RoCE's.
+        std::uint32_t ports = 0;
+        std::memcpy(&ports, packet->payload.data(), sizeof ports);
+        packet->entropy = static_cast<std::uint16_t>(mix(ports, wire::kProtocolTcp));
+    }
+    if (packet->destination == m_core.address) {
+        // Loopback. The packet keeps its transmit buffer until it has been received.
+        on_departure(0, *packet);
+        pass_on(packet);
+    } else if (!awaits_icrc(m_outgoing_icrc, packet, urgent ? m_urgent_sealed : m_data_sealed)) {
+        transmit(packet, urgent);
+    }
+}
+
+void LinkPort::transmit(wire::Packet* packet, bool urgent) {
+    if (!packet->unsendable && m_core.port_enabled) [[likely]] {
+        m_usual_lane = packet->lane();
+        m_port.send(packet, urgent);
+    } else {
+        ++(packet->unsendable ? m_core.counters.tx_dropped_sl
+                              : m_core.counters.port_disabled_discards);
+        on_sent(packet->receipt);
+        m_core.packets.release(packet);
+    }
+}
+
+void LinkPort::on_sent(wire::Receipt receipt) {
+    m_core.signal.packet_sent(receipt);
+}
+
+void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
+    if (!wire::info(packet.header.opcode).is_response()) {
+        packet.stamp = m_core.calendar.now();
+    }
+}
+
+void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
+    // Switches have read only its first cache line.
+    prefetch<2>(&packet->header.payload_length);
+    if (!m_core.receive_buffer.admit(*packet, m_port.rate())) [[unlikely]] {
+        m_port.count_no_room(packet->lane());
+        on_refused(*packet);
+        m_core.receive_buffer.release(*packet, false);
+        m_port.release(packet->lane(), packet->frame_bytes());
+        m_core.packets.release(packet);
+    } else if (m_core.port_enabled) [[likely]] {
+        m_faults.pass(packet);
+    } else {
+        ++m_core.counters.port_disabled_discards;
+        release(packet);
+    }
+}
+
+void LinkPort::on_refused(const wire::Packet& packet) {
+    m_core.receive_buffer.refuse(packet);
+}
+
+void LinkPort::accept(wire::Packet* packet) {
+    m_port.show_received(*packet);
+    if (!awaits_icrc(m_incoming_icrc, packet, m_checked)) {
+        drop_if_corrupt(packet);
+    }
+}
+
+void LinkPort::drop_if_corrupt(wire::Packet* packet) {
+    if (packet->corrupt) {
+        ++m_core.counters.rx_icrc_errors;
+        release(packet);
+    } else {
+        pass_on(packet);
+    }
+}
+
+void LinkPort::pass_on(wire::Packet* packet) {
+    received.send(packet, m_core.caches.use_qp(packet->header.dest_qp));
+}
+
+void LinkPort::release(wire::Packet* packet) {
+    const bool looped_back = packet->source == m_core.address;
+    if (!packet->unbuffered && looped_back) {
+        on_sent(packet->receipt);
+    } else if (!packet->unbuffered) {
+        m_core.receive_buffer.release(*packet, true);
+        m_port.release(packet->lane(), packet->frame_bytes());
+    }
+    m_core.packets.release(packet);
+}
+
+}  // namespace hcasim::hca

@@ -1,0 +1,323 @@
+#include "models/hca/receive/receive_transport.h"
+
+#include <cstring>
+#include <utility>
+
+#include "models/hca/context/qp_resources.h"
+
+namespace hcasim::hca {
+
+using transport::Verdict;
+using wire::PacketKind;
+
+ReceiveTransport::ReceiveTransport(const sc_core::sc_module_name& name, Core& core)
+    : sc_module(name),
+      packets("packets", core.calendar,
+              core.timing(&CoreParameters::receive, "receive transport", "nic.receive.depth"),
+              Callback<wire::Packet*&>::to<&ReceiveTransport::on_packet>(this)),
+      writes("writes", core.caches, core.parameters.core.miss_queue, packets.resumer(),
+             "miss queue of writes"),
+      atomic_dma("atomic", Callback<std::uint32_t>::to<&ReceiveTransport::finish_atomic>(this)),
+      m_core(core),
+      m_atomic_probe(core.calendar.profiler().add("atomic unit", ProbeKind::server)),
+      m_supervisor(core, writes) {}
+
+void ReceiveTransport::on_packet(wire::Packet*& arrived) {
+    wire::Packet* packet = arrived;
+    if (m_catching_up != nullptr) {
+        if (!m_catching_up->responder.wants_held()) {
+            m_catching_up = nullptr;
+            packets.pop();
+            return;
+        }
+        packet = m_core.reorder.find(m_catching_up->number,
+                                     m_catching_up->responder.state().expected_psn);
+    }
+    const wire::OpcodeInfo& info = wire::info(packet->header.opcode);
+    // Reads and atomics must see the writes that came before them.
+    const bool reads_memory =
+        info.kind == PacketKind::read_request || info.kind == PacketKind::atomic;
+    if (writes.blocked() || m_atomic.qp != nullptr || (reads_memory && m_unwritten > 0)) {
+        return;
+    }
+    QueuePair* qp = receiver_of(*packet);
+    if (qp != nullptr && m_catching_up == nullptr) {
+        observe_congestion(*qp, *packet);
+    }
+    if (qp == nullptr) {
+        packets.pop();
+        ++m_core.counters.rx_undeliverable;
+        m_core.signal.release_packet(packet);
+    } else if (packet->pds.trimmed) {
+        packets.pop();
+        if (qp->delivery) {
+            m_core.signal.send_control(*qp, packet->header.psn,
+                                       qp->delivery->target.nack_for(packet->pds));
+        }
+        m_core.signal.release_packet(packet);
+    } else if (info.kind == PacketKind::notification) {
+        packets.pop();
+        m_core.signal.release_packet(packet);
+    } else if (info.is_response()) {
+        on_response(*qp, packet);
+    } else {
+        on_request(*qp, packet);
+    }
+}
+
+void ReceiveTransport::observe_congestion(QueuePair& qp, wire::Packet& packet) {
+    const wire::OpcodeInfo& info = wire::info(packet.header.opcode);
+    const bool is_marked =
+        packet.congestion == wire::kFecn || packet.ecn() == wire::kCongestionExperienced;
+    if (is_marked && !packet.raw) {
+        // Once, though the packet may be offered again.
+        packet.congestion = 0;
+        packet.traffic_class = wire::traffic_class(packet.dscp());
+        ++m_core.counters.np_ecn_marked_roce_packets;
+        if (!qp.delivery) {
+            m_core.signal.notify_sender(qp, packet);
+        }
+    }
+    if (qp.delivery) {
+        if (!info.is_response()) {
+            qp.delivery->on_request(packet, is_marked);
+        }
+    } else if (info.kind == PacketKind::notification && m_core.signals.notifications) {
+        Throttle::of(m_core, qp).on_notification();
+    } else if (m_core.times_round_trips() && qp.context.service == HCA_RC) {
+        if (info.kind == PacketKind::acknowledge) {
+            Throttle::of(m_core, qp).on_acknowledgement(packet);
+        } else if (!info.is_response()) {
+            Throttle::of(m_core, qp).note_request(packet);
+        }
+    }
+}
+
+void ReceiveTransport::finish_request(QueuePair& qp, const wire::Packet& packet) {
+    if (m_catching_up != nullptr) {
+        m_core.reorder.forget(packet);
+    }
+    m_catching_up = qp.responder.wants_held() ? &qp : nullptr;
+    if (m_catching_up != nullptr) {
+        packets.repeat();
+    } else {
+        packets.pop();
+    }
+}
+
+QueuePair* ReceiveTransport::receiver_of(const wire::Packet& packet) {
+    QueuePair* qp = m_core.contexts.qp(packet.header.dest_qp);
+    if (qp == nullptr || !qp->can_receive() || packet.destination != m_core.address) {
+        return nullptr;
+    }
+    const bool from_peer = qp->is_datagram() || packet.source == qp->context.dest_address;
+    return from_peer && packet.raw == (qp->context.service == HCA_RAW_PACKET) ? qp : nullptr;
+}
+
+void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
+    packets.pop();
+    const wire::TransportHeader& header = packet->header;
+    const transport::RequesterActions actions =
+        qp.delivery ? qp.delivery->on_response(*packet)
+                    : qp.requester.on_response(qp.send_queue(), header);
+    await_stand_in(qp.requester, writes.output(), packets);
+    const Time rnr_delay = header.syndrome.rnr_delay();
+    if (actions.scatter) {
+        if (header.opcode == wire::Opcode::atomic_acknowledge) {
+            packet->payload.resize(wire::kAtomicBytes);
+            std::memcpy(packet->payload.data(), &header.original_value, wire::kAtomicBytes);
+        } else {
+            count(Verdict::executed, header);
+        }
+        scatter(packet, qp.sends.at(actions.scatter->request).segments, actions.scatter->offset,
+                actions.scatter->length);
+    } else {
+        m_core.signal.release_packet(packet);
+    }
+    m_supervisor.apply(qp, actions, rnr_delay);
+}
+
+void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
+    QpResources resources{m_core, qp};
+    const transport::ResponderActions actions = qp.responder.on_request(packet->header, resources);
+    await_stand_in(qp.responder, writes.output(), packets);
+    if (actions.verdict == Verdict::wait_for_receive) {
+        return;
+    }
+    finish_request(qp, *packet);
+    if (actions.verdict == Verdict::held) {
+        m_core.reorder.hold(*packet);
+    }
+    if (m_core.calendar.profiler().enabled()) [[unlikely]] {
+        report_refusals(actions.verdict, *packet);
+    }
+    if (packet->raw && actions.verdict == Verdict::executed) {
+        ++m_core.counters.rx_raw_packets;
+    } else {
+        count(actions.verdict, packet->header);
+    }
+    if (qp.context.state == HCA_QP_RTR && !qp.is_datagram() &&
+        actions.verdict == Verdict::executed && !std::exchange(qp.heard_from_peer, true)) {
+        m_supervisor.raise_event(HCA_EVENT_COMM_EST, qp.number);
+    }
+
+    const bool in_cqe = fits_in_cqe(qp, packet->header, actions);
+    m_core.counters.rx_in_cqe += in_cqe ? 1 : 0;
+    const bool writes_payload = actions.place && packet->header.payload_length > 0 && !in_cqe;
+    if (writes_payload) {
+        place(qp, packet, *actions.place);
+    }
+    if (actions.complete) {
+        m_supervisor.complete_receive(qp, *actions.complete, *packet, in_cqe);
+    }
+    if (actions.execute_atomic) {
+        start_atomic(qp, packet);
+    } else if (!writes_payload) {
+        m_core.signal.release_packet(packet);
+    }
+
+    if (actions.error != transport::AsyncError::none) {
+        const bool access = actions.error == transport::AsyncError::access_violation;
+        m_supervisor.raise_event(access ? HCA_EVENT_QP_ACCESS_ERR : HCA_EVENT_QP_REQ_ERR,
+                                 qp.number);
+    }
+    if (qp.responder.can_respond()) {
+        m_core.signal.respond(qp);
+    }
+    if (qp.responder.state().failed) {
+        m_supervisor.settle(qp);
+    }
+}
+
+void ReceiveTransport::report_refusals(Verdict verdict, const wire::Packet& packet) {
+    if (verdict == Verdict::no_room) {
+        m_core.reorder.refuse(packet);
+    } else if (verdict == Verdict::executed || verdict == Verdict::placed_early) {
+        m_core.reorder.on_executed(packet);
+        m_core.receive_buffer.on_executed(packet);
+    }
+}
+
+void ReceiveTransport::count(Verdict verdict, const wire::TransportHeader& header) {
+    Counters& counters = m_core.counters;
+    switch (verdict) {
+    case Verdict::held:
+        ++counters.rx_held;
+        break;
+    case Verdict::no_room:
+        ++counters.rx_reorder_discards;
+        break;
+    case Verdict::placed_early:
+        ++counters.rx_placed_early;
+        [[fallthrough]];
+    case Verdict::executed:
+        counters.rx_data_packets += wire::info(header.opcode).carries_data() ? 1 : 0;
+        counters.rx_data_bytes += header.payload_length;
+        break;
+    case Verdict::duplicate:
+        ++counters.duplicate_request;
+        break;
+    case Verdict::out_of_sequence:
+        ++counters.out_of_sequence;
+        break;
+    case Verdict::receiver_not_ready:
+        ++counters.out_of_buffer;
+        break;
+    case Verdict::bad_pkey:
+        ++counters.bad_pkey;
+        break;
+    case Verdict::bad_qkey:
+        ++counters.qkey_violations;
+        break;
+    default:
+        break;
+    }
+}
+
+/// A shared queue's receives complete out of order, so software could not find this one's buffers.
+bool ReceiveTransport::fits_in_cqe(const QueuePair& qp, const wire::TransportHeader& header,
+                                   const transport::ResponderActions& actions) const {
+    const std::uint32_t length = header.payload_length;
+    const bool is_whole_send = actions.place && actions.place->in_receive && actions.complete &&
+                               actions.complete->status == transport::Status::success &&
+                               actions.complete->length == length;
+    return is_whole_send && length > 0 && length <= m_core.parameters.core.cqe_data.count() &&
+           qp.context.srq == 0 && !qp.is_datagram();
+}
+
+void ReceiveTransport::place(QueuePair& qp, wire::Packet* packet,
+                             const transport::Placement& placement) {
+    const std::uint32_t length = packet->header.payload_length;
+    if (placement.in_receive) {
+        scatter(packet, qp.claimed_receive.segments, static_cast<std::uint32_t>(placement.address),
+                length);
+        return;
+    }
+    const Segment target =
+        Segment::in(m_core.contexts.region(placement.rkey), placement.address, length);
+    scatter(packet, {&target, 1}, 0, length);
+}
+
+void ReceiveTransport::scatter(wire::Packet* packet, std::span<const Segment> list,
+                               std::uint32_t offset, std::uint32_t length) {
+    if (length == 0) {
+        m_core.signal.release_packet(packet);
+        return;
+    }
+    ++m_unwritten;
+    for_each_piece(list, offset, length, [&](const Segment& piece, std::uint32_t position) {
+        writes.send({packet, piece, position, position + piece.length == length},
+                    m_core.caches.use_memory(piece));
+    });
+}
+
+void ReceiveTransport::on_payload_written() {
+    if (--m_unwritten == 0) {
+        packets.resume();
+    }
+}
+
+void ReceiveTransport::start_atomic(QueuePair& qp, wire::Packet* packet) {
+    const wire::TransportHeader& header = packet->header;
+    const Segment target =
+        Segment::in(m_core.contexts.region(header.rkey), header.address, wire::kAtomicBytes);
+    m_atomic = {&qp,
+                qp.send_ring.epoch,
+                packet,
+                target,
+                m_core.caches.use_memory(target),
+                m_core.calendar.now()};
+    read_atomic_word();
+}
+
+void ReceiveTransport::read_atomic_word() {
+    if (m_atomic.ticket && m_core.caches.done(*m_atomic.ticket)) {
+        m_atomic.ticket.reset();
+        const Segment& target = m_atomic.target;
+        atomic_dma.read(target.address, target.length, target.has_bytes ? &m_atomic.word : nullptr);
+    }
+}
+
+void ReceiveTransport::on_contexts_fetched() {
+    writes.release();
+    read_atomic_word();
+}
+
+void ReceiveTransport::finish_atomic(std::uint32_t /*cookie*/) {
+    const Atomic atomic = std::exchange(m_atomic, {});
+    const wire::TransportHeader& header = atomic.packet->header;
+    const std::uint64_t result = transport::apply_atomic(header, atomic.word);
+    atomic_dma.write(atomic.target.address, wire::kAtomicBytes,
+                     atomic.target.has_bytes ? &result : nullptr);
+    const Time end = m_core.calendar.now() + m_core.parameters.core.atomic_time;
+    packets.hold_until(end, m_atomic_probe);
+    m_core.calendar.profiler().busy(m_atomic_probe, end - atomic.started);
+    m_core.signal.release_packet(atomic.packet);
+    if (atomic.epoch == atomic.qp->send_ring.epoch) {
+        atomic.qp->responder.on_atomic_done(atomic.word);
+        m_core.signal.wake(*atomic.qp);
+    }
+    packets.resume();
+}
+
+}  // namespace hcasim::hca

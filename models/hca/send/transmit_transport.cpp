@@ -1,0 +1,288 @@
+#include "models/hca/send/transmit_transport.h"
+
+#include "models/hca/context/qp_resources.h"
+
+namespace hcasim::hca {
+namespace {
+
+/// What must be done when a packet has left. Its receipt's note holds the QP's number and epoch.
+enum ReceiptFlag : std::uint8_t {
+    kBypassed = 1,
+    kResponse = 2,
+    kCompletesMessage = 4,
+};
+
+constexpr unsigned kEpochShift = 24;
+
+/// The wait after a turn is set by the rate of that moment. A QP that congestion control has slowed
+/// takes short turns, or it would be late to see its rate come back.
+bool is_long_enough(const QueuePair& qp, std::uint32_t bytes) {
+    return qp.rate_limit && qp.congested_rate && qp.congested_rate->time_for(bytes) >= Time::us(1);
+}
+
+}  // namespace
+
+TransmitTransport::TransmitTransport(const sc_core::sc_module_name& name, Core& core)
+    : sc_module(name),
+      grants("grants", core.calendar,
+             core.timing(&CoreParameters::transmit, "transmit transport", "nic.transmit.depth"),
+             Callback<Grant&>::to<&TransmitTransport::on_grant>(this)),
+      reads("reads", core.caches, core.parameters.core.miss_queue, grants.resumer(),
+            "miss queue of reads"),
+      acknowledgements("acknowledgements", {}),
+      m_core(core) {}
+
+void TransmitTransport::on_grant(Grant& grant) {
+    if (reads.blocked()) {
+        return;
+    }
+    QueuePair& qp = *grant.qp;
+    // A QP that was reset and set up again since the grant may be on another lane.
+    if (qp.lane == grant.lane && qp.can_transmit()) {
+        const bool responds =
+            qp.responder.can_respond() && (qp.responders_turn || !qp.can_request());
+        qp.responders_turn = !responds;
+        m_bytes_sent += responds ? send_response(qp) : send_request(qp);
+        const CoreParameters& limits = m_core.parameters.core;
+        if (++m_packets_sent < limits.burst && m_messages_sent < limits.burst_messages &&
+            qp.can_transmit() && !is_long_enough(qp, m_bytes_sent)) {
+            grants.repeat();
+            return;
+        }
+    }
+    grants.pop();
+    grant.bytes -= m_bytes_sent;
+    if (qp.rate_limit && qp.congested_rate) {
+        qp.throttle->on_sent(m_bytes_sent);
+    }
+    m_packets_sent = 0;
+    m_messages_sent = 0;
+    m_bytes_sent = 0;
+    m_core.signal.return_grant(grant);
+}
+
+std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
+    const auto [next, pds] =
+        qp.delivery ? qp.delivery->next_packet()
+                    : transport::UetInitiator::Sent{qp.requester.next_packet(qp.send_queue())};
+    await_stand_in(qp.requester, reads.output(), grants);
+    m_core.set_timer(qp, next.timer);
+    if (qp.context.service == HCA_RAW_PACKET) {
+        ++m_core.counters.tx_raw_packets;
+    } else {
+        count(next.header, next.resent);
+    }
+
+    const bool completes =
+        qp.context.service != HCA_RC && wire::info(next.header.opcode).has(wire::kLast);
+    wire::Packet* packet = make_packet(qp, next.header, completes ? kCompletesMessage : 0);
+    const std::uint32_t bytes = packet->frame_bytes();
+    const SendWqe& wqe = qp.sends.at(next.request);
+    if (qp.delivery) {
+        packet->pds = pds;
+        packet->traffic_class |= wire::kEcnCapable;
+    }
+    if (qp.is_datagram()) {
+        packet->destination = wqe.dest_address;
+    }
+    if (!wqe.inline_data.empty()) {
+        const auto start = wqe.inline_data.begin() + next.offset;
+        packet->payload.assign(start, start + next.header.payload_length);
+    }
+    gather(packet, wqe.segments, next.offset);
+    return bytes;
+}
+
+std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
+    QpResources resources{m_core, qp};
+    const transport::Response next = qp.responder.next_response(resources);
+    await_stand_in(qp.responder, reads.output(), grants);
+    count(next.header, next.resent);
+
+    wire::Packet* packet = make_response(qp, next.header, kResponse);
+    const std::uint32_t bytes = packet->frame_bytes();
+    ++qp.responses_in_flight;
+    const std::uint32_t length = next.header.payload_length;
+    const Segment source =
+        length == 0 ? Segment{}
+                    : Segment::in(m_core.contexts.region(next.rkey), next.address, length);
+    gather(packet, {&source, 1}, 0);
+
+    if (qp.responder.state().failed && qp.context.state != HCA_QP_ERR) {
+        // The region was deregistered in the middle of a read.
+        m_core.signal.raise_event(HCA_EVENT_QP_ACCESS_ERR, qp.number);
+        m_core.signal.settle(qp);
+    }
+    return bytes;
+}
+
+bool TransmitTransport::has_ack_slot(std::uint8_t lane) const {
+    return !acknowledgements.blocked() && m_acks_at_port[lane] < m_core.parameters.core.ack_slots;
+}
+
+/// A notification goes the way of ACKs, and is left out if that is full.
+void TransmitTransport::notify_sender(QueuePair& qp, const wire::Packet& marked) {
+    const link::Parameters& link = m_core.parameters.link;
+    const congestion::Parameters& congestion = m_core.parameters.congestion;
+    const bool on_ethernet = link.framing.is_ethernet();
+    const link::Marking marking{static_cast<std::uint8_t>(congestion.cnp_dscp),
+                                static_cast<std::uint8_t>(congestion.cnp_pcp)};
+    const std::uint8_t lane = on_ethernet ? link.priority_of(marking) : qp.lane;
+    if (!has_ack_slot(lane) || !Throttle::of(m_core, qp).may_notify()) {
+        return;
+    }
+    wire::TransportHeader header =
+        wire::cnp_header(qp.is_datagram() ? marked.header.source_qp : qp.context.dest_qp,
+                         on_ethernet ? wire::Opcode::cnp : wire::Opcode::ib_cnp);
+    header.pkey = m_core.port->tables().grant(qp.context.pkey);
+    wire::Packet* packet = make_packet(qp, header, kBypassed);
+    packet->destination = marked.source;
+    packet->congestion = wire::kBecn;
+    packet->receipt.lane = lane;
+    if (on_ethernet) {
+        packet->service_level = marking.pcp;
+        packet->traffic_class = wire::traffic_class(marking.dscp);
+    }
+    ++m_core.counters.np_cnp_sent;
+    ++m_acks_at_port[lane];
+    acknowledgements.send(packet);
+}
+
+/// It goes the way of ACKs. If that is full it is left out, and the sender's timer makes up for it.
+void TransmitTransport::send_control(QueuePair& qp, wire::Psn psn, wire::Pds pds) {
+    // Trimmed requests come faster than whole ones do.
+    constexpr std::uint32_t kMostWaiting = 4096;
+    if (acknowledgements.blocked() || m_acks_at_port[qp.lane] >= kMostWaiting) {
+        return;
+    }
+    wire::Packet* packet = make_packet(
+        qp, {.opcode = wire::Opcode::acknowledge, .dest_qp = qp.context.dest_qp, .psn = psn},
+        kBypassed);
+    packet->pds = pds;
+    packet->receipt.frame_bytes =
+        static_cast<std::uint16_t>(m_core.parameters.link.framing.control_frame_bytes());
+    ++(pds.nack ? m_core.counters.uet_nacks_sent : m_core.counters.uet_credits_sent);
+    ++m_acks_at_port[qp.lane];
+    acknowledgements.send(packet);
+}
+
+void TransmitTransport::respond(QueuePair& qp) {
+    const bool bypasses = qp.responder.state().only_acknowledges && qp.responses_in_flight == 0 &&
+                          has_ack_slot(qp.lane);
+    if (!bypasses) {
+        // While it waits for a turn, later ACKs coalesce with it.
+        m_core.signal.wake(qp);
+        return;
+    }
+    QpResources resources{m_core, qp};
+    const transport::Response next = qp.responder.next_response(resources);
+    await_stand_in(qp.responder, acknowledgements);
+    count(next.header, next.resent);
+    ++m_acks_at_port[qp.lane];
+    acknowledgements.send(make_response(qp, next.header, kBypassed));
+}
+
+wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
+                                             const wire::TransportHeader& header,
+                                             std::uint8_t flags) {
+    const wire::Framing& framing = m_core.parameters.link.framing;
+    const bool raw = qp.context.service == HCA_RAW_PACKET;
+    const auto bytes =
+        static_cast<std::uint16_t>(raw ? framing.raw_frame_bytes(header.payload_length)
+                                       : framing.frame_bytes(header.opcode, header.payload_length));
+    const std::uint32_t note = qp.number | std::uint32_t{qp.send_ring.epoch} << kEpochShift;
+
+    wire::Packet* packet = m_core.packets.acquire();
+    packet->receipt = {note, bytes, qp.lane, flags};
+    packet->source = m_core.address;
+    packet->destination = qp.context.dest_address;
+    packet->entropy = qp.entropy;
+    packet->service_level = qp.context.service_level;
+    packet->corrupt = false;
+    packet->unbuffered = false;
+    packet->congestion = 0;
+    packet->unsendable = qp.drops_all;
+    packet->header = header;
+    packet->payload.clear();
+    packet->raw = raw;
+    packet->pds = {};
+    // An ACK is too short to be worth slowing down.
+    const bool acknowledges = wire::info(header.opcode).kind == wire::PacketKind::acknowledge;
+    packet->traffic_class =
+        acknowledges ? wire::traffic_class(qp.traffic_class >> 2) : qp.traffic_class;
+    if (m_core.times_round_trips()) {
+        packet->hops.clear();
+        if (acknowledges && qp.throttle) {
+            qp.throttle->echo_into(*packet);
+        }
+    }
+    if (qp.delivery) [[unlikely]] {
+        packet->header.source_qp = qp.number;
+        if (acknowledges) {
+            qp.delivery->echo_into(*packet);
+        } else {
+            packet->entropy = qp.delivery->next_entropy();
+        }
+    }
+    return packet;
+}
+
+wire::Packet* TransmitTransport::make_response(const QueuePair& qp,
+                                               const wire::TransportHeader& header,
+                                               std::uint8_t flags) {
+    wire::Packet* packet = make_packet(qp, header, flags);
+    if (qp.delivery && wire::info(header.opcode).kind == wire::PacketKind::acknowledge) {
+        packet->pds = qp.delivery->target.next_ack();
+    }
+    return packet;
+}
+
+void TransmitTransport::count(const wire::TransportHeader& header, bool resent) {
+    const wire::OpcodeInfo& info = wire::info(header.opcode);
+    Counters& counters = m_core.counters;
+    if (resent) {
+        ++counters.tx_retransmitted_packets;
+    } else if (info.carries_data()) {
+        ++counters.tx_data_packets;
+        counters.tx_data_bytes += header.payload_length;
+    } else if (info.kind == wire::PacketKind::acknowledge) {
+        ++counters.tx_acknowledgements;
+    }
+}
+
+void TransmitTransport::gather(wire::Packet* packet, std::span<const Segment> list,
+                               std::uint32_t offset) {
+    m_messages_sent += wire::info(packet->header.opcode).has(wire::kLast) ? 1 : 0;
+    const std::uint32_t length = packet->header.payload_length;
+    if (length == 0 || list.empty()) {
+        reads.send({packet});
+        return;
+    }
+    for_each_piece(list, offset, length, [&](const Segment& piece, std::uint32_t position) {
+        if (piece.has_bytes) {
+            packet->payload.resize(length);
+        }
+        reads.send({packet, piece, position, position + piece.length == length},
+                   m_core.caches.use_memory(piece));
+    });
+}
+
+void TransmitTransport::on_sent(wire::Receipt receipt) {
+    if ((receipt.flags & kBypassed) != 0) {
+        --m_acks_at_port[receipt.lane];
+        return;
+    }
+    m_core.signal.free_transmit_buffer(receipt.lane, receipt.frame_bytes);
+    if (receipt.flags == 0) {
+        return;
+    }
+    QueuePair& qp = m_core.contexts.past_or_present_qp(receipt.note & wire::Psn::kMask);
+    if ((receipt.flags & kResponse) != 0) {
+        --qp.responses_in_flight;
+    } else if (qp.send_ring.epoch == receipt.note >> kEpochShift) {
+        qp.requester.on_message_sent();
+        m_core.signal.settle(qp);
+    }
+}
+
+}  // namespace hcasim::hca

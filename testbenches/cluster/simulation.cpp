@@ -1,0 +1,428 @@
+#include "testbenches/simulation.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <chrono>
+#include <sstream>
+#include <utility>
+
+#include "fabric/checks/symptoms.h"
+#include "fabric/network/blockages.h"
+#include "testbenches/results/slowdown.h"
+
+namespace hcasim::bench {
+namespace {
+
+double wall_seconds() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+}
+
+void append_some(std::vector<std::string>& list, const std::vector<std::string>& more,
+                 std::string_view kind) {
+    constexpr std::size_t kMostShown = 32;
+    const std::size_t shown = std::min(more.size(), kMostShown);
+    list.insert(list.end(), more.begin(), more.begin() + static_cast<std::ptrdiff_t>(shown));
+    if (shown < more.size()) {
+        list.push_back(fmt::format("and {} more {}", more.size() - shown, kind));
+    }
+}
+
+/// On the critical path of the job that ends last.
+Time critical_computation(const Result& result) {
+    const auto last = std::ranges::max_element(result.jobs, {}, &JobResult::time);
+    return last == result.jobs.end() ? Time{} : last->critical_path.compute;
+}
+
+}  // namespace
+
+Simulation::Simulation(const Config& config, Workload& workload,
+                       std::vector<fabric::Finding> warnings, const Part* part)
+    : m_workload(workload),
+      m_config(config),
+      m_cluster(config, config.background.hosts_beside(workload.hosts()), {},
+                part != nullptr ? &part->division : nullptr),
+      m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)),
+      m_result{.warnings = std::move(warnings)} {
+    workload.join(m_cluster, m_config, part != nullptr);
+    if (part != nullptr) {
+        m_teamwork.emplace(part->team, part->division, m_cluster, workload);
+    }
+    if (!m_cluster.firmware_hosts().empty()) {
+        m_firmware.emplace(m_cluster, m_cluster.firmware_hosts());
+    }
+    if (config.check_protocol) {
+        m_protocol_watch.emplace(m_cluster, workload.hosts());
+    }
+}
+
+void Simulation::capture_to(PortCapture::Sink sink) {
+    m_capture.emplace(m_cluster, m_config, find_port(m_config, m_workload.hosts()),
+                      std::move(sink));
+}
+
+Result Simulation::run(const RunHooks& hooks) {
+    m_last_progress_seconds = wall_seconds();
+    m_cluster.kernel().set_observer([this, &hooks] { return observe(hooks); });
+    try {
+        execute();
+    } catch (const SimulationError& error) {
+        m_result.status = RunStatus::failed;
+        std::istringstream lines(error.what());
+        for (std::string line; std::getline(lines, line);) {
+            m_result.problems.push_back(line);
+        }
+    }
+    m_workload.end();
+    if (m_teamwork) {
+        m_teamwork->merge();
+    }
+    if (m_result.interrupted) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.emplace_back(
+            "interrupted: the figures are what had been measured by then");
+    }
+
+    const Time now = m_cluster.calendar().now();
+    const Time zero = m_time_zero.value_or(now);
+    const bool cut_short = m_result.status == RunStatus::failed && !m_workload.finished();
+    m_result.sim_time =
+        std::max(cut_short ? now + m_workload.skipped() : m_workload.last_finish(), zero) - zero;
+    if (m_recorder && m_recorder->sampler) {
+        m_recorder->sampler->finish(m_result.sim_time);
+    }
+    m_result.counters = m_cluster.counters();
+    m_result.tcp = m_workload.tcp_counters();
+    if (m_background) {
+        m_result.background = m_background->counters();
+        m_result.background_gbps = m_background->gbps();
+    }
+    m_workload.report(m_result, zero);
+    if (m_config.explain && (m_result.rows.empty() || !m_result.rows.front().explanation)) {
+        m_result.explanation =
+            explain_throughput(m_cluster.calendar().profiler().totals(now), m_result.sim_time,
+                               m_workload.hosts() > 2, critical_computation(m_result));
+    }
+    if (m_result.payload.mismatches > 0) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.push_back(
+            fmt::format("{} messages did not arrive intact", m_result.payload.mismatches));
+    }
+    report_fabric(zero);
+    if (m_protocol_watch) {
+        report_violations();
+    }
+    if (rtl::Cosimulation* rtl = m_cluster.rtl()) {
+        report_rtl(rtl->finish());
+    }
+    if (m_firmware) {
+        if (m_result.status != RunStatus::ok && !m_result.interrupted) {
+            append_some(m_result.problems, m_firmware->diagnoses(), "cores");
+        }
+        m_result.firmware = m_firmware->finish(m_result.status == RunStatus::ok);
+    }
+    report_cost();
+    return m_result;
+}
+
+void Simulation::report_cost() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    const auto seconds = [](timeval time) {
+        return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    };
+    const Cost own{seconds(usage.ru_utime) + seconds(usage.ru_stime),
+                   static_cast<double>(usage.ru_maxrss) / 1024,
+                   m_cluster.calendar().executed_in_windows()};
+    for (const Cost& cost : from_all(own)) {
+        m_result.cost.cpu_s += cost.cpu_s;
+        m_result.cost.peak_rss_mib += cost.peak_rss_mib;
+        m_result.cost.events_in_windows += cost.events_in_windows;
+    }
+    const std::uint64_t housekeeping = m_teamwork ? m_teamwork->own_entries() : m_looks;
+    for (const std::uint64_t events : from_all(m_cluster.calendar().executed() - housekeeping)) {
+        m_result.events += events;
+    }
+}
+
+/// Whether nothing but cables carries an effect between regions, and nothing needs to see them all
+/// at one instant.
+bool Simulation::is_joined_only_by_cables() const {
+    const std::vector<traces::Job*> jobs = m_workload.jobs();
+    // Firings are counted in order of time, which a team sees to by itself.
+    const bool counts_firings =
+        !m_teamwork && std::ranges::any_of(jobs, [](const traces::Job* job) {
+            return !job->graph.triggers.empty();
+        });
+    return !jobs.empty() && !counts_firings && !m_recorder &&
+           !Division::obstacle(m_config, m_cluster.plan());
+}
+
+void Simulation::look_ahead(bool cables_are_idle) {
+    if (!is_joined_only_by_cables()) {
+        return;
+    }
+    // A quantum ends a window. One this long still answers an interrupt promptly.
+    constexpr Time kLongQuantum = Time::us(4);
+    m_cluster.kernel().set_quantum(kLongQuantum);
+    m_cluster.calendar().set_lookahead(cables_are_idle ? kLongQuantum : m_cluster.least_latency());
+    if (m_teamwork) {
+        m_teamwork->set_least_lookahead(cables_are_idle ? kLongQuantum : Time{});
+    }
+}
+
+void Simulation::execute() {
+    rtl::Cosimulation* rtl = m_cluster.rtl();
+    // Connecting QPs sends no packet.
+    look_ahead(!m_config.uses_tcp());
+    const bool brings_up = m_config.fabric.sm.bring_up && m_cluster.plan().is_managed();
+    if (brings_up) {
+        run_phase([this] { return m_cluster.fabric().bring_up().has_value(); });
+    }
+    const std::vector<host::Driver*> drivers = m_cluster.drivers();
+    m_workload.set_up(m_config, std::span(drivers).first(m_workload.hosts()));
+    run_phase([this] { return m_workload.is_set_up(); });
+    if (!m_config.background.pairs.empty() && !m_result.interrupted) {
+        m_background.emplace(m_config.background, m_config.tcp, drivers, m_workload.hosts());
+        m_background->set_up();
+        run_phase([this] { return m_background->is_set_up(); });
+    }
+    if (m_result.interrupted) {
+        return;
+    }
+    invariant(m_workload.is_set_up(), "set-up finishes");
+    look_ahead(false);
+
+    Calendar& calendar = m_cluster.calendar();
+    m_time_zero = calendar.now();
+    calendar.profiler().restart_totals(calendar.now());
+    // A capture of the bring-up counts from its start.
+    if (m_capture && !brings_up) {
+        m_capture->set_time_zero(calendar.now());
+    }
+    if (rtl != nullptr) {
+        rtl->end_set_up();
+    }
+    m_cluster.fabric().start([this] { return m_workload.finished(); });
+    if (m_recorder) {
+        m_recorder->start(!m_config.fast);
+    }
+    m_workload.start();
+    if (m_background) {
+        m_background->start([this] { return m_workload.finished(); });
+    }
+    run_workload();
+    if (m_result.interrupted) {
+        return;
+    }
+    if (rtl != nullptr) {
+        rtl->drain();
+    }
+    if (!m_workload.finished()) {
+        report_stall();
+    } else if (m_has_drained) {
+        check_conservation();
+    }
+}
+
+void Simulation::run_workload() {
+    Calendar& calendar = m_cluster.calendar();
+    std::optional<Time> look = calendar.now() + m_config.effective_stall_timeout();
+    if (!m_teamwork) {
+        calendar.schedule(*look, m_watchdog);
+        run_phase([this] { return m_workload.finished(); });
+        m_has_drained = calendar.empty();
+        return;
+    }
+    while (look && !m_result.interrupted) {
+        m_has_drained = !m_teamwork->run_until(*look, m_result.interrupted);
+        m_teamwork->align(m_result.interrupted ? Time{} : *look);
+        look = next_look(m_has_drained);
+    }
+    m_teamwork->merge();
+}
+
+/// Until nothing is left to do, or only firmware that polls or ticks.
+void Simulation::run_phase(std::function<bool()> is_done) {
+    m_phase_is_done = std::move(is_done);
+    m_phase_done_at.reset();
+    if (m_teamwork) {
+        m_teamwork->run_until(Time::never(), m_result.interrupted);
+        m_teamwork->align();
+    } else {
+        m_cluster.kernel().run();
+    }
+}
+
+bool Simulation::is_held_open_by_firmware() {
+    // For what the hosts have left on its way.
+    constexpr Time kGrace = Time::us(100);
+    if (!m_phase_done_at && m_phase_is_done()) {
+        m_phase_done_at = m_cluster.calendar().now();
+    }
+    return m_phase_done_at && std::min(m_firmware->last_activity(), m_cluster.calendar().now()) >
+                                  *m_phase_done_at + kGrace;
+}
+
+bool Simulation::observe(const RunHooks& hooks) {
+    if (m_firmware && is_held_open_by_firmware()) {
+        return false;
+    }
+    // Timers may go on long after the work has ended.
+    if (m_recorder && m_recorder->sampler &&
+        m_recorder->sampler->is_due(m_cluster.calendar().now()) && !m_workload.finished()) {
+        m_recorder->sampler->catch_up(m_cluster.calendar().now());
+    }
+    if (hooks.interrupted && hooks.interrupted()) {
+        m_result.interrupted = true;
+        return false;
+    }
+    // Reading the clock costs more than a quantum of a small run does.
+    constexpr std::uint64_t kEventsBetweenLooks = 20'000;
+    constexpr double kSecondsBetweenReports = 0.2;
+    const Calendar& calendar = m_cluster.calendar();
+    if (calendar.executed() - m_events_at_last_look < kEventsBetweenLooks) {
+        return true;
+    }
+    m_events_at_last_look = calendar.executed();
+    if (m_firmware) {
+        m_firmware->look_for_interrupt();
+    }
+    if (hooks.on_progress && wall_seconds() - m_last_progress_seconds >= kSecondsBetweenReports) {
+        m_last_progress_seconds = wall_seconds();
+        const auto delivered =
+            static_cast<double>(m_cluster.hca_counters().rx_data_bytes +
+                                (m_time_zero ? m_workload.tcp_counters().received_bytes : 0));
+        hooks.on_progress({!m_time_zero, calendar.now() - m_time_zero.value_or(calendar.now()),
+                           std::min(1.0, delivered / std::max(1.0, m_workload.expected_bytes()))});
+    }
+    return true;
+}
+
+/// Retries and pauses can keep the calendar busy for ever, so only deliveries count as progress.
+std::optional<Time> Simulation::next_look(bool is_idle) {
+    const Time now = m_cluster.calendar().now();
+    const Time patience = m_config.effective_stall_timeout();
+    const std::uint64_t delivered =
+        m_cluster.hca_counters().rx_data_packets + m_workload.tcp_counters().received_bytes;
+    Time alive = std::max(m_workload.busy_until(), m_workload.last_finish());
+    if (std::exchange(m_delivered_at_last_look, delivered) != delivered) {
+        alive = std::max(alive, now);
+    }
+    alive = std::ranges::max(from_all(alive));
+    return is_idle || alive + patience <= now ? std::nullopt : std::optional(alive + patience);
+}
+
+void Simulation::watch_progress() {
+    Calendar& calendar = m_cluster.calendar();
+    ++m_looks;
+    if (const std::optional<Time> look = next_look(calendar.empty())) {
+        calendar.schedule(*look, m_watchdog);
+    } else {
+        calendar.stop();
+    }
+}
+
+void Simulation::report_stall() {
+    const auto joined = [this](const std::vector<std::string>& own) {
+        std::vector<std::string> all;
+        for (const std::vector<std::string>& theirs : from_all(own)) {
+            all.insert(all.end(), theirs.begin(), theirs.end());
+        }
+        return all;
+    };
+    m_result.status = RunStatus::stalled;
+    append_some(m_result.problems, joined(m_workload.waits()), "waits");
+    for (std::size_t island = 0; island < m_cluster.islands(); ++island) {
+        append_some(m_result.problems,
+                    joined(fabric::find_blockages(m_cluster.fabric(island).network())),
+                    "blocked ports");
+    }
+}
+
+void Simulation::report_fabric(Time zero) {
+    const fabric::Plan& plan = m_cluster.plan();
+    fabric::Fabric& fabric = m_cluster.fabric();
+    FabricResult& result = m_result.fabric;
+    result.engine = plan.needs_tables() ? plan.routes().engine : fabric::Engine::ftree;
+    result.bring_up = fabric.bring_up();
+    result.time_zero = zero;
+    result.incidents = fabric.incidents();
+    if (m_result.status != RunStatus::ok && !m_result.interrupted) {
+        result.deadlock = fabric::find_deadlock(fabric.network());
+    }
+    if (!result.deadlock.empty()) {
+        m_result.problems.insert(
+            m_result.problems.begin(),
+            fmt::format(
+                "{}: each of these ports waits for buffers that the next must free: {} -> {}",
+                plan.is_ethernet() ? "PFC deadlock" : "deadlock",
+                fmt::join(result.deadlock, " -> "), result.deadlock.front()));
+    }
+    m_result.notes.insert(m_result.notes.end(), plan.topology.notes.begin(),
+                          plan.topology.notes.end());
+    for (std::size_t island = 0; island < m_cluster.islands(); ++island) {
+        const fabric::Plan& own = m_cluster.plan(island);
+        result.inventory.add(own, m_config.all_islands()[island]->end_ports(m_cluster.hosts()));
+        if (own.is_ethernet()) {
+            result.symptoms = fabric::find_symptoms(m_cluster.fabric(island).network());
+        }
+    }
+    if (const std::uint64_t count = m_result.counters.fabric.switches.congested_responses) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.push_back(
+            fmt::format("{} read responses met a full queue. Ultra Ethernet would slow them, which "
+                        "is not modelled, so these figures would mislead. Use writes, or --pfc on",
+                        count));
+    }
+    report_gateways();
+    if (m_result.wants_slowdown && m_cluster.islands() == 1) {
+        m_result.slowdown = slowdown_by_size(m_result.flows, plan);
+    }
+}
+
+void Simulation::report_gateways() {
+    constexpr double kBusyGateway = 0.8;
+    for (const fabric::Gateway& gateway : m_cluster.gateways()) {
+        const double busy =
+            std::min(gateway.busy().in_ns() / std::max(m_result.sim_time.in_ns(), 1.0), 1.0);
+        if (busy >= kBusyGateway) {
+            m_result.notes.push_back(fmt::format(
+                "gateway{} is the bottleneck: it was translating for {:.0f}% of the run",
+                m_result.fabric.gateways.size(), 100 * busy));
+        }
+        m_result.fabric.gateways.push_back({gateway.packets(), busy});
+    }
+}
+
+void Simulation::report_violations() {
+    const wire::Analyser& analyser = m_protocol_watch->analyser();
+    m_result.violations = analyser.totals().violations;
+    for (const auto& [packet, conversation, text] : analyser.violations()) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.push_back(fmt::format("host {} sent QP {} of host {} {}",
+                                                conversation.source, conversation.dest_qp,
+                                                conversation.destination, text));
+    }
+}
+
+void Simulation::report_rtl(const rtl::Report& report) {
+    m_result.rtl = report;
+    for (const std::string& problem : report.problems) {
+        m_result.status = RunStatus::failed;
+        m_result.problems.push_back(problem);
+    }
+    if (report.waves_are_empty) {
+        m_result.notes.emplace_back("no RTL had its clock running within the window of the waves");
+    }
+}
+
+void Simulation::check_conservation() const {
+    invariant(m_cluster.packets_in_flight() == 0, "every packet is delivered or dropped");
+    const hca::Counters counters = m_cluster.hca_counters();
+    invariant(!m_workload.reliable() || counters.tx_data_bytes == counters.rx_data_bytes,
+              "every byte that is sent is accepted once");
+}
+
+}  // namespace hcasim::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "testbenches/config/config.h"
+
+namespace hcasim::bench {
+
+/// One value from a file or the command line.
+struct Setting {
+    std::string key;
+    std::string value;
+    /// The file and line, or the option, for messages.
+    std::string place;
+};
+
+/// Reads a TOML file, or the configuration inside a JSON result. Throws InputError.
+std::vector<Setting> read_settings(const std::string& path);
+
+/// The defaults, then the profile that the settings name, then the settings in order.
+/// Throws InputError.
+Config make_config(std::span<const Setting> settings);
+
+/// With each key's help as a comment. read_settings() reads it back.
+std::string to_toml(Config config);
+nlohmann::ordered_json to_json(Config config);
+
+}  // namespace hcasim::bench

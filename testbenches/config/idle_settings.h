@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "testbenches/config/config.h"
+
+namespace hcasim::bench {
+
+/// A sweep sets this variable to the names of its axes, with commas. Its flags are meant for the
+/// whole grid, so a point may have no use for one.
+constexpr const char* kSweepAxesVariable = "HCASIM_SWEEP_AXES";
+
+/// Throws InputError if a flag has changed a setting that none of the command's runs would use.
+/// Files are exempt, because a saved configuration holds every setting.
+void refuse_idle_settings(std::string_view command, std::span<const Config> runs);
+
+}  // namespace hcasim::bench

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+
+#include "models/base/message_buffer.h"
+#include "models/base/pinned.h"
+
+namespace hcasim::bench {
+
+/// The processes that mpirun has started. Each of them must make the same calls in the same order.
+class Team : Pinned {
+public:
+    /// Whether a launcher has started this process with others.
+    static bool is_launched();
+    /// For the processes that this one starts.
+    static void forget_launcher();
+
+    /// Throws InputError in a build without MPI.
+    Team();
+    ~Team();
+
+    std::uint32_t size() const { return m_size; }
+    std::uint32_t own() const { return m_own; }
+
+    /// Sends each process its parcel, empties those, and fills `incoming` with one from each.
+    void exchange(std::span<Parcel> outgoing, std::span<Parcel> incoming) const;
+
+    /// By process.
+    std::vector<Parcel> gather(const Parcel& own) const {
+        std::vector<Parcel> outgoing(m_size, own);
+        std::vector<Parcel> incoming(m_size);
+        exchange(outgoing, incoming);
+        return incoming;
+    }
+
+    template <class Value>
+    std::vector<Value> gather_values(const Value& own) const {
+        Parcel parcel;
+        parcel.put(own);
+        std::vector<Value> all;
+        for (Parcel& theirs : gather(parcel)) {
+            all.push_back(theirs.next<Value>());
+        }
+        return all;
+    }
+
+private:
+    std::uint32_t m_size = 1;
+    std::uint32_t m_own = 0;
+};
+
+}  // namespace hcasim::bench

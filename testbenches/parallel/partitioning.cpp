@@ -1,0 +1,106 @@
+#include "testbenches/parallel/partitioning.h"
+
+#include <boost/pending/disjoint_sets.hpp>
+
+namespace hcasim::bench {
+namespace {
+
+using fabric::kNone;
+
+/// Hosts stay with their leaf, and with those of their server and PCIe switch. Each such set goes
+/// whole to a process, in order.
+void divide_hosts(const Config& config, const fabric::Plan& plan, std::uint32_t processes,
+                  Division& division) {
+    const std::size_t hosts = division.hosts.size();
+    boost::disjoint_sets_with_storage<> sets(hosts + division.switches.size());
+    for (std::size_t host = 0; host < hosts; ++host) {
+        const fabric::CableEnd peer = plan.peer_of_host(static_cast<std::uint32_t>(host));
+        sets.union_set(host, peer.is_switch() ? hosts + peer.node
+                                              : std::min<std::size_t>(peer.node, hosts - 1));
+        sets.union_set(host, host - host % config.server.gpus);
+        sets.union_set(host, host - host % std::max(config.pcie_switch.adapters, 1U));
+    }
+    std::map<std::size_t, std::size_t> sizes;
+    for (std::size_t host = 0; host < hosts; ++host) {
+        ++sizes[sets.find_set(host)];
+    }
+    std::map<std::size_t, std::uint32_t> owners;
+    std::size_t placed = 0;
+    for (std::size_t host = 0; host < hosts; ++host) {
+        const std::size_t set = sets.find_set(host);
+        if (owners.emplace(set, placed * processes / hosts).second) {
+            placed += sizes[set];
+        }
+        division.hosts[host] = owners[set];
+    }
+    for (std::size_t node = 0; node < division.switches.size(); ++node) {
+        const auto owner = owners.find(sets.find_set(hosts + node));
+        division.switches[node] = owner == owners.end() ? kNone : owner->second;
+    }
+}
+
+/// Tier by tier, a switch goes with those below it if they are together. The rest are dealt out.
+void divide_switches(const fabric::Plan& plan, std::uint32_t processes,
+                     std::vector<std::uint32_t>& owners) {
+    std::uint32_t dealt = 0;
+    for (std::vector<std::uint32_t> below; below != owners;) {
+        below = owners;
+        for (std::uint32_t node = 0; node < owners.size(); ++node) {
+            std::set<std::uint32_t> near;
+            for (const std::uint32_t cable : plan.cables_of(node)) {
+                if (cable != kNone && plan.topology.cables[cable].joins_switches()) {
+                    near.insert(below[plan.topology.cables[cable].far_from(node).node]);
+                }
+            }
+            near.erase(kNone);
+            if (owners[node] == kNone && !near.empty()) {
+                owners[node] = near.size() == 1 ? *near.begin() : dealt++ % processes;
+            }
+        }
+    }
+    std::ranges::replace(owners, kNone, 0);
+}
+
+}  // namespace
+
+Division::Division(const Config& config, std::uint32_t host_count, std::uint32_t processes,
+                   std::uint32_t own_process)
+    : own(own_process), hosts(host_count), lookahead(config.trigger_delay()) {
+    const fabric::Plan plan = config.plan();
+    switches.resize(plan.topology.switch_count());
+    divide_hosts(config, plan, processes, *this);
+    divide_switches(plan, processes, switches);
+    for (std::uint32_t index = 0; index < plan.topology.cables.size(); ++index) {
+        const fabric::Cable& cable = plan.topology.cables[index];
+        if (cable.joins_switches() && switches[cable.first.node] != switches[cable.second.node]) {
+            lookahead = std::min(lookahead, plan.cable_plan(index, plan.initial_changes).latency);
+        }
+    }
+}
+
+std::optional<std::string> Division::obstacle(const Config& config, const fabric::Plan& plan) {
+    bool has_watchdog = false;
+    for (std::uint32_t node = 0; node < plan.topology.switch_count(); ++node) {
+        has_watchdog = has_watchdog || plan.settings_of(node).watchdog.detection != Time{};
+    }
+    const auto obstacles = std::to_array<std::pair<bool, const char*>>({
+        {config.fast, "--fast"},
+        {config.explain, "--explain"},
+        {config.check_protocol, "--check"},
+        {config.islands.is_mixed, "--net ib+roce"},
+        {!config.rtl.blocks.empty(), "--rtl"},
+        {!config.firmware.program.empty(), "--firmware"},
+        {!config.background.pairs.empty(), "--background"},
+        {plan.changes.size() > plan.initial_changes, "an --event with a time"},
+        {plan.is_managed(), "--bring-up"},
+        {has_watchdog, "--watchdog"},
+    });
+    for (const auto& [is_there, name] : obstacles) {
+        if (is_there) {
+            return name;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace hcasim::bench

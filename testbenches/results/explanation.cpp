@@ -1,0 +1,184 @@
+#include "testbenches/results/explanation.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace hcasim::bench {
+namespace {
+
+using Share = Explanation::Share;
+
+constexpr double kWorthShowing = 0.005;
+
+/// Parts of one name are taken together, as a collective passes from one link to the next.
+struct Binding {
+    Time total;
+    const ProbeRecord* longest = nullptr;
+};
+
+std::string title_of(const ProbeRecord& part) {
+    const std::string& setting = part.capacity.setting;
+    return part.name + (setting.empty() ? "" : " (" + setting + ")");
+}
+
+/// What binds while the critical path computes holds nothing back, so the parts share the rest.
+std::vector<Explanation::Stage> waits_of(const std::vector<ProbeRecord>& totals, Time elapsed,
+                                         Time computation) {
+    std::map<std::string, Binding> by_name;
+    double bound = 0;
+    for (const ProbeRecord& part : totals) {
+        if (part.kind != ProbeKind::delay && part.binding != Time{}) {
+            Binding& binding = by_name[part.name];
+            binding.total += part.binding;
+            bound += part.binding.in_ns();
+            if (binding.longest == nullptr || part.binding > binding.longest->binding) {
+                binding.longest = &part;
+            }
+        }
+    }
+    const double rest = std::max(elapsed.in_ns() - computation.in_ns(), 0.0);
+    std::vector<Explanation::Stage> waits;
+    waits.reserve(by_name.size() + 2);
+    for (const auto& [name, binding] : by_name) {
+        waits.push_back({binding.longest->place, title_of(*binding.longest),
+                         binding.total.in_ns() * std::min(1.0, rest / bound)});
+    }
+    waits.push_back({"", "computation", computation.in_ns()});
+    waits.push_back({"", "latency", std::max(rest - bound, 0.0)});
+    std::ranges::stable_sort(waits, std::greater{}, &Explanation::Stage::nanoseconds);
+    while (waits.size() > 1 && waits.back().nanoseconds <= kWorthShowing * elapsed.in_ns()) {
+        waits.pop_back();
+    }
+    return waits;
+}
+
+std::vector<Explanation::Use> uses_of(const std::vector<ProbeRecord>& totals, Time elapsed) {
+    std::vector<Explanation::Use> uses;
+    std::map<std::string, std::size_t> places;
+    for (const ProbeRecord& part : totals) {
+        if (!part.is_resource()) {
+            continue;
+        }
+        const double mean = part.area / std::max(elapsed, Time::ps(1)).in_ns();
+        const Explanation::Use use{part.place,
+                                   part.name,
+                                   part.capacity,
+                                   part.peak,
+                                   std::min(mean, static_cast<double>(part.peak)),
+                                   std::min(part.total, elapsed)};
+        const auto [place, is_new] = places.try_emplace(part.name, uses.size());
+        if (is_new) {
+            uses.push_back(use);
+        } else if (Explanation::Use& known = uses[place->second];
+                   std::tie(use.stalled, use.mean) > std::tie(known.stalled, known.mean)) {
+            known = use;
+        }
+    }
+    return uses;
+}
+
+}  // namespace
+
+Path merge_legs(const Path& path) {
+    Path merged;
+    for (const Leg& leg : path) {
+        const auto known = std::find_if(merged.begin(), merged.end(), [&leg](const Leg& other) {
+            return other.probe == leg.probe;
+        });
+        if (known == merged.end()) {
+            merged.push_back(leg);
+        } else {
+            known->duration += leg.duration;
+        }
+    }
+    return merged;
+}
+
+Explanation explain_latency(const Profiler& profiler, std::span<const Path> paths,
+                            bool halve_round_trip) {
+    const double weight = (halve_round_trip ? 0.5 : 1) / static_cast<double>(paths.size());
+    Explanation explanation;
+    std::vector<Explanation::Stage>& stages = explanation.stages;
+    for (const Path& path : paths) {
+        for (const Leg& leg : path) {
+            const ProbeRecord& part = profiler.record(leg.probe);
+            const std::string place = halve_round_trip ? "" : part.place;
+            auto stage = std::find_if(stages.begin(), stages.end(), [&](const auto& known) {
+                return known.place == place && known.name == part.name;
+            });
+            if (stage == stages.end()) {
+                stage = stages.insert(stage, {place, part.name});
+            }
+            stage->nanoseconds += leg.duration.in_ns() * weight;
+        }
+    }
+    return explanation;
+}
+
+Explanation explain_throughput(const std::vector<ProbeRecord>& totals, Time elapsed,
+                               bool busiest_only, Time computation) {
+    std::vector<Share> all;
+    for (const ProbeRecord& part : totals) {
+        const double fraction = part.total.in_ns() / std::max(elapsed, Time::ps(1)).in_ns();
+        if (part.kind != ProbeKind::delay && fraction >= kWorthShowing) {
+            all.push_back({part.place, part.name, part.kind, std::min(fraction, 1.0)});
+        }
+    }
+    std::stable_sort(all.begin(), all.end(), [](const Share& left, const Share& right) {
+        return left.fraction > right.fraction;
+    });
+
+    // A switch has a probe of the same name at each port.
+    Explanation explanation;
+    std::set<std::pair<std::string, std::string>> shown;
+    for (const Share& share : all) {
+        if (shown.emplace(busiest_only ? "" : share.place, share.name).second) {
+            explanation.shares.push_back(share);
+        }
+    }
+    explanation.resources = uses_of(totals, elapsed);
+    explanation.waits = waits_of(totals, elapsed, computation);
+    const Explanation::Stage& longest = explanation.waits.front();
+    explanation.bottleneck = longest.place.empty() ? "none: " + longest.name + " sets the pace"
+                                                   : longest.place + ": " + longest.name;
+    return explanation;
+}
+
+nlohmann::ordered_json to_json(const Explanation& explanation) {
+    using Json = nlohmann::ordered_json;
+    Json json = Json::object();
+    for (const Explanation::Stage& stage : explanation.stages) {
+        json["stages"].push_back(
+            {{"place", stage.place}, {"stage", stage.name}, {"ns", stage.nanoseconds}});
+    }
+    if (!explanation.bottleneck.empty()) {
+        json["bottleneck"] = explanation.bottleneck;
+        json["utilisation"] = Json::array();
+    }
+    for (const Share& share : explanation.shares) {
+        json["utilisation"].push_back({{"place", share.place},
+                                       {"stage", share.name},
+                                       {"state", is_server(share.kind) ? "busy" : "waited for"},
+                                       {"fraction", share.fraction}});
+    }
+    for (const Explanation::Use& use : explanation.resources) {
+        json["resources"].push_back({{"name", use.name},
+                                     {"place", use.place},
+                                     {"setting", use.capacity.setting},
+                                     {"unit", use.capacity.unit},
+                                     {"capacity", use.capacity.amount},
+                                     {"peak", use.peak},
+                                     {"mean", use.mean},
+                                     {"stall_ns", use.stalled.in_ns()}});
+    }
+    for (const Explanation::Stage& wait : explanation.waits) {
+        json["waits"].push_back(
+            {{"place", wait.place}, {"stage", wait.name}, {"ns", wait.nanoseconds}});
+    }
+    return json;
+}
+
+}  // namespace hcasim::bench

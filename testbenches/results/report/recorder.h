@@ -1,0 +1,50 @@
+#pragma once
+
+#include "testbenches/results/report/sampler.h"
+#include "testbenches/workload.h"
+#include "traces/player/network/span.h"
+
+namespace hcasim::bench {
+
+/// The first packets between two hosts.
+class Ladder final : link::Tap, Pinned {
+public:
+    struct Rung {
+        bool from_first = true;
+        std::string text;
+        Time sent;
+        std::optional<Time> arrived;
+    };
+
+    explicit Ladder(Cluster& cluster);
+    const std::vector<Rung>& rungs() const { return m_rungs; }
+
+private:
+    void on_packet(Direction direction, const wire::Packet& packet) override;
+    void on_pfc_frame(Direction /*direction*/, std::uint8_t /*priority*/,
+                      std::uint16_t /*quanta*/) override {}
+
+    const Calendar& m_calendar;
+    Time m_zero;
+    std::vector<Rung> m_rungs;
+    std::size_t m_seen = 0;
+};
+
+/// What reports, timelines and CSV files are made from. Without one, a run records nothing.
+struct Recorder : Pinned {
+    /// With `everything`, each rank's operations and messages, and not only some ranks' operations.
+    Recorder(Cluster& own_cluster, Workload& own_workload, bool everything);
+
+    /// At time zero. Without `sees_packets` it follows only the ranks.
+    void start(bool sees_packets);
+
+    Cluster& cluster;
+    const Workload& workload;
+    Time zero;
+    /// By job.
+    std::deque<traces::SpanLog> logs;
+    std::optional<Sampler> sampler;
+    std::optional<Ladder> ladder;
+};
+
+}  // namespace hcasim::bench

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fabric/plan/inventory.h"
+#include "host_if/exec/common/program.h"
+#include "host_if/payload.h"
+#include "host_if/tcp/counters.h"
+#include "models/base/histogram.h"
+#include "testbenches/cluster.h"
+#include "testbenches/cluster/firmware_watch.h"
+#include "testbenches/results/explanation.h"
+#include "testbenches/results/job_result.h"
+#include "testbenches/results/script_record.h"
+
+namespace hcasim::bench {
+
+constexpr std::uint64_t kResultFormatVersion = 1;
+
+enum class RunStatus : std::uint8_t { ok, failed, stalled };
+
+/// A line of perftest's or nccl-tests' table.
+struct ResultRow {
+    std::uint64_t bytes = 0;
+    std::uint64_t iterations = 0;
+    /// With their JSON keys.
+    std::vector<std::pair<std::string, double>> figures;
+    /// Where QPs differ in weight or priority: the rate of each, while all had work.
+    std::vector<double> qp_gbps;
+    std::optional<Explanation> explanation;
+};
+
+struct GatewayResult {
+    std::uint64_t packets = 0;
+    /// The share of the run.
+    double busy = 0;
+};
+
+struct FabricResult {
+    /// Of the routes at the start.
+    fabric::Engine engine = fabric::Engine::ftree;
+    std::optional<fabric::Sweep> bring_up;
+    /// The incidents' times count from power-up.
+    Time time_zero;
+    std::vector<fabric::Incident> incidents;
+    std::vector<std::string> deadlock;
+    std::vector<fabric::Finding> symptoms;
+    std::vector<GatewayResult> gateways;
+    fabric::Inventory inventory;
+};
+
+struct FlowResult {
+    std::uint32_t source = 0;
+    std::uint32_t destination = 0;
+    std::uint64_t bytes = 0;
+    Time start;
+    Time duration;
+};
+
+/// Of the flows up to a size, and above that of the row before: their time over the ideal.
+struct SlowdownRow {
+    std::uint64_t bytes = 0;
+    std::uint64_t flows = 0;
+    double p50 = 0;
+    double p95 = 0;
+    double p99 = 0;
+    double max = 0;
+};
+
+/// What --fast left out.
+struct FastResult {
+    std::uint64_t bytes = 0;
+    std::uint64_t packets = 0;
+    std::uint64_t phases_reused = 0;
+    Time time_reused;
+    std::uint64_t skips = 0;
+    Time time_skipped;
+};
+
+/// The simulator's own, summed over its processes.
+struct Cost {
+    double cpu_s = 0;
+    double peak_rss_mib = 0;
+    std::uint64_t events_in_windows = 0;
+};
+
+/// What a run measured. If it ended early, what it had measured by then.
+struct Result {
+    RunStatus status = RunStatus::ok;
+    bool interrupted = false;
+    /// Why it failed, or who waits for what.
+    std::vector<std::string> problems;
+    std::vector<std::string> notes;
+    std::vector<fabric::Finding> warnings;
+
+    Time sim_time;
+    std::uint32_t ranks = 0;
+    std::uint64_t messages = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t protocol_messages = 0;
+    std::optional<std::uint64_t> scale_up_bytes;
+    std::vector<JobResult> jobs;
+    Histogram latency;
+    std::vector<ResultRow> rows;
+    /// Of a verbs script.
+    std::optional<std::vector<script::Record>> records;
+    /// Of exec, by host.
+    std::vector<host::programs::Program> programs;
+    /// Of the whole run, unless the rows have their own.
+    std::optional<Explanation> explanation;
+    host::PayloadTotals payload;
+    /// If the protocol analyser watched.
+    std::optional<std::uint64_t> violations;
+    /// Those that finished.
+    std::vector<FlowResult> flows;
+    bool wants_slowdown = false;
+    std::vector<SlowdownRow> slowdown;
+    /// The workload's.
+    host::tcp::Counters tcp;
+    std::optional<host::tcp::Counters> background;
+    double background_gbps = 0;
+    FabricResult fabric;
+    std::optional<rtl::Report> rtl;
+    std::optional<FirmwareReport> firmware;
+    ClusterCounters counters;
+    std::optional<FastResult> fast;
+    std::uint64_t events = 0;
+    Cost cost;
+};
+
+nlohmann::ordered_json to_json(const std::vector<fabric::Finding>& findings);
+
+nlohmann::ordered_json to_json(const Result& result, const Config& config);
+
+}  // namespace hcasim::bench

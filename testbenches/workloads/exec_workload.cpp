@@ -1,0 +1,127 @@
+#include "testbenches/workloads/exec_workload.h"
+
+#include <fmt/format.h>
+
+#include "host_if/exec/timekeeper.h"
+#include "models/base/text.h"
+
+namespace hcasim::bench {
+namespace {
+
+namespace programs = host::programs;
+
+std::string ending_in_words(int status) {
+    constexpr int kSignalled = 128;
+    const char* signal = status > kSignalled ? sigabbrev_np(status - kSignalled) : nullptr;
+    return fmt::format("ended with status {}{}", status,
+                       signal == nullptr ? "" : fmt::format(", which is SIG{}", signal));
+}
+
+class ExecWorkload final : public Workload {
+public:
+    ExecWorkload(programs::Options options, programs::LineSink sink,
+                 std::function<bool()> interrupted)
+        : m_options(std::move(options)),
+          m_sink(std::move(sink)),
+          m_interrupted(std::move(interrupted)) {}
+
+    /// A lone program's port needs something to be plugged into.
+    std::uint32_t hosts() const override {
+        return std::max(static_cast<std::uint32_t>(m_options.commands.size()), 2U);
+    }
+
+    double expected_bytes() const override { return 0; }
+    bool reliable() const override { return false; }
+    bool prints_as_it_runs() const override { return true; }
+
+    void set_up(const Config& config, std::span<host::Driver* const> drivers) override {
+        const fabric::Plan plan = config.plan();
+        std::vector<programs::Adapter> adapters;
+        for (std::uint32_t host = 0; host < hosts(); ++host) {
+            std::vector<std::uint16_t> pkeys = plan.tables_of_host(host).pkeys;
+            if (pkeys.empty()) {
+                pkeys.push_back(static_cast<std::uint16_t>(config.policy.pkey));
+            }
+            const link::Parameters& link = config.hca.link;
+            adapters.push_back({drivers[host], host, hosts(), link.framing, link.rate, pkeys,
+                                link.lanes, config.fabric.sm.host, config.policy});
+        }
+        m_timekeeper.emplace(m_options, adapters, m_sink, m_interrupted);
+        m_timekeeper->set_up();
+    }
+
+    bool is_set_up() const override { return m_timekeeper->is_set_up(); }
+    void start() override { m_timekeeper->start(); }
+    bool finished() const override { return m_timekeeper && m_timekeeper->finished(); }
+    std::vector<std::string> waits() const override { return m_timekeeper->waits(); }
+
+    Time last_finish() const override {
+        return m_timekeeper ? m_timekeeper->last_progress() : Time{};
+    }
+
+    /// It finds its own stalls, because programs may sleep for long.
+    Time busy_until() const override {
+        return finished() ? Time{} : last_finish() + m_options.idle_limit;
+    }
+
+    void end() override {
+        if (m_timekeeper) {
+            m_timekeeper->end();
+        }
+    }
+
+    void report(Result& result, Time time_zero) const override {
+        result.ranks = static_cast<std::uint32_t>(m_options.commands.size());
+        if (!m_timekeeper) {
+            return;
+        }
+        std::vector<std::string> failures;
+        for (programs::Program program : m_timekeeper->programs()) {
+            if (program.exit_status.value_or(0) != 0) {
+                failures.push_back(fmt::format("host{}: {} {}", result.programs.size(),
+                                               quote(program.command),
+                                               ending_in_words(*program.exit_status)));
+                result.status = RunStatus::failed;
+            }
+            program.end = program.end - time_zero;
+            result.programs.push_back(std::move(program));
+        }
+        result.problems.insert(result.problems.begin(), failures.begin(), failures.end());
+        std::uint32_t host = 0;
+        for (const programs::Kernel& kernel : m_timekeeper->kernels()) {
+            result.messages += kernel.totals().messages;
+            result.bytes += kernel.totals().bytes;
+            for (const std::string& reason : kernel.refusals()) {
+                result.notes.push_back(fmt::format("host{} refused a call: {}", host, reason));
+            }
+            ++host;
+        }
+    }
+
+private:
+    programs::Options m_options;
+    programs::LineSink m_sink;
+    std::function<bool()> m_interrupted;
+    std::optional<programs::Timekeeper> m_timekeeper;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_exec_workload(const programs::Options& options,
+                                             programs::LineSink sink,
+                                             std::function<bool()> interrupted) {
+    if (options.commands.empty() || options.commands.size() > programs::kMostHosts) {
+        throw InputError(
+            fmt::format("exec needs --host 'COMMAND', from 1 to {} times", programs::kMostHosts));
+    }
+    for (const std::string& command : options.commands) {
+        try {
+            programs::Launcher::check(command);
+        } catch (const InputError& error) {
+            throw error.at("--host " + quote(command));
+        }
+    }
+    return std::make_unique<ExecWorkload>(options, std::move(sink), std::move(interrupted));
+}
+
+}  // namespace hcasim::bench

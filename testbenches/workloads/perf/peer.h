@@ -1,0 +1,91 @@
+#pragma once
+
+#include <vector>
+
+#include "testbenches/workloads/perf/buffers.h"
+
+namespace hcasim::bench {
+
+/// One host of a perf test. Like perftest's two processes, the peers tell each other their
+/// addresses outside the fabric.
+class PerfPeer : Pinned {
+public:
+    PerfPeer(host::Driver& driver, std::uint32_t address, const PerfTest& test,
+             const Config& config);
+
+    void meet(PerfPeer& other) { m_other = &other; }
+    host::Task<> open();
+    bool receives_messages() const;
+    /// Keeps the receive queues full, for ever.
+    host::Task<> serve_receives();
+
+    /// Adds a request to the list that post() will send. All of a list are for one QP.
+    void prepare(std::uint32_t qp, std::uint32_t size, bool signalled);
+    void post(std::uint32_t qp);
+    std::uint32_t outstanding(std::uint32_t qp) const;
+    // Each takes a completion and gives its QP, or throws SimulationError if it is in error.
+    host::Task<std::uint32_t> reap();
+    std::optional<std::uint32_t> try_reap();
+    /// Waits for the other side's next send or write.
+    host::Task<> await_message();
+
+    /// It is waited for while every QP that has more to post is full.
+    const Resource& send_queues() const { return m_send_queues; }
+    host::Cpu& cpu() const { return m_driver.cpu(); }
+    std::uint64_t messages_posted() const { return m_messages_posted; }
+    std::uint64_t bytes_posted() const { return m_bytes_posted; }
+    host::PayloadTotals payload_totals(bool all_due) const;
+    /// What it is waiting for, if anything.
+    std::string waiting_for() const;
+
+private:
+    struct Queue {
+        host::QueuePair* qp = nullptr;
+        std::uint64_t posted = 0;
+        std::uint64_t completed = 0;
+    };
+
+    /// A CQ, and its channel if software sleeps on it.
+    struct Completions {
+        host::CompletionQueue* cq = nullptr;
+        host::CompletionChannel* channel = nullptr;
+    };
+
+    bool posts() const { return m_address == 0 || m_test.both_post(); }
+    host::Task<Completions> create_cq(std::uint32_t depth, bool sleeps);
+    host::QpAttributes attributes_of(std::uint32_t qp) const;
+    std::uint64_t result_slot(std::uint32_t qp, std::uint64_t sequence) const;
+    void post_receive(std::uint32_t qp);
+    host::Task<> take_receive();
+    host::Task<hca_cqe> next_success(Completions completions, const char* what);
+    void check_status(const hca_cqe& cqe) const;
+    std::uint32_t retire(const hca_cqe& cqe);
+    void check_atomics(std::uint32_t qp, std::uint64_t end);
+    void on_landing(std::uint64_t address, std::uint32_t length);
+
+    host::Driver& m_driver;
+    std::uint32_t m_address;
+    const PerfTest& m_test;
+    host::QpPolicy m_policy;
+    bool m_checks_payload;
+    PerfBuffers m_buffers;
+    Resource m_send_queues;
+    PerfPeer* m_other = nullptr;
+    Completions m_sends;
+    Completions m_receives;
+    std::vector<Queue> m_queues;
+    std::vector<host::SendRequest> m_list;
+    std::vector<hca_sge> m_list_buffers;
+
+    /// The last byte of the write that is on its way here. It is polled, as perftest does.
+    std::uint64_t m_awaited_byte = 0;
+    bool m_write_arrived = false;
+    host::Signal m_arrival;
+    const char* m_waiting_for = nullptr;
+    std::uint64_t m_messages_posted = 0;
+    std::uint64_t m_bytes_posted = 0;
+    std::uint64_t m_receives_posted = 0;
+    host::PayloadTotals m_atomic_totals;
+};
+
+}  // namespace hcasim::bench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "testbenches/config/config.h"
+
+namespace hcasim::bench {
+
+/// One of perftest's tests, with its defaults filled in.
+struct PerfTest {
+    hca_send_opcode opcode = HCA_WR_WRITE;
+    bool measures_latency = false;
+    PerfOptions options;
+    std::vector<std::uint32_t> sizes;
+    std::uint32_t iterations = 0;
+    std::uint32_t inline_size = 0;
+    std::uint32_t rx_depth = 0;
+    /// One request in this many is signalled.
+    std::uint32_t moderation = 1;
+
+    /// Throws InputError for an unknown name, or options that the test cannot run with.
+    static PerfTest make(std::string_view name, const Config& config);
+    static const std::vector<std::string>& names();
+
+    /// What a receive buffer keeps free ahead of the message.
+    std::uint32_t lead_bytes() const { return options.transport == HCA_UD ? wire::kGrhBytes : 0; }
+    bool is_atomic() const { return hca_is_atomic(opcode); }
+    bool is_one_sided_read() const { return opcode == HCA_WR_READ || is_atomic(); }
+    /// Both sides send in turn, and the latency is half a round trip.
+    bool is_ping_pong() const { return measures_latency && !is_one_sided_read(); }
+    bool both_post() const { return is_ping_pong() || options.bidirectional; }
+};
+
+}  // namespace hcasim::bench

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "testbenches/workload.h"
+#include "testbenches/workloads/perf/bandwidth_loop.h"
+
+namespace hcasim::bench {
+
+/// A perftest test between host 0 and a server, at each of its sizes.
+class PerfWorkload final : public Workload {
+public:
+    explicit PerfWorkload(PerfTest test) : m_test(std::move(test)) {}
+
+    std::uint32_t hosts() const override { return m_test.options.server + 1; }
+    double expected_bytes() const override;
+    bool reliable() const override { return m_test.options.transport == HCA_RC; }
+
+    void set_up(const Config& config, std::span<host::Driver* const> drivers) override;
+    bool is_set_up() const override { return m_client_task.done() && m_server_task.done(); }
+    void start() override;
+
+    bool finished() const override { return m_rows.size() == m_test.sizes.size(); }
+    Time last_finish() const override;
+    Time busy_until() const override { return {}; }
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const override {
+        return {{0, m_test.options.server}};
+    }
+    std::vector<std::string> waits() const override;
+    void report(Result& result, Time time_zero) const override;
+
+private:
+    struct Sample {
+        Time latency;
+        /// If it is to be explained.
+        Path path;
+    };
+
+    Profiler& profiler() const { return m_client->cpu().calendar().profiler(); }
+    host::Task<> run_client();
+    host::Task<> echo();
+    host::Task<> measure_bandwidth(std::uint32_t size);
+    host::Task<> run_reverse(BandwidthLoop& loop);
+    host::Task<> measure_latency(std::uint32_t size);
+    /// For the size in progress. Empty until something has completed.
+    std::optional<ResultRow> current_row() const;
+    std::optional<ResultRow> bandwidth_row() const;
+    std::optional<ResultRow> latency_row() const;
+
+    PerfTest m_test;
+    std::unique_ptr<PerfPeer> m_client;
+    std::unique_ptr<PerfPeer> m_server;
+    host::Task<> m_client_task;
+    host::Task<> m_server_task;
+    std::vector<host::Task<>> m_receivers;
+    std::optional<host::Signal> m_reverse_done;
+    std::vector<ResultRow> m_rows;
+
+    Time m_last_finish;
+    /// One for each direction.
+    std::list<BandwidthLoop> m_loops;
+    std::vector<Sample> m_samples;
+};
+
+}  // namespace hcasim::bench

@@ -1,0 +1,23 @@
+// Reads the statements that post work requests.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "testbenches/workloads/script/line.h"
+#include "testbenches/workloads/script/scope.h"
+#include "testbenches/workloads/script/statements.h"
+
+namespace hcasim::bench::script {
+
+/// In a whole script. Each may leave a record.
+constexpr std::uint32_t kMostRequests = 100'000;
+
+/// The opcode of `send`, `write`, `read`, `cas` or `fadd`.
+std::optional<hca_send_opcode> opcode_of(std::string_view verb);
+
+/// What follows one of those words, or `recv`. Throws InputError.
+Statement parse_post(std::string_view verb, Line& line, Scope& scope);
+
+}  // namespace hcasim::bench::script

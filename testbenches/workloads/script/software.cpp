@@ -1,0 +1,244 @@
+// The calls that statements make. software_polling.cpp has what comes back.
+
+#include "testbenches/workloads/script/software.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "models/base/text.h"
+#include "testbenches/workloads/script/vocabulary.h"
+
+namespace hcasim::bench::script {
+
+Software::Software(const Script& script, std::span<host::Driver* const> drivers, Journal& journal)
+    : m_script(script),
+      m_drivers(drivers.begin(), drivers.end()),
+      m_journal(journal),
+      m_handles(script.objects.size()) {
+    for (const host::Driver* driver : m_drivers) {
+        m_news.emplace_back(driver->cpu());
+    }
+}
+
+host::Task<> Software::open() {
+    for (std::uint32_t host = 0; host < m_drivers.size(); ++host) {
+        co_await m_drivers[host]->open();
+        m_event_pollers.push_back(poll_events(host));
+        m_event_pollers.back().start();
+    }
+}
+
+Software::Handle& Software::existing(ObjectId id) {
+    if (!m_handles[id].exists) {
+        throw SimulationError(quote(m_script.objects[id].name) +
+                              " does not exist: it was refused, or has been destroyed");
+    }
+    return m_handles[id];
+}
+
+void Software::created(ObjectId id, std::uint32_t number) {
+    m_handles[id].exists = true;
+    m_handles[id].number = number;
+    const Object& object = m_script.objects[id];
+    m_numbered[{object.host, object.kind, number}] = id;
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id,
+                            const CreatePd& /*create*/) {
+    const host::ProtectionDomain pd = co_await driver_of(id).alloc_pd();
+    created(id, pd.number);
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id,
+                            const CreateRegion& create) {
+    Handle& handle = m_handles[id];
+    handle.address = driver_of(id).memory().allocate(create.size);
+    handle.timing_only = (create.access & HCA_ACCESS_TIMING_ONLY) != 0;
+    const host::ProtectionDomain pd{existing(create.pd).number};
+    const host::MemoryRegion region =
+        co_await driver_of(id).register_region(pd, handle.address, create.size, create.access);
+    created(id, region.key);
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const CreateCq& create) {
+    host::CompletionQueue* cq = co_await driver_of(id).create_cq(create.depth);
+    m_handles[id].cq = cq;
+    created(id, cq->number());
+    if (create.polled) {
+        start_polling(id);
+    }
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const CreateSrq& create) {
+    const host::ProtectionDomain pd{existing(create.pd).number};
+    host::SharedReceiveQueue* srq =
+        co_await driver_of(id).create_srq(pd, create.depth, create.max_sge);
+    m_handles[id].srq = srq;
+    created(id, srq->number());
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const CreateQp& create) {
+    host::QpInit init = create.init;
+    init.pd = {existing(create.pd).number};
+    init.send_cq = existing(create.send_cq).cq;
+    init.receive_cq = existing(create.receive_cq).cq;
+    init.srq = create.srq ? existing(*create.srq).srq : nullptr;
+    host::QueuePair* qp = co_await driver_of(id).create_qp(init);
+    Handle& handle = m_handles[id];
+    handle.qp = qp;
+    handle.send_cq = create.send_cq;
+    handle.receive_cq = create.receive_cq;
+    created(id, qp->number());
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id,
+                            const Destroy& /*destroy*/) {
+    host::Driver& driver = driver_of(id);
+    Handle& handle = existing(id);
+    host::Task<> command;
+    switch (m_script.objects[id].kind) {
+    case HCA_PD:
+        command = driver.dealloc_pd({handle.number});
+        break;
+    case HCA_MR:
+        command = driver.deregister_region({.key = handle.number});
+        break;
+    case HCA_CQ:
+        command = driver.destroy_cq(handle.cq);
+        break;
+    case HCA_SRQ:
+        command = driver.destroy_srq(handle.srq);
+        break;
+    default:
+        command = driver.destroy_qp(handle.qp);
+    }
+    co_await command;
+    handle.exists = false;
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const Modify& modify) {
+    host::QueuePair* qp = existing(id).qp;
+    host::QpAttributes attributes = modify.attributes;
+    if (modify.peer) {
+        attributes.dest_address = driver_of(*modify.peer).device().address;
+        attributes.dest_qp = m_handles[*modify.peer].number;
+    }
+    for (const hca_qp_state state : modify.states) {
+        co_await driver_of(id).modify_qp(qp, state, attributes);
+    }
+}
+
+host::Task<> Software::call(const Statement& statement, ObjectId id, const Post& post) {
+    for (std::uint32_t index = 0; index < post.count; ++index) {
+        const host::PostResult result = post_once(id, post);
+        if (result != host::PostResult::ok) {
+            const bool is_full = result == host::PostResult::queue_full;
+            record_refusal(statement, id, is_full ? kQueueFull : kInvalidPost);
+            break;
+        }
+        m_posted.push_back({post.first_id + index, statement.line, &post});
+        co_await driver_of(id).cpu().catch_up();
+    }
+}
+
+host::PostResult Software::post_once(ObjectId id, const Post& post) {
+    const Handle& queue = existing(id);
+    std::vector<hca_sge> list;
+    std::uint64_t length = 0;
+    for (const Buffer& buffer : post.list) {
+        list.push_back({address_of(buffer), static_cast<std::uint32_t>(buffer.length),
+                        key_of(post.lkey.value_or(Key{buffer.region}))});
+        length += buffer.length;
+    }
+    if (!post.send) {
+        return queue.srq != nullptr ? queue.srq->post_receive(m_posted.size(), list)
+                                    : queue.qp->post_receive(m_posted.size(), list);
+    }
+    host::SendRequest request = resolve(post, *post.send);
+    request.id = m_posted.size();
+    request.list = list;
+    const host::PostResult result = queue.qp->post_send(request);
+    if (result == host::PostResult::ok) {
+        ++m_messages;
+        m_bytes += length;
+    }
+    return result;
+}
+
+host::SendRequest Software::resolve(const Post& post, host::SendRequest request) const {
+    request.rkey = key_of(post.rkey);
+    if (post.remote) {
+        request.remote_address = address_of(*post.remote);
+    }
+    if (post.destination) {
+        request.remote_address = driver_of(*post.destination).device().address;
+        request.dest_qp = m_handles[*post.destination].number;
+    }
+    if (post.invalidate) {
+        request.immediate = key_of(*post.invalidate);
+    }
+    return request;
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const Poll& /*poll*/) {
+    if (!existing(id).poller) {
+        start_polling(id);
+    }
+    co_return;
+}
+
+host::Task<> Software::call(const Statement& statement, ObjectId id, const Command& command) {
+    const hca_command request{
+        .opcode = command.opcode, .kind = command.kind, .number = command.number};
+    const hca_command reply = co_await driver_of(id).execute(request);
+    const Field field{"number", std::uint64_t{reply.number}};
+    m_journal.add_state(new_record(Record::Kind::reply, id, statement.line, {field}));
+    if (reply.number != command.reply.value_or(reply.number)) {
+        throw SimulationError(fmt::format("expected the reply {}, but it was {}",
+                                          command.reply.value_or(0), reply.number));
+    }
+}
+
+host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const Reset& /*reset*/) {
+    const std::uint32_t host = m_script.objects[id].host;
+    for (ObjectId other = 0; other < m_handles.size(); ++other) {
+        m_handles[other].exists = m_handles[other].exists && m_script.objects[other].host != host;
+    }
+    co_await m_drivers[host]->reset();
+    m_event_pollers.push_back(poll_events(host));
+    m_event_pollers.back().start();
+}
+
+host::Task<hca_qp_state> Software::query(const Statement& statement, ObjectId id) {
+    host::QueuePair* qp = existing(id).qp;
+    const hca_qp_state state = co_await driver_of(id).query_qp_state(qp);
+    const Field field{"state", name_of(state, kStates)};
+    m_journal.add_state(new_record(Record::Kind::state, id, statement.line, {field}));
+    co_return state;
+}
+
+void Software::record_refusal(const Statement& statement, ObjectId id, std::uint8_t reason) {
+    const Field field{"reason", name_of(reason, kReasons)};
+    m_journal.add_refusal(new_record(Record::Kind::refused, id, statement.line, {field}));
+}
+
+std::uint64_t Software::address_of(const Buffer& buffer) const {
+    return m_handles[buffer.region].address + buffer.offset;
+}
+
+std::uint32_t Software::key_of(const Key& key) const {
+    return key.region ? m_handles[*key.region].number : key.number;
+}
+
+std::vector<std::byte> Software::read(const Buffer& buffer) const {
+    std::vector<std::byte> bytes(buffer.length);
+    driver_of(buffer.region).memory().read(address_of(buffer), bytes);
+    return bytes;
+}
+
+void Software::write(const Buffer& buffer, std::span<const std::byte> bytes) {
+    driver_of(buffer.region).memory().write(address_of(buffer), bytes);
+}
+
+}  // namespace hcasim::bench::script

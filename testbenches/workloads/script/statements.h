@@ -1,0 +1,166 @@
+// A verbs script as the parser leaves it: checked, with its names and defaults resolved.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "host_if/driver/verbs.h"
+#include "models/base/time.h"
+#include "testbenches/results/script_record.h"
+
+namespace hcasim::bench::script {
+
+/// An index into Script::objects.
+using ObjectId = std::size_t;
+
+struct Object {
+    std::string name;
+    hca_kind kind = HCA_PD;
+    std::uint32_t host = 0;
+};
+
+/// A range counted from a region's start. In a work request it may overstep the region.
+struct Buffer {
+    ObjectId region = 0;
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+};
+
+/// A region's key or, without a region, the number itself.
+struct Key {
+    std::optional<ObjectId> region;
+    std::uint32_t number = 0;
+};
+
+struct PatternSeed {
+    std::uint64_t seed = 0;
+};
+
+/// Bytes that repeat, a pseudo-random pattern, or what another buffer holds.
+using Contents = std::variant<std::vector<std::byte>, PatternSeed, Buffer>;
+
+struct CreatePd {};
+
+struct CreateRegion {
+    ObjectId pd = 0;
+    std::uint64_t size = 0;
+    std::uint8_t access = 0;
+};
+
+struct CreateCq {
+    std::uint32_t depth = 0;
+    bool polled = true;
+};
+
+struct CreateSrq {
+    ObjectId pd = 0;
+    std::uint32_t depth = 0;
+    std::uint32_t max_sge = 0;
+};
+
+struct CreateQp {
+    ObjectId pd = 0;
+    ObjectId send_cq = 0;
+    ObjectId receive_cq = 0;
+    std::optional<ObjectId> srq;
+    /// Without the objects above, which exist only once the script runs.
+    host::QpInit init;
+};
+
+struct Destroy {};
+
+struct Modify {
+    /// One after another, until one is refused.
+    std::vector<hca_qp_state> states;
+    host::QpAttributes attributes;
+    std::optional<ObjectId> peer;
+};
+
+struct Query {};
+
+struct Post {
+    /// Empty for a receive. It lacks the list, and the addresses and keys of regions.
+    std::optional<host::SendRequest> send;
+    std::uint64_t first_id = 0;
+    std::uint32_t count = 1;
+    std::vector<Buffer> list;
+    /// In place of each buffer's own.
+    std::optional<Key> lkey;
+    std::optional<Buffer> remote;
+    Key rkey;
+    std::optional<Key> invalidate;
+    /// A datagram's.
+    std::optional<ObjectId> destination;
+};
+
+struct Poll {};
+
+struct Fill {
+    Buffer buffer;
+    Contents contents;
+};
+
+/// Its subject, like Reset's, stands for a host's adapter.
+struct Command {
+    std::uint8_t opcode = 0;
+    std::uint8_t kind = 0;
+    std::uint32_t number = 0;
+    /// The number that the reply must have.
+    std::optional<std::uint32_t> reply;
+};
+
+struct Reset {};
+
+struct Wait {
+    Time duration;
+};
+
+/// Each object's records are expected in order, but apart for each of these.
+enum class Channel : std::uint8_t { sends, receives, events };
+
+struct ExpectNext {
+    Channel channel = Channel::sends;
+    std::vector<Field> fields;
+    std::uint32_t count = 1;
+};
+
+struct ExpectNothing {};
+
+struct ExpectRefused {
+    std::uint32_t line = 0;
+    std::vector<Field> fields;
+};
+
+struct ExpectState {
+    hca_qp_state state = HCA_QP_RESET;
+};
+
+struct ExpectMemory {
+    Buffer buffer;
+    Contents contents;
+};
+
+using Action = std::variant<CreatePd, CreateRegion, CreateCq, CreateSrq, CreateQp, Destroy, Modify,
+                            Query, Post, Poll, Fill, Command, Reset, Wait, ExpectNext,
+                            ExpectNothing, ExpectRefused, ExpectState, ExpectMemory>;
+
+struct Statement {
+    std::uint32_t line = 0;
+    /// What it creates, acts on or looks at. Wait and ExpectRefused have none.
+    std::optional<ObjectId> subject;
+    Action action;
+};
+
+struct Script {
+    /// Safe to print.
+    std::string file;
+    std::uint32_t hosts = 2;
+    std::vector<Object> objects;
+    std::vector<Statement> statements;
+};
+
+}  // namespace hcasim::bench::script

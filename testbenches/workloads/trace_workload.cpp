@@ -1,0 +1,257 @@
+#include "testbenches/trace_workload.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "testbenches/workloads/rank_hosts.h"
+#include "testbenches/workloads/skipping.h"
+
+namespace hcasim::bench {
+namespace {
+
+double bytes_sent_by(const traces::Graph& graph, const traces::Program& program) {
+    double total = 0;
+    for (const traces::Operation& operation : program.operations()) {
+        const auto bytes = static_cast<double>(operation.bytes);
+        if (operation.kind == traces::Kind::collective) {
+            total += bytes * traces::bus_bandwidth_factor(operation.collective,
+                                                          graph.groups[operation.group].size);
+        } else if (operation.kind != traces::Kind::receive) {
+            total += bytes;
+        }
+    }
+    return total;
+}
+
+double bytes_sent_in(const traces::Graph& graph) {
+    std::vector<double> by_program;
+    for (const traces::Program& program : graph.programs) {
+        by_program.push_back(bytes_sent_by(graph, program));
+    }
+    double total = 0;
+    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
+        total += by_program[graph.program_number(rank)];
+    }
+    return total;
+}
+
+}  // namespace
+
+TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& config, Kind kind)
+    : m_kind(kind) {
+    const std::vector<std::uint32_t> hosts = hosts_of_ranks(graphs, config);
+    m_hosts = std::ranges::max(hosts) + 1;
+    std::vector<double> slowness(hosts.size(), config.jobs.compute_scale);
+    for (const auto& [rank, factor] : config.jobs.stragglers) {
+        if (rank >= hosts.size()) {
+            throw InputError(
+                fmt::format("--straggler: there is no rank {} among {}", rank, hosts.size()));
+        }
+        slowness[rank] *= factor;
+    }
+    std::ptrdiff_t first = 0;
+    for (traces::Graph& graph : graphs) {
+        const std::ptrdiff_t end = first + graph.ranks;
+        m_expected_bytes += bytes_sent_in(graph);
+        m_jobs.push_back(std::make_unique<traces::Job>(
+            std::move(graph), std::vector(hosts.begin() + first, hosts.begin() + end),
+            std::vector(slowness.begin() + first, slowness.begin() + end), config.player,
+            config.server.gpus, config.hca.link.rate));
+        m_jobs.back()->number = static_cast<std::uint32_t>(m_jobs.size() - 1);
+        first = end;
+    }
+}
+
+void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided) {
+    m_is_divided = is_divided;
+    m_least_latency = cluster.least_latency();
+    m_clock.emplace(cluster.calendar(), config.fast);
+    m_scale_up.emplace(cluster.calendar(), config.server);
+    if (config.fast) {
+        m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, config));
+    }
+}
+
+void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> drivers) {
+    const traces::PlayerSettings settings{
+        config.player, config.policy,       config.payload, config.trigger_delay(),
+        config.tcp,    config.hca.link.mtu, m_least_latency};
+    const traces::Scene scene{*m_clock, *m_scale_up, m_fast ? &*m_fast : nullptr,
+                              m_is_divided ? &m_notices : nullptr};
+    for (const auto& job : m_jobs) {
+        m_players.emplace_back(*job, settings, drivers, scene).set_up();
+    }
+}
+
+void TraceWorkload::hear(std::span<traces::Notice> notices) {
+    // Triggers fire in the order of one process's calendar. The rest keep the order of their own.
+    std::ranges::stable_sort(notices, {}, [](const traces::Notice& notice) {
+        return notice.kind == traces::Notice::Kind::trigger ? std::pair(notice.time, notice.rank)
+                                                            : std::pair(Time{}, 0U);
+    });
+    for (const traces::Notice& notice : notices) {
+        m_players[notice.job].hear(notice);
+    }
+}
+
+void TraceWorkload::pack(Parcel& parcel) const {
+    parcel.put(m_scale_up->bytes());
+    for (const traces::Player& player : m_players) {
+        player.pack(parcel);
+    }
+}
+
+void TraceWorkload::merge(Parcel& parcel) {
+    m_scale_up_bytes_elsewhere += parcel.next<std::uint64_t>();
+    for (traces::Player& player : m_players) {
+        player.merge(parcel);
+    }
+}
+
+bool TraceWorkload::is_set_up() const {
+    return std::ranges::all_of(m_players, &traces::Player::is_set_up);
+}
+
+void TraceWorkload::start() {
+    std::ranges::for_each(m_players, &traces::Player::start);
+}
+
+bool TraceWorkload::finished() const {
+    return std::ranges::all_of(m_players, &traces::Player::finished);
+}
+
+Time TraceWorkload::last_finish() const {
+    Time last;
+    for (const traces::Player& player : m_players) {
+        last = std::max(last, player.last_finish());
+    }
+    return last;
+}
+
+Time TraceWorkload::busy_until() const {
+    Time last = std::max(m_scale_up->busy_until(), m_clock->last_due());
+    for (const traces::Player& player : m_players) {
+        last = std::max(last, player.busy_until());
+    }
+    return last;
+}
+
+Workload::Pairs TraceWorkload::pairs() const {
+    Pairs all;
+    for (const auto& job : m_jobs) {
+        for (std::uint32_t rank = 0; rank < job->connections.size(); ++rank) {
+            for (const traces::Connection connection : job->connections[rank].connections) {
+                all.emplace_back(job->whereabouts.hosts[rank], connection.peer);
+            }
+        }
+    }
+    return all;
+}
+
+host::tcp::Counters TraceWorkload::tcp_counters() const {
+    host::tcp::Counters total;
+    for (const traces::Player& player : m_players) {
+        for (const traces::RankSummary& rank : player.summaries()) {
+            accumulate(total, rank.tcp);
+        }
+    }
+    return total;
+}
+
+std::vector<traces::Job*> TraceWorkload::jobs() const {
+    std::vector<traces::Job*> all;
+    for (const auto& job : m_jobs) {
+        all.push_back(job.get());
+    }
+    return all;
+}
+
+std::string TraceWorkload::prefix_of(std::size_t job) const {
+    return m_jobs.size() == 1 ? "" : fmt::format("in job {}, ", job);
+}
+
+std::vector<std::string> TraceWorkload::waits() const {
+    std::vector<std::string> all;
+    for (std::size_t job = 0; job < m_players.size(); ++job) {
+        for (const std::string& wait : m_players[job].waits()) {
+            all.push_back(prefix_of(job) + wait);
+        }
+    }
+    return all;
+}
+
+void TraceWorkload::report(Result& result, Time time_zero) const {
+    for (std::size_t job = 0; job < m_players.size(); ++job) {
+        report_messages(job, result, time_zero);
+        result.jobs.push_back(job_result(*m_jobs[job], m_players[job], time_zero, result.sim_time));
+    }
+    if (m_scale_up && m_jobs.front()->whereabouts.per_server > 1) {
+        result.scale_up_bytes = m_scale_up->bytes() + m_scale_up_bytes_elsewhere;
+    }
+    if (m_fast) {
+        add_skipped(m_fast->ledger, *m_clock, result);
+    }
+    if (result.status != RunStatus::ok) {
+        // Much of what was posted may never have moved.
+        const std::uint64_t moved = result.counters.hca.rx_data_bytes + result.tcp.received_bytes +
+                                    result.scale_up_bytes.value_or(0);
+        result.bytes = std::min(result.bytes, moved);
+    }
+    result.wants_slowdown = m_kind == Kind::random_flows;
+    if (m_kind == Kind::collective && result.status == RunStatus::ok) {
+        result.rows.push_back(collective_row(result.sim_time));
+    }
+}
+
+void TraceWorkload::report_messages(std::size_t job, Result& result, Time time_zero) const {
+    const traces::Graph& graph = m_jobs[job]->graph;
+    const std::vector<std::uint32_t>& hosts = m_jobs[job]->whereabouts.hosts;
+    const traces::Tally& tally = m_players[job].tally();
+    for (const std::string& note : graph.notes) {
+        result.notes.push_back(prefix_of(job) + note);
+    }
+    result.ranks += graph.ranks;
+    result.messages += tally.messages;
+    result.bytes += tally.bytes;
+    result.protocol_messages += tally.protocol_messages;
+    result.latency.merge(tally.latency);
+
+    for (std::size_t index = 0; index < tally.flows.size(); ++index) {
+        const traces::Flow& flow = graph.flows[index];
+        if (const auto [start, finish] = tally.flows[index]; finish != Time::never()) {
+            result.flows.push_back({hosts[flow.source], hosts[flow.destination], flow.bytes,
+                                    start - time_zero, finish - start});
+        }
+    }
+
+    result.payload.verified_bytes += tally.results.verified_bytes;
+    result.payload.mismatches += tally.results.mismatches;
+    std::uint64_t unreceived = 0;
+    for (const traces::RankSummary& rank : m_players[job].summaries()) {
+        result.payload.verified_bytes += rank.payload.verified_bytes;
+        result.payload.mismatches +=
+            rank.payload.mismatches + (result.status == RunStatus::ok ? rank.still_expected : 0);
+        unreceived += rank.unmatched_messages;
+    }
+    if (unreceived > 0 && !result.interrupted) {
+        result.notes.push_back(fmt::format("{}{} messages arrived that no receive matched",
+                                           prefix_of(job), unreceived));
+    }
+}
+
+ResultRow TraceWorkload::collective_row(Time total) const {
+    const traces::Graph& graph = m_jobs.front()->graph;
+    const std::deque<traces::Operation>& operations = graph.programs.front().operations();
+    const traces::Operation& operation = operations.front();
+    const double time_ns = total.in_ns() / static_cast<double>(operations.size());
+    const double algorithm_gbs = time_ns > 0 ? static_cast<double>(operation.bytes) / time_ns : 0;
+    const double factor = traces::bus_bandwidth_factor(operation.collective, graph.ranks);
+    return {operation.bytes,
+            operations.size(),
+            {{"time_us", time_ns / 1000},
+             {"algbw_gbs", algorithm_gbs},
+             {"busbw_gbs", algorithm_gbs * factor}}};
+}
+
+}  // namespace hcasim::bench

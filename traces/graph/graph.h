@@ -1,0 +1,219 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/base/profiler/account.h"
+#include "models/base/time.h"
+#include "models/io/text_file.h"
+
+namespace hcasim::traces {
+
+constexpr std::uint32_t kMaxRanks = 1U << 17;
+constexpr std::uint64_t kMaxMessageBytes = 1ULL << 44;
+/// These two bound what a few words can stand for, as a count or a range of ranks does.
+constexpr std::uint64_t kMaxGeneratedOperations = 50'000'000;
+constexpr std::uint64_t kMaxListedMembers = 1U << 24;
+constexpr Time kMaxTraceTime = TextFile::kLongestDuration;
+/// Of the text form.
+constexpr std::uint64_t kGraphVersion = 1;
+/// A receive's source or tag that matches any.
+constexpr std::uint32_t kAny = 0x7FFFFFFF;
+/// From this one on, a stream is a host's thread or a delay, which hides no communication.
+constexpr std::uint16_t kFirstHostStream = 0x8000;
+
+enum class Kind : std::uint8_t { compute, send, receive, collective, flow };
+
+enum class Collective : std::uint8_t {
+    allreduce,
+    allgather,
+    reducescatter,
+    alltoall,
+    broadcast,
+    reduce,
+    gather,
+    scatter,
+    barrier,
+    /// Each member sends its buffer to the next, as in nccl-tests.
+    sendrecv,
+};
+
+/// In the order of the enumerators.
+const std::vector<std::string>& collective_names();
+
+/// Takes the spellings of MPI, NCCL and PyTorch.
+std::optional<Collective> parse_collective(std::string_view name);
+const std::string& name_of(Collective collective);
+bool has_root(Collective collective);
+
+/// A list of ranks, or a rule that splits all ranks into groups of `size` members, `stride` apart.
+/// One such rule names a rank's tensor-, data- or expert-parallel group, so that ranks can share a
+/// program.
+struct Group {
+    static Group of(std::string name, std::vector<std::uint32_t> members);
+
+    /// The member at `position` in the group that holds `rank`.
+    std::uint32_t member(std::uint32_t rank, std::uint32_t position) const {
+        return members.empty() ? rank - rank / stride % size * stride + position * stride
+                               : members[position];
+    }
+
+    bool operator==(const Group&) const = default;
+
+    std::string name;
+    std::uint32_t size = 1;
+    std::uint32_t stride = 1;
+    /// Empty for a rule.
+    std::vector<std::uint32_t> members;
+};
+
+struct Operation {
+    Kind kind = Kind::compute;
+    Collective collective = Collective::allreduce;
+    /// Computation on one stream runs one operation at a time.
+    std::uint16_t stream = 0;
+    /// A message's peer, or the position of a collective's root in its group.
+    std::uint32_t peer = 0;
+    /// A message's index in Graph::tags, a flow's in Graph::flows, or a collective's number, which
+    /// is the same in all its members.
+    std::uint32_t index = 0;
+    std::uint32_t line = 0;
+    /// In Graph::groups.
+    std::uint32_t group = 0;
+    /// The peer is so many ranks further on, going round.
+    bool peer_is_relative = false;
+    /// A send that can finish before its receive has started.
+    bool is_buffered = false;
+    /// For a collective, the whole buffer, as nccl-tests counts it.
+    std::uint64_t bytes = 0;
+    Time duration;
+};
+
+struct Dependency {
+    std::uint32_t first = 0;
+    std::uint32_t then = 0;
+    /// `then` may start once `first` has started, rather than finished.
+    bool on_start = false;
+};
+
+struct Successor {
+    std::uint32_t then : 31;
+    bool on_start : 1;
+};
+
+/// What one rank does. Only dependencies order its operations. They are in a deque because a
+/// vector of millions would need twice their memory while it grows.
+class Program {
+public:
+    Program() = default;
+    /// `origin` is its file, if each rank has its own.
+    Program(std::deque<Operation> operations, const std::deque<Dependency>& dependencies,
+            std::string origin = {});
+
+    const std::deque<Operation>& operations() const { return m_operations; }
+    Operation& at(std::uint32_t index) { return m_operations[index]; }
+    const std::string& origin() const { return m_origin; }
+    /// In the order of the operations, however the file listed them.
+    std::span<const Successor> after(std::uint32_t operation) const;
+    /// How many dependencies each operation has.
+    std::vector<std::uint32_t> dependency_counts() const;
+    /// Operations that each wait for the next, and the last for the first. Empty if there are none.
+    std::vector<std::uint32_t> find_cycle() const;
+
+private:
+    std::deque<Operation> m_operations;
+    std::vector<Successor> m_successors;
+    std::vector<std::uint32_t> m_first_successor;
+    std::string m_origin;
+};
+
+/// Plain RDMA WRITEs, which need nothing of the receiver. It starts at a time or on a trigger.
+struct Flow {
+    std::uint32_t source = 0;
+    std::uint32_t destination = 0;
+    std::uint64_t bytes = 0;
+    Time start;
+    std::uint32_t line = 0;
+    // Indices in Graph::triggers.
+    std::optional<std::uint32_t> waits_for;
+    std::optional<std::uint32_t> fires_when_sent;
+    std::optional<std::uint32_t> fires_when_received;
+};
+
+struct Trigger {
+    /// As the file numbers it.
+    std::uint64_t id = 0;
+    /// Releases one flow at each firing, rather than all of them at firing number `count`.
+    bool one_at_a_time = false;
+    std::uint32_t count = 1;
+    std::vector<std::uint32_t> flows;
+
+    /// Firings are numbered from 1.
+    std::span<const std::uint32_t> released_by(std::uint32_t firing) const;
+};
+
+/// How long the traced run took, by its own clock.
+struct Measurement {
+    /// Of the part that is replayed.
+    Time time;
+    /// The steps that the profiler marked in it, or 0.
+    std::uint32_t steps = 0;
+};
+
+/// A workload, whatever it was read from.
+struct Graph {
+    /// The file, for messages.
+    std::string origin;
+    std::uint32_t ranks = 0;
+    std::deque<Program> programs;
+    /// By rank. If it is empty, each rank has its own program, or all share the only one.
+    std::vector<std::uint32_t> program_numbers;
+    std::vector<Group> groups;
+    /// The file's own value of each tag.
+    std::vector<std::int64_t> tags;
+    std::vector<Flow> flows;
+    std::vector<Trigger> triggers;
+    /// Whatever was assumed or left out.
+    std::vector<std::string> notes;
+    /// Of the file's records. Its notes join the others once the file has been read.
+    Account account;
+    std::optional<Measurement> measured;
+
+    /// Of layers, by line. Safe to print.
+    std::map<std::uint32_t, std::string> names;
+    /// The file is binary, so an operation's `line` counts its records.
+    bool counts_records = false;
+    /// Ranks are the node ids of an HPCC topology, which numbers its switches too.
+    bool ranks_are_nodes = false;
+
+    std::uint32_t program_number(std::uint32_t rank) const {
+        if (!program_numbers.empty()) {
+            return program_numbers[rank];
+        }
+        return programs.size() == 1 ? 0 : rank;
+    }
+
+    const Program& program_of(std::uint32_t rank) const { return programs[program_number(rank)]; }
+
+    std::uint32_t peer_of(const Operation& message, std::uint32_t rank) const {
+        return message.peer_is_relative ? (rank + message.peer) % ranks : message.peer;
+    }
+
+    /// Such as "allreduce 4 MiB in dp", after its layer's name if it has one.
+    std::string describe(std::uint32_t rank, const Operation& operation) const;
+    /// Such as "line 3 of a.goal". Empty for an operation that no file holds.
+    std::string place_of(std::uint32_t rank, const Operation& operation) const;
+
+    /// Makes each rank's program from the flows that it is the source of.
+    void program_flows();
+};
+
+/// Numbers the collectives. Throws InputError with the first one that its members disagree on.
+void match_collectives(Graph& graph);
+
+}  // namespace hcasim::traces

@@ -1,0 +1,129 @@
+#pragma once
+
+#include "traces/libraries/mpi/communicator.h"
+#include "traces/libraries/mpi/options.h"
+#include "traces/libraries/mpi/phase.h"
+
+namespace hcasim::traces {
+
+/// Which member has which position. Positions are laid over a grid of servers and their members.
+struct Seating {
+    std::uint32_t rank_at(std::uint32_t position) const;
+    std::uint32_t position_of(std::uint32_t rank) const;
+
+    const Communicator* members = nullptr;
+    std::uint32_t per_server = 1;
+    /// Where position 0 is.
+    std::uint32_t first_server = 0;
+    std::uint32_t first_rail = 0;
+    /// Every other server is gone through backwards, so a ring crosses on one rail at a time.
+    bool zigzags = false;
+    /// Positions go along a rail first.
+    bool by_rails = false;
+};
+
+/// One member's part in a piece of a collective, which is a whole collective on a slice of each
+/// block. Its transfers take effect in order, but a send holds nothing up.
+class Piece {
+public:
+    std::uint32_t size() const;
+    Transfer at(std::uint32_t index) const;
+    std::uint32_t rank_of(const Transfer& transfer) const { return seating.rank_at(transfer.peer); }
+
+    std::uint64_t offset_of(std::uint32_t block) const {
+        return block * block_bytes + std::min(block, longer_blocks);
+    }
+
+    std::uint64_t bytes_of(Blocks blocks) const {
+        return offset_of(blocks.first + blocks.count) - offset_of(blocks.first);
+    }
+
+    Seating seating;
+    std::vector<Phase> phases;
+    std::uint64_t block_bytes = 0;
+    /// So many at the start have a byte more.
+    std::uint32_t longer_blocks = 0;
+};
+
+/// How a collective is carried out. All members work out the same.
+class CollectiveSchedule {
+public:
+    /// `root` is a rank, and `rate` that of a member's link.
+    CollectiveSchedule(const Operation& operation, const Communicator& members, std::uint32_t root,
+                       const CollectiveOptions& options, Rate rate);
+
+    Collective collective() const { return m_collective; }
+    Algorithm algorithm() const { return m_algorithm; }
+    const Communicator& members() const { return *m_members; }
+    std::uint32_t root() const { return m_root; }
+
+    /// None if nothing has to move.
+    std::uint64_t pieces() const { return m_pieces; }
+    /// So many may be under way at once.
+    std::uint32_t window() const;
+    /// After so many, they repeat the same peers.
+    std::uint32_t distinct_pieces() const;
+    Piece piece(std::uint64_t number, std::uint32_t rank) const;
+
+    std::uint64_t bytes_of_piece(std::uint64_t number) const {
+        return m_bytes / m_pieces + (number < m_bytes % m_pieces ? 1 : 0);
+    }
+
+    /// Each piece is then nothing but steps of a send to one neighbour and a receive from the
+    /// other.
+    bool is_one_ring() const;
+    /// Keeps this share of the bytes, with the same peers and no longer messages.
+    void shorten(double share);
+
+private:
+    bool moves_whole_buffers() const;
+    Seating seating_for(std::uint32_t channel) const;
+    std::vector<Phase> to_shares(const Seating& seating, std::uint32_t position,
+                                 bool clockwise) const;
+    std::vector<Phase> to_root(const Seating& seating, std::uint32_t position,
+                               bool in_other_tree) const;
+    std::vector<Phase> phases_for(const Seating& seating, std::uint32_t position,
+                                  bool in_other_tree) const;
+
+    Collective m_collective;
+    const Communicator* m_members;
+    std::uint32_t m_root;
+    std::uint64_t m_bytes;
+    Algorithm m_algorithm;
+    std::uint32_t m_channels = 1;
+    std::uint64_t m_pieces = 0;
+};
+
+/// The schedules of a graph's collectives.
+class Scheduler {
+public:
+    Scheduler(const Graph& graph, std::vector<std::uint32_t> servers,
+              const CollectiveOptions& options, Rate rate)
+        : m_graph(graph),
+          m_communicators(graph, std::move(servers)),
+          m_options(options),
+          m_rate(rate) {}
+
+    const Communicator& members(const Operation& operation, std::uint32_t rank) {
+        return m_communicators.of(operation.group, rank);
+    }
+
+    CollectiveSchedule schedule(const Operation& operation, std::uint32_t rank) {
+        return {operation, members(operation, rank),
+                m_graph.groups[operation.group].member(rank, operation.peer), m_options, m_rate};
+    }
+
+private:
+    const Graph& m_graph;
+    Communicators m_communicators;
+    CollectiveOptions m_options;
+    Rate m_rate;
+};
+
+/// An all-to-all and a sendrecv have no tree, halving or hierarchy.
+bool can_run_as(Collective collective, Algorithm algorithm);
+
+/// What nccl-tests multiplies the algorithm bandwidth by to get the bus bandwidth.
+double bus_bandwidth_factor(Collective collective, std::uint32_t ranks);
+
+}  // namespace hcasim::traces

@@ -1,0 +1,113 @@
+#include "traces/player/network/connections.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "models/base/error.h"
+#include "traces/player/network/links.h"
+
+namespace hcasim::traces {
+namespace {
+
+/// About 12 GiB of contexts and rings.
+constexpr std::uint64_t kMaxQueuePairs = 4'500'000;
+
+class Planner {
+public:
+    Planner(const Graph& graph, const PlayerOptions& options, Scheduler& scheduler,
+            const Whereabouts& whereabouts)
+        : m_graph(graph),
+          m_options(options),
+          m_scheduler(scheduler),
+          m_whereabouts(whereabouts),
+          m_ranks(graph.ranks) {}
+
+    std::vector<RankConnections> plan() {
+        for (std::uint32_t rank = 0; rank < m_graph.ranks; ++rank) {
+            add_program(rank);
+        }
+        return std::move(m_ranks);
+    }
+
+private:
+    void add_program(std::uint32_t rank) {
+        // Thousands of collectives have a handful of shapes.
+        std::set<std::tuple<std::uint32_t, Collective, std::uint32_t, std::uint64_t>> shapes;
+        for (const Operation& operation : m_graph.program_of(rank).operations()) {
+            if (operation.kind == Kind::send) {
+                add_messages(rank, m_graph.peer_of(operation, rank), operation.bytes);
+            } else if (operation.kind == Kind::flow) {
+                add_pair(rank, operation.peer, Channel::bulk);
+                if (m_graph.flows[operation.index].fires_when_received) {
+                    m_ranks[operation.peer].receives_messages = true;
+                }
+            } else if (operation.kind == Kind::collective &&
+                       shapes
+                           .emplace(operation.group, operation.collective, operation.peer,
+                                    operation.bytes)
+                           .second) {
+                add_collective(rank, m_scheduler.schedule(operation, rank));
+            }
+        }
+    }
+
+    void add_collective(std::uint32_t rank, const CollectiveSchedule& schedule) {
+        for (std::uint32_t number = 0; number < schedule.distinct_pieces(); ++number) {
+            // The first pieces are the longest, and so are the first blocks.
+            const Piece piece = schedule.piece(number, rank);
+            for (const Phase& phase : piece.phases) {
+                for (std::uint32_t index = 0; index < phase.distinct(); ++index) {
+                    if (const Transfer transfer = phase.at(index); transfer.is_send()) {
+                        add_messages(rank, piece.rank_of(transfer),
+                                     piece.bytes_of({0, transfer.blocks.count}));
+                    }
+                }
+            }
+        }
+    }
+
+    void add_messages(std::uint32_t rank, std::uint32_t peer, std::uint64_t bytes) {
+        if (m_whereabouts.share_a_server(rank, peer)) {
+            return;
+        }
+        add_pair(rank, peer, Channel::control);
+        for (std::uint32_t qp = 0; qp < m_options.qps && bytes > m_options.eager_limit.count();
+             ++qp) {
+            add_pair(rank, peer, bulk_channel(qp));
+        }
+        m_ranks[rank].receives_messages = true;
+        m_ranks[peer].receives_messages = true;
+    }
+
+    void add_pair(std::uint32_t rank, std::uint32_t peer, Channel channel) {
+        if (m_whereabouts.share_a_server(rank, peer)) {
+            return;
+        }
+        const std::vector<std::uint32_t>& hosts = m_whereabouts.hosts;
+        m_total += m_ranks[rank].connections.insert({hosts[peer], channel}).second ? 1 : 0;
+        m_total += m_ranks[peer].connections.insert({hosts[rank], channel}).second ? 1 : 0;
+        if (m_total > kMaxQueuePairs) {
+            throw InputError(
+                fmt::format("the workload needs more than {} QPs in all, which is the limit",
+                            with_commas(kMaxQueuePairs)));
+        }
+    }
+
+    const Graph& m_graph;
+    const PlayerOptions& m_options;
+    Scheduler& m_scheduler;
+    const Whereabouts& m_whereabouts;
+    std::vector<RankConnections> m_ranks;
+    std::uint64_t m_total = 0;
+};
+
+}  // namespace
+
+std::vector<RankConnections> plan_connections(const Graph& graph, const PlayerOptions& options,
+                                              Scheduler& scheduler,
+                                              const Whereabouts& whereabouts) {
+    return Planner(graph, options, scheduler, whereabouts).plan();
+}
+
+}  // namespace hcasim::traces

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "host_if/payload.h"
+#include "traces/player/network/connections.h"
+#include "traces/player/network/settings.h"
+
+namespace hcasim::traces {
+
+/// What carries a rank's messages. It speaks in work requests and completions, over TCP too.
+class Endpoint : Pinned {
+public:
+    static constexpr std::uint32_t kInlineBytes = 32;
+
+    /// A signalled work request with one local buffer, or with inline data.
+    struct Post {
+        std::uint64_t id = 0;
+        hca_send_opcode opcode = HCA_WR_SEND;
+        std::uint64_t address = 0;
+        std::uint32_t length = 0;
+        std::uint64_t remote_address = 0;
+        std::uint32_t immediate = 0;
+        std::optional<std::array<std::byte, kInlineBytes>> inline_data;
+    };
+
+    Endpoint(host::Driver& driver, bool carries_bytes) : m_payload(driver, carries_bytes) {}
+    virtual ~Endpoint() = default;
+
+    virtual host::Task<> open(const RankConnections& plan) = 0;
+
+    /// If there is no room for it yet, the request waits here for its turn.
+    virtual void post(Connection connection, const Post& request) = 0;
+    /// A completion in error names its peer as a receive does. After a receive, call repost().
+    virtual std::optional<hca_cqe> poll() = 0;
+    virtual void repost(const hca_cqe& receive) = 0;
+    virtual std::uint64_t buffer_of(const hca_cqe& receive) const = 0;
+    virtual host::Signal& arrival() = 0;
+    virtual host::tcp::Counters tcp_counters() const { return {}; }
+
+    static std::uint32_t peer_of(const hca_cqe& receive) { return receive.source_address; }
+    host::PayloadSpace& payload() { return m_payload; }
+    const host::PayloadSpace& payload() const { return m_payload; }
+
+private:
+    host::PayloadSpace m_payload;
+};
+
+}  // namespace hcasim::traces

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "models/base/calendar/calendar.h"
+#include "models/base/ring.h"
+#include "traces/options/servers.h"
+#include "traces/player/network/slots.h"
+
+namespace hcasim::traces {
+
+/// The links inside servers. Each GPU has one port into a switch that blocks nothing else. Long
+/// messages to different GPUs take turns by segments, and short ones have a lane of their own.
+class ScaleUpNetwork : Pinned {
+public:
+    ScaleUpNetwork(Calendar& calendar, const ServerOptions& options);
+
+    /// Those of one pair and length class arrive in order.
+    void send(std::uint32_t source, std::uint32_t destination, std::uint64_t bytes, bool is_short,
+              std::function<void()> on_arrival);
+
+    std::uint64_t bytes() const { return m_bytes; }
+    Time busy_until() const { return m_busy_until; }
+
+private:
+    struct Message {
+        std::uint64_t bytes_left = 0;
+        std::uint32_t arrival = 0;
+    };
+
+    /// When each lane is next free.
+    struct Direction {
+        Time occupy(Time earliest, Time duration, bool is_short);
+
+        Time long_lane;
+        Time short_lane;
+        Probe probe = Probe::unclaimed;
+    };
+
+    struct Gpu {
+        Direction out;
+        Direction in;
+        /// By destination, and those destinations in the order of their turns.
+        std::map<std::uint32_t, Ring<Message>> queues;
+        Ring<std::uint32_t> turns;
+        bool is_sending = false;
+    };
+
+    /// The events serve every server, each of which lies within one region.
+    template <class Argument>
+    void schedule(Time when, const Event& event, Argument argument) {
+        m_calendar.schedule(when, event.in(m_calendar.region()), argument);
+    }
+
+    Gpu& gpu_of(std::uint32_t host);
+    Time carry(Gpu& source, std::uint32_t destination, std::uint64_t bytes, bool is_short);
+    void send_segment(Gpu* source);
+    void arrive(std::uint64_t arrival);
+
+    Calendar& m_calendar;
+    Time m_latency;
+    double m_ps_per_byte;
+    std::map<std::uint32_t, Gpu> m_gpus;
+    Slots<std::function<void()>> m_arrivals;
+    Event m_next_segment;
+    Event m_arrive;
+    std::uint64_t m_bytes = 0;
+    Time m_busy_until;
+};
+
+}  // namespace hcasim::traces

@@ -1,0 +1,97 @@
+// Reuses the outcome of a phase that recurs. A phase is a set of collectives that overlap, with
+// nothing else being sent.
+#pragma once
+
+#include <memory>
+
+#include "traces/player/shared_collective.h"
+
+namespace hcasim::traces {
+
+class Phases : Pinned {
+public:
+    /// Collectives of one shape send the same messages between the same ranks.
+    using Shape = std::tuple<const Communicator*, Collective, std::uint32_t, std::uint64_t>;
+
+    Phases(Clock& clock, Ledger& ledger);
+
+    /// Before its first member starts. It is sent, or held back to be ended at the known times.
+    void admit(const std::shared_ptr<SharedCollective>& collective, const Shape& shape,
+               std::uint32_t line);
+    void on_start(const SharedCollective& collective, std::uint32_t place);
+    void on_finish(const SharedCollective& collective);
+    /// +1 for a send or flow that starts, and -1 for one that ends.
+    void note_message(int change);
+
+private:
+    /// A collective's times, by member, from the start of its phase.
+    struct Outcome {
+        Shape shape;
+        std::vector<Time> starts;
+        std::vector<Time> finishes;
+    };
+
+    struct Record {
+        /// Times within it that differ by no more are taken as the same.
+        Time tolerance() const { return duration / 100; }
+
+        std::vector<Outcome> outcomes;
+        Time duration;
+        std::valarray<double> counters;
+    };
+
+    /// Of the phases that open with one shape: anywhere, or at one line of the trace.
+    struct History {
+        std::shared_ptr<const Record> last;
+        std::uint32_t agreements = 0;
+        std::uint32_t agreements_needed = 1;
+    };
+
+    struct Run;
+
+    struct Entry {
+        std::shared_ptr<SharedCollective> collective;
+        std::shared_ptr<Run> run;
+        /// If it was held back.
+        const Outcome* outcome = nullptr;
+    };
+
+    struct Run {
+        /// Its line's, if that has been reached before.
+        History* history = nullptr;
+        History* of_line = nullptr;
+        Time start;
+        std::vector<std::pair<Shape, std::shared_ptr<SharedCollective>>> collectives;
+        /// Those that no member has finished, and those that not all have.
+        std::uint32_t open = 0;
+        std::uint32_t unfinished = 0;
+        /// Something else was sent, or it did not go as its record said.
+        bool is_spoilt = false;
+        /// If it is being reused. Its outcomes are taken in order, for each shape.
+        std::shared_ptr<const Record> record;
+        std::vector<const SharedCollective*> takers;
+        /// At its start, and then the difference.
+        std::valarray<double> counters;
+        bool has_counted = false;
+    };
+
+    void begin(const Shape& shape, std::uint32_t line);
+    void count(Run& run);
+    void end(Run& run);
+    void abandon(Run& run);
+    void at(Time when, std::function<void()> action);
+    void on_due(std::uint64_t slot) { m_actions.take(static_cast<std::uint32_t>(slot))(); }
+    static bool agree(const Record& first, const Record& second);
+
+    Clock& m_clock;
+    Ledger& m_ledger;
+    Event m_due;
+    Slots<std::function<void()>> m_actions;
+    std::map<Shape, History> m_histories;
+    std::map<std::pair<Shape, std::uint32_t>, History> m_line_histories;
+    std::map<const SharedCollective*, Entry> m_entries;
+    std::shared_ptr<Run> m_latest;
+    int m_messages = 0;
+};
+
+}  // namespace hcasim::traces

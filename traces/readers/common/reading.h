@@ -1,0 +1,58 @@
+// What the readers of recorded traces are given, and what they give.
+#pragma once
+
+#include "traces/graph/builder.h"
+#include "traces/options/options.h"
+#include "traces/readers/common/summary.h"
+
+namespace hcasim::traces {
+
+/// NCCL_BUFFSIZE's default. A send of no more can end before its receive starts.
+constexpr std::uint64_t kNcclBufferBytes = 4 << 20;
+
+/// A file, or a folder's files, all in one format.
+class Source {
+public:
+    /// `first` is the first of the paths, already open: a pipe can be opened only once.
+    Source(std::string name, std::vector<std::string> paths, TextFile first,
+           const TraceOptions& options, bool is_for_replay);
+
+    /// Safe to print.
+    const std::string& name() const { return m_name; }
+    const std::vector<std::string>& paths() const { return m_paths; }
+    const TraceOptions& options() const { return m_options; }
+    /// Otherwise it is only looked at, and need not be whole or consistent.
+    bool is_for_replay() const { return m_is_for_replay; }
+    /// One rank's file, which every rank is to run.
+    bool is_lone() const { return m_paths.size() == 1; }
+
+    TextFile open(std::size_t index);
+    /// The last number in a file's name, as in trace.3.et.
+    std::optional<std::uint32_t> number_in_name(std::size_t index) const;
+    /// Puts files' programs in the order of their `ranks`, which must be all that there are.
+    void arrange(Graph& graph, const std::vector<std::uint32_t>& ranks) const;
+    /// Makes a lone file's program everyone's. Its peers keep their distance from `own` rank.
+    void replicate(Graph& graph, std::uint32_t own) const;
+
+    [[noreturn]] void fail(std::string_view cause) const;
+
+private:
+    std::string m_name;
+    std::vector<std::string> m_paths;
+    std::optional<TextFile> m_first;
+    const TraceOptions& m_options;
+    bool m_is_for_replay;
+};
+
+struct Reading {
+    Graph graph;
+    /// What only this format has.
+    Details details;
+    /// Where the file counts otherwise than the graph.
+    std::optional<std::uint64_t> stated_collective_bytes;
+};
+
+/// Throws InputError.
+Reading read_native(Source& source);
+
+}  // namespace hcasim::traces
