@@ -1,4 +1,8 @@
 add_subdirectory(base)
+# The adapter reads no file, and so needs neither libarchive nor ICU.
+if(NOT HCASIM_MODEL_ONLY)
+  add_subdirectory(io)
+endif()
 add_subdirectory(kernel)
 add_subdirectory(wire)
 add_subdirectory(transport)

@@ -1,30 +1,34 @@
 hcasim_library(testbench
-  SOURCES config/background.cpp cluster/cluster.cpp config/config.cpp config/config_file.cpp results/explanation.cpp
-          config/idle_settings.cpp
-          config/firmware_options.cpp cluster/firmware_watch.cpp cluster/fitting.cpp config/host_overrides.cpp config/islands.cpp
-          results/job_result.cpp config/opensm_conf.cpp workloads/rank_hosts.cpp results/result.cpp cluster/simulation.cpp workloads/skipping.cpp
-          results/slowdown.cpp workloads/trace_workload.cpp cluster/watchers.cpp
-          workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp config/perf_options.cpp workloads/perf/peer.cpp
-          workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp workloads/perf/tcp_workload.cpp
+  SOURCES config/background_options.cpp config/config.cpp config/config_file.cpp
+          config/firmware_options.cpp config/host_overrides.cpp config/idle_settings.cpp
+          config/islands.cpp config/opensm_conf.cpp config/perf_options.cpp
+          parallel/partitioning.cpp
+          results/cluster_counters.cpp results/explanation.cpp results/firmware_report.cpp
+          results/job_result.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp
+          results/report/csv.cpp results/report/picture.cpp results/report/recorder.cpp
+          results/report/sampler.cpp results/report/timeline.cpp
+          cluster/cluster.cpp cluster/firmware_watch.cpp cluster/fitting.cpp cluster/simulation.cpp
+          cluster/synchroniser.cpp cluster/watchers.cpp
+          workloads/background.cpp workloads/rank_hosts.cpp workloads/skipping.cpp
+          workloads/trace_workload.cpp
+          workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp workloads/perf/peer.cpp
+          workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp
+          workloads/perf/tcp_workload.cpp
+          workloads/script/expectations.cpp workloads/script/journal.cpp workloads/script/line.cpp
+          workloads/script/parser.cpp workloads/script/requests.cpp workloads/script/runner.cpp
+          workloads/script/scope.cpp workloads/script/script_workload.cpp
+          workloads/script/software.cpp workloads/script/software_polling.cpp
+          workloads/script/vocabulary.cpp
   USES hcasim::capture hcasim::cpu_tools hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
        hcasim::rtl hcasim::trace_readers nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt hcasim::json_input hcasim::profiles hcasim::reference_firmware
           tomlplusplus::tomlplusplus)
 
-target_sources(hcasim_testbench PRIVATE
-  workloads/script/expectations.cpp workloads/script/journal.cpp workloads/script/line.cpp workloads/script/parser.cpp results/script_record.cpp
-  workloads/script/requests.cpp workloads/script/runner.cpp workloads/script/scope.cpp workloads/script/script_workload.cpp
-  workloads/script/software.cpp workloads/script/software_polling.cpp workloads/script/vocabulary.cpp)
-
-target_sources(hcasim_testbench PRIVATE
-  results/report/csv.cpp results/report/picture.cpp results/report/recorder.cpp results/report/sampler.cpp results/report/timeline.cpp)
-
-target_sources(hcasim_testbench PRIVATE parallel/partitioning.cpp cluster/synchroniser.cpp)
-hcasim_library(team SOURCES parallel/mpi_world.cpp USES hcasim::base)
-target_compile_definitions(hcasim_team PRIVATE
+hcasim_library(mpi_world SOURCES parallel/mpi_world.cpp USES hcasim::base)
+target_compile_definitions(hcasim_mpi_world PRIVATE
   HCASIM_MPI=$<BOOL:${HCASIM_MPI}> OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-target_link_libraries(hcasim_team PRIVATE $<$<BOOL:${HCASIM_MPI}>:MPI::MPI_C>)
-target_link_libraries(hcasim_testbench PUBLIC hcasim::team)
+target_link_libraries(hcasim_mpi_world PRIVATE $<$<BOOL:${HCASIM_MPI}>:MPI::MPI_C>)
+target_link_libraries(hcasim_testbench PUBLIC hcasim::mpi_world)
 
 find_file(HCASIM_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js)
 set(page style.css elements.js drawings.js sections.js comparison.js report.js)

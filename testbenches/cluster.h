@@ -12,20 +12,9 @@
 #include "models/pcie/link.h"
 #include "rtl_bridge/cosimulation.h"
 #include "testbenches/parallel/partitioning.h"
+#include "testbenches/results/cluster_counters.h"
 
 namespace hcasim::bench {
-
-struct ClusterCounters {
-    void add(const ClusterCounters& more);
-    /// With their JSON keys.
-    std::vector<std::pair<const char*, std::uint64_t>> drops_by_cause() const;
-
-    hca::Counters hca;
-    pcie::Counters pcie;
-    fabric::FabricCounters fabric;
-    link::FaultCounters faults;
-    host::Counters host;
-};
 
 /// Hosts with an adapter each, and the fabric between them. SystemC elaborates once, so a process
 /// can have only one.
@@ -35,9 +24,9 @@ public:
     using Wiring = std::function<void(host::Host&, hca::Hca&)>;
 
     /// `config` comes from Config::for_run(), and names a topology with room for the hosts. With
-    /// a division, it has only its own process's hosts.
+    /// a partitioning, it has only its own process's hosts.
     Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring = {},
-            const Division* division = nullptr);
+            const Partitioning* partitioning = nullptr);
 
     kernel::Kernel& kernel() { return m_kernel; }
     Calendar& calendar() { return m_kernel.calendar(); }

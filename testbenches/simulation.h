@@ -2,12 +2,18 @@
 
 #include <functional>
 
-#include "testbenches/cluster/synchroniser.h"
-#include "testbenches/cluster/watchers.h"
-#include "testbenches/results/report/recorder.h"
+#include "models/wire/octets.h"
+#include "testbenches/parallel/mpi_world.h"
 #include "testbenches/workload.h"
 
 namespace hcasim::bench {
+
+class Background;
+class FirmwareWatch;
+class PortCapture;
+class ProtocolWatch;
+class Synchroniser;
+struct Recorder;
 
 struct Progress {
     bool setting_up = true;
@@ -23,28 +29,28 @@ struct RunHooks {
     std::function<void(const Progress&)> on_progress;
 };
 
-/// A process's part in a parallel run.
-struct Part {
-    const Team& team;
-    Division division;
+/// One process of a parallel run, and its partition of the cluster.
+struct MpiRank {
+    const MpiWorld& world;
+    Partitioning partitioning;
 };
 
 /// One run of a workload on a cluster of its own: set-up, the workload, and the checks afterwards.
 class Simulation : Pinned {
 public:
     Simulation(const Config& config, Workload& workload, std::vector<fabric::Finding> warnings = {},
-               const Part* part = nullptr);
+               const MpiRank* mpi_rank = nullptr);
+
+    ~Simulation();
 
     /// Records the port that the configuration names, as a pcap file.
-    void capture_to(PortCapture::Sink sink);
+    void capture_to(std::function<void(wire::OctetSpan)> sink);
     /// Before run(). See Recorder for `everything`.
-    const Recorder& record(bool everything) {
-        return m_recorder.emplace(m_cluster, m_workload, everything);
-    }
+    const Recorder& record(bool everything);
     /// Always ends: if the workload stops making progress, as stalled.
     Result run(const RunHooks& hooks = {});
     /// Null if no host has firmware.
-    FirmwareWatch* firmware() { return m_firmware ? &*m_firmware : nullptr; }
+    FirmwareWatch* firmware() { return m_firmware.get(); }
     Cluster& cluster() { return m_cluster; }
 
 private:
@@ -57,9 +63,7 @@ private:
     void report_cost();
     /// By process.
     template <class Value>
-    std::vector<Value> from_all(const Value& own) const {
-        return m_teamwork ? m_teamwork->team().gather_values(own) : std::vector<Value>{own};
-    }
+    std::vector<Value> from_all(const Value& own) const;
     bool is_joined_only_by_cables() const;
     void look_ahead(bool cables_are_idle);
     void execute();
@@ -76,12 +80,12 @@ private:
     Event m_watchdog;
     std::uint64_t m_looks = 0;
     bool m_has_drained = false;
-    std::optional<Teamwork> m_teamwork;
-    std::optional<Background> m_background;
-    std::optional<PortCapture> m_capture;
-    std::optional<ProtocolWatch> m_protocol_watch;
-    std::optional<FirmwareWatch> m_firmware;
-    std::optional<Recorder> m_recorder;
+    std::unique_ptr<Synchroniser> m_synchroniser;
+    std::unique_ptr<Background> m_background;
+    std::unique_ptr<PortCapture> m_capture;
+    std::unique_ptr<ProtocolWatch> m_protocol_watch;
+    std::unique_ptr<FirmwareWatch> m_firmware;
+    std::unique_ptr<Recorder> m_recorder;
     std::function<bool()> m_phase_is_done;
     std::optional<Time> m_phase_done_at;
     std::optional<Time> m_time_zero;

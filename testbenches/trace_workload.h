@@ -37,10 +37,12 @@ public:
     std::vector<std::string> waits() const override;
     void join(Cluster& cluster, const Config& config, bool is_divided) override;
     Time skipped() const override { return m_clock->skipped(); }
-    std::vector<traces::Notice> take_notices() override { return std::exchange(m_notices, {}); }
-    void hear(std::span<traces::Notice> notices) override;
-    void pack(Parcel& parcel) const override;
-    void merge(Parcel& parcel) override;
+    std::vector<traces::RemoteEvent> take_remote_events() override {
+        return std::exchange(m_remote_events, {});
+    }
+    void hear(std::span<traces::RemoteEvent> events) override;
+    void pack(MessageBuffer& buffer) const override;
+    void merge(MessageBuffer& buffer) override;
     void report(Result& result, Time time_zero) const override;
 
 private:
@@ -58,7 +60,7 @@ private:
     std::optional<traces::FastForward> m_fast;
     Time m_least_latency;
     bool m_is_divided = false;
-    std::vector<traces::Notice> m_notices;
+    std::vector<traces::RemoteEvent> m_remote_events;
     std::uint64_t m_scale_up_bytes_elsewhere = 0;
     /// By job.
     std::deque<traces::Player> m_players;

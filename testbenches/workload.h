@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "testbenches/cluster.h"
 #include "testbenches/results/result.h"
 #include "traces/player/remote_event.h"
 
@@ -54,12 +55,12 @@ public:
     /// How far --fast has put its times ahead of the calendar.
     virtual Time skipped() const { return {}; }
 
-    // A workload with jobs can be divided. Its parts give each other notices as they run, and at
-    // the end each merges what the others pack.
-    virtual std::vector<traces::Notice> take_notices() { return {}; }
-    virtual void hear(std::span<traces::Notice> /*notices*/) {}
-    virtual void pack(Parcel& /*parcel*/) const {}
-    virtual void merge(Parcel& /*parcel*/) {}
+    // A workload with jobs can be divided. Its parts give each other remote events as they run, and
+    // at the end each merges what the others pack.
+    virtual std::vector<traces::RemoteEvent> take_remote_events() { return {}; }
+    virtual void hear(std::span<traces::RemoteEvent> /*events*/) {}
+    virtual void pack(MessageBuffer& /*buffer*/) const {}
+    virtual void merge(MessageBuffer& /*buffer*/) {}
 
     /// The run is over, finished or not.
     virtual void end() {}

@@ -60,7 +60,7 @@ void Discovery::on_port_info(FoundNode& found, std::uint8_t port, const Smp& inf
         found.inactive_ports.push_back(port);
     }
     const std::uint32_t cable = m_cable_by_end.at({found.node.kind, found.node.node, port - 1U});
-    if (!m_cables[cable] && found.path.size() < Smp::kMostHops) {
+    if (!m_cables[cable] && found.path.size() < kMostDirectedHops) {
         std::vector<std::uint8_t> path = found.path;
         path.push_back(port);
         probe(path, cable);

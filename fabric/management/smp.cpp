@@ -37,7 +37,7 @@ Smp Smp::directed(Method method, Attribute attribute, std::uint32_t modifier,
 Smp Smp::link_state_trap(std::uint32_t lid) {
     constexpr std::uint32_t kGenericUrgentFromSwitch = 0x8100'0002;
     constexpr std::uint32_t kTrapNumber = 128;
-    return with_header(kLidRoutedClass, Method::trap, Attribute::notice)
+    return with_header(kLidRoutedClass, Method::trap, Attribute::event)
         .set(SmpField::of_data(0, 32), kGenericUrgentFromSwitch)
         .set(SmpField::of_data(4, 16), kTrapNumber)
         .set(SmpField::of_data(6, 16), lid)

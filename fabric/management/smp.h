@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "fabric/topology/lids.h"
 #include "models/wire/packet.h"
 
 namespace hcasim::fabric {
@@ -25,13 +26,10 @@ struct SmpField {
 /// A subnet management packet's 256 bytes, as they are on the wire.
 class Smp {
 public:
-    static constexpr std::uint32_t kMostHops = 63;
-    static constexpr std::uint32_t kMostPorts = 254;
-
     enum class Method : std::uint8_t { get = 0x01, set = 0x02, trap = 0x05, response = 0x81 };
 
     enum class Attribute : std::uint16_t {
-        notice = 0x02,
+        event = 0x02,
         node_info = 0x11,
         switch_info = 0x12,
         port_info = 0x15,

@@ -19,7 +19,9 @@ Network::Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
       m_hosts(hosts.begin(), hosts.end()),
       m_leaf_of(plan.topology.host_count(), kNone),
       m_pause_watch(*this) {
-    const Surroundings surroundings{calendar, pool, plan, m_leaf_of, m_pause_watch};
+    const Surroundings surroundings{
+        calendar, pool, plan, m_leaf_of,
+        Callback<PauseWatch::Queue, bool>::to<&PauseWatch::on_pause>(&m_pause_watch)};
     const Topology& topology = plan.topology;
     for (std::uint32_t node = 0; node < topology.switch_count(); ++node) {
         calendar.profiler().set_place(topology.switches[node].name);
@@ -122,25 +124,25 @@ void Network::configure() {
     }
 }
 
-void Network::pack_findings(Parcel& parcel) const {
+void Network::pack_findings(MessageBuffer& buffer) const {
     for (const auto& node : m_switches) {
-        parcel.put(node->counters(), node->victim());
+        buffer.put(node->counters(), node->victim());
     }
-    parcel.put(m_pause_watch.histories().size());
+    buffer.put(m_pause_watch.histories().size());
     for (const auto& [queue, history] : m_pause_watch.histories()) {
-        parcel.put(queue.first, queue.second, history);
+        buffer.put(queue.first, queue.second, history);
     }
 }
 
-void Network::merge_findings(Parcel& parcel) {
+void Network::merge_findings(MessageBuffer& buffer) {
     for (const auto& node : m_switches) {
-        const auto counters = parcel.next<SwitchCounters>();
-        node->merge(counters, parcel.next<Switch::Victim>());
+        const auto counters = buffer.next<SwitchCounters>();
+        node->merge(counters, buffer.next<Switch::Victim>());
     }
-    for (auto left = parcel.next<std::size_t>(); left > 0; --left) {
+    for (auto left = buffer.next<std::size_t>(); left > 0; --left) {
         PauseWatch::Queue queue;
-        parcel.take(queue.first, queue.second);
-        m_pause_watch.merge(queue, parcel.next<PauseWatch::History>());
+        buffer.take(queue.first, queue.second);
+        m_pause_watch.merge(queue, buffer.next<PauseWatch::History>());
     }
 }
 

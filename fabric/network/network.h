@@ -3,6 +3,7 @@
 #include <deque>
 #include <span>
 
+#include "fabric/network/pause_watch.h"
 #include "fabric/switch/switch.h"
 #include "models/base/message_buffer.h"
 
@@ -35,8 +36,8 @@ public:
     void tune(std::uint32_t cable, std::size_t applied);
 
     /// What its switches have counted and seen, for the other processes of a parallel run.
-    void pack_findings(Parcel& parcel) const;
-    void merge_findings(Parcel& parcel);
+    void pack_findings(MessageBuffer& buffer) const;
+    void merge_findings(MessageBuffer& buffer);
 
 private:
     /// Drops what it gets.

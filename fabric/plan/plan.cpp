@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "fabric/management/smp.h"
 #include "fabric/plan/chips.h"
 #include "fabric/plan/partitions.h"
 #include "fabric/routing/table_file.h"
@@ -167,10 +166,10 @@ void Plan::check_manager() const {
         return;
     }
     for (const SwitchPlan& plan : topology.switches) {
-        if (plan.ports > Smp::kMostPorts) {
+        if (plan.ports > kMostManagedPorts) {
             throw InputError(
                 fmt::format("{} has {} ports, and a subnet manager can address only {}", plan.name,
-                            plan.ports, Smp::kMostPorts));
+                            plan.ports, kMostManagedPorts));
         }
     }
     const Graph graph(topology, up);
@@ -179,9 +178,9 @@ void Plan::check_manager() const {
         return;
     }
     for (const std::uint32_t distance : graph.distances_from({leaf.node})) {
-        if (distance != kNone && distance + 2 > Smp::kMostHops) {
+        if (distance != kNone && distance + 2 > kMostDirectedHops) {
             throw InputError(fmt::format("a directed route has at most {} hops, and {} is wider",
-                                         Smp::kMostHops, printable(topology.spec)));
+                                         kMostDirectedHops, printable(topology.spec)));
         }
     }
 }

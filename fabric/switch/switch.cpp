@@ -194,7 +194,7 @@ void Switch::on_sent(wire::Receipt receipt) {
 }
 
 void Switch::on_pause(std::uint32_t port, std::uint8_t priority, bool paused) {
-    m_around.pause_watch.on_pause({CableEnd::at(m_number, port), priority}, paused);
+    m_around.on_pause({CableEnd::at(m_number, port), priority}, paused);
 }
 
 }  // namespace hcasim::fabric

@@ -3,10 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "fabric/network/pause_watch.h"
 #include "fabric/plan/plan.h"
 #include "fabric/switch/counters.h"
 #include "fabric/switch/shared_buffer.h"
+#include "models/base/calendar/calendar.h"
 #include "models/base/random.h"
 #include "models/link/port.h"
 
@@ -19,7 +19,8 @@ struct Surroundings {
     const Plan& plan;
     /// By host: its switch.
     const std::vector<std::uint32_t>& leaf_of;
-    PauseWatch& pause_watch;
+    /// Told when a port's priority is paused or resumed.
+    Callback<std::pair<CableEnd, std::uint8_t>, bool> on_pause;
 };
 
 /// A cut-through switch. Packets queue at their output, and count against their input until their

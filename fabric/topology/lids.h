@@ -4,6 +4,10 @@
 
 namespace hcasim::fabric {
 
+/// What a directed-route SMP can address: the hops of its path, and a switch's ports.
+constexpr std::uint32_t kMostDirectedHops = 63;
+constexpr std::uint32_t kMostManagedPorts = 254;
+
 constexpr std::uint32_t kLastUnicastLid = 0xBFFF;
 
 // The hosts have the first LIDs, in their order, and the switches follow.

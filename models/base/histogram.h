@@ -14,11 +14,11 @@ public:
     void add(Time duration);
     void merge(const Histogram& other);
 
-    void pack(Parcel& parcel) const { parcel.put(m_bins, m_count, m_max); }
+    void pack(MessageBuffer& buffer) const { buffer.put(m_bins, m_count, m_max); }
 
-    static Histogram unpack(Parcel& parcel) {
+    static Histogram unpack(MessageBuffer& buffer) {
         Histogram histogram;
-        parcel.take(histogram.m_bins, histogram.m_count, histogram.m_max);
+        buffer.take(histogram.m_bins, histogram.m_count, histogram.m_max);
         return histogram;
     }
 

@@ -12,7 +12,7 @@ namespace hcasim {
 
 /// Values on their way to another process of the same program, which takes them in the order in
 /// which they were put.
-class Parcel {
+class MessageBuffer {
 public:
     template <class... Values>
     void put(const Values&... values) {
@@ -61,7 +61,7 @@ private:
     template <class Value>
     void take_one(Value& value) {
         if constexpr (std::is_trivially_copyable_v<Value>) {
-            invariant(m_taken + sizeof value <= m_bytes.size(), "a parcel holds what is taken");
+            invariant(m_taken + sizeof value <= m_bytes.size(), "a buffer holds what is taken");
             std::memcpy(static_cast<void*>(&value), m_bytes.data() + m_taken, sizeof value);
             m_taken += sizeof value;
         } else {

@@ -96,8 +96,8 @@ void Port::use(FlowStandIn& stand_in) {
     }
 }
 
-void Port::cut(Border& border) {
-    m_border = &border;
+void Port::cut(RemotePeer& remote_peer) {
+    m_remote_peer = &remote_peer;
     m_is_cut = true;
 }
 
@@ -256,7 +256,7 @@ void Port::launch(wire::Packet* packet, wire::Receipt receipt) {
         explain_arrival(now + lag + head);
     }
     const Time arrival = now + lag + head + m_delivery_delay;
-    m_is_cut ? m_border->carry(arrival, packet) : deliver(arrival, packet);
+    m_is_cut ? m_remote_peer->carry(arrival, packet) : deliver(arrival, packet);
 }
 
 void Port::transmit_control_frame() {
@@ -277,7 +277,7 @@ void Port::transmit_control_frame() {
     const Time arrival =
         end + (m_stood_in ? await_stand_in() : Time{}) + m_latency + m_response_time;
     m_calendar.profiler().leg(m_blocked_probe, arrival);
-    m_is_cut ? m_border->carry(arrival, frame) : deliver(arrival, frame);
+    m_is_cut ? m_remote_peer->carry(arrival, frame) : deliver(arrival, frame);
 }
 
 void Port::warm_event() const {

@@ -62,13 +62,13 @@ protected:
 };
 
 /// Takes what a port sends on a cable whose far end is in another process.
-class Border {
+class RemotePeer {
 public:
     virtual void carry(Time arrival, wire::Packet* packet) = 0;
     virtual void carry(Time arrival, ControlFrame frame) = 0;
 
 protected:
-    ~Border() = default;
+    ~RemotePeer() = default;
 };
 
 /// The receiving side of a port, as its owner builds it.
@@ -97,7 +97,7 @@ public:
     /// Once the cable is laid, and before any packet: another makes FlowControl's decisions.
     void use(FlowStandIn& stand_in);
 
-    void cut(Border& border);
+    void cut(RemotePeer& remote_peer);
     /// To the far end: what this port has sent in another process.
     void deliver(Time arrival, wire::Packet* packet) {
         m_calendar.schedule(arrival, m_peer_arrival, packet);
@@ -276,7 +276,7 @@ private:
     wire::PacketQueue m_management;
     ErrorRate m_errors;
     Random m_error_draws{0};
-    Border* m_border = nullptr;
+    RemotePeer* m_remote_peer = nullptr;
     FlowStandIn* m_stand_in = nullptr;
     /// With a stand-in, frames leave later than they are chosen. This is when the last has left.
     Time m_late_free_at;

@@ -3,11 +3,11 @@
 #include <cstdint>
 
 #include "models/base/time.h"
+#include "models/transport/selective/psn_window.h"
 #include "models/wire/headers.h"
 
 namespace hcasim::transport {
 
-using wire::Psn;
 using wire::Service;
 
 /// Rights of a QP or a memory region, with the values of ibv_access_flags.
@@ -20,10 +20,6 @@ enum Access : std::uint8_t {
 
 constexpr std::uint8_t kUnlimitedRnrRetries = 7;
 constexpr std::uint8_t kMaxReadsAndAtomics = 16;
-
-/// The range of Attributes::selective_window.
-constexpr std::uint32_t kLeastSelectiveWindow = 1024;
-constexpr std::uint32_t kMostSelectiveWindow = 1 << 20;
 
 enum class Recovery : std::uint8_t { go_back_n, selective };
 

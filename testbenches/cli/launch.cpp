@@ -10,19 +10,19 @@ namespace {
 /// Ends a process that has nothing to say.
 struct Dismissed {};
 
-std::optional<bench::Team> launched_team;
+std::optional<bench::MpiWorld> launched_world;
 bool has_agreed = false;
 
 /// Machines may differ in their files, so each process hears whether any has found fault.
 void agree(const std::string& complaint) {
     has_agreed = true;
-    const std::vector<std::string> all = launched_team->gather_values(complaint);
+    const std::vector<std::string> all = launched_world->gather_values(complaint);
     const auto first = std::ranges::find_if_not(all, &std::string::empty);
     if (first == all.end()) {
         return;
     }
-    const bool is_first = launched_team->own() == 0;
-    launched_team.reset();
+    const bool is_first = launched_world->own() == 0;
+    launched_world.reset();
     if (!is_first) {
         throw Dismissed{};
     }
@@ -47,35 +47,35 @@ int run_and_agree(const std::function<int()>& command) {
 }  // namespace
 
 int run_launched(const std::function<int()>& command) {
-    launched_team.emplace();
+    launched_world.emplace();
     try {
         const int status = run_and_agree(command);
-        launched_team.reset();
+        launched_world.reset();
         return status;
     } catch (const Dismissed&) {
         return kSuccess;
     } catch (const InputError&) {
-        launched_team.reset();
+        launched_world.reset();
         throw;
     } catch (const std::exception& error) {
-        if (!launched_team) {
+        if (!launched_world) {
             throw;
         }
         // The others wait for this one, so the launcher must end them.
-        fmt::print(stderr, "hcasim: process {} failed: {}\n", launched_team->own(), error.what());
+        fmt::print(stderr, "hcasim: process {} failed: {}\n", launched_world->own(), error.what());
         std::_Exit(kRunFailed);
     }
 }
 
 void go_on_alone(std::string_view reason) {
-    if (!launched_team) {
+    if (!launched_world) {
         return;
     }
     agree("");
     // Lest the runs of a sweep take themselves for launched.
-    bench::Team::forget_launcher();
-    const bool is_first = launched_team->own() == 0;
-    launched_team.reset();
+    bench::MpiWorld::forget_launcher();
+    const bool is_first = launched_world->own() == 0;
+    launched_world.reset();
     if (!is_first) {
         throw Dismissed{};
     }
@@ -86,26 +86,26 @@ void go_on_alone(std::string_view reason) {
     }
 }
 
-std::optional<bench::Part> take_part(const Arguments& arguments,
-                                     std::span<const bench::Config> configs,
-                                     const bench::Workload& workload) {
-    if (!launched_team) {
+std::optional<bench::MpiRank> join_mpi_world(const Arguments& arguments,
+                                             std::span<const bench::Config> configs,
+                                             const bench::Workload& workload) {
+    if (!launched_world) {
         return std::nullopt;
     }
     if (configs.size() > 1) {
         throw InputError("--net: under mpirun there is one run, so name one fabric");
     }
     std::optional<std::string> obstacle =
-        bench::Division::obstacle(configs.front(), configs.front().plan());
+        bench::Partitioning::obstacle(configs.front(), configs.front().plan());
     if (arguments.report_path || !arguments.recordings.empty()) {
         obstacle = arguments.report_path ? "--report" : "--" + arguments.recordings.begin()->first;
     }
     if (!obstacle) {
-        bench::Division division(configs.front(), workload.hosts(), launched_team->size(),
-                                 launched_team->own());
-        if (division.lookahead > Time{}) {
+        bench::Partitioning partitioning(configs.front(), workload.hosts(), launched_world->size(),
+                                         launched_world->own());
+        if (partitioning.lookahead > Time{}) {
             agree("");
-            return bench::Part{*launched_team, std::move(division)};
+            return bench::MpiRank{*launched_world, std::move(partitioning)};
         }
         obstacle = "a cable without latency";
     }

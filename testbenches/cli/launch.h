@@ -15,8 +15,8 @@ int run_launched(const std::function<int()>& command);
 void go_on_alone(std::string_view reason);
 
 /// When all input has been read. Gives this process's part, if the run is a parallel one.
-std::optional<bench::Part> take_part(const Arguments& arguments,
-                                     std::span<const bench::Config> configs,
-                                     const bench::Workload& workload);
+std::optional<bench::MpiRank> join_mpi_world(const Arguments& arguments,
+                                             std::span<const bench::Config> configs,
+                                             const bench::Workload& workload);
 
 }  // namespace hcasim::cli

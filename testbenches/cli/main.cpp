@@ -71,7 +71,7 @@ int sc_main(int argc, char** argv) {
         const auto command = [&] {
             return cli::dispatch({argv + 1, argv + argc});
         };
-        return hcasim::bench::Team::is_launched() ? cli::run_launched(command) : command();
+        return hcasim::bench::MpiWorld::is_launched() ? cli::run_launched(command) : command();
     } catch (const hcasim::InputError& error) {
         return cli::complain(error.what(), cli::kBadInput);
     } catch (const std::bad_alloc&) {

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "testbenches/cli/commands.h"
+#include "testbenches/cluster/firmware_watch.h"
+#include "testbenches/cluster/watchers.h"
 #include "testbenches/results/report/outputs.h"
 #include "testbenches/results/report/page.h"
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host_if/tcp/counters.h"
 #include "models/base/parameters.h"
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/options.h"

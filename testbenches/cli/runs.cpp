@@ -13,6 +13,7 @@
 #include "testbenches/cli/output/terminal.h"
 #include "testbenches/cli/output/text_report.h"
 #include "testbenches/cli/recordings.h"
+#include "testbenches/cluster/firmware_watch.h"
 #include "testbenches/config/idle_settings.h"
 #include "testbenches/fitting.h"
 #include "testbenches/results/report/outputs.h"
@@ -36,7 +37,7 @@ void await_gdb(std::optional<cpu::gdb::Connection>& gdb, std::uint16_t port,
 }
 
 Json simulate(const Arguments& arguments, const bench::Config& config, const Findings& warnings,
-              bench::Workload& workload, const bench::Part* part) {
+              bench::Workload& workload, const bench::MpiRank* mpi_rank) {
     ProgressBar bar(bench::to_string(config.nets.front()));
     bench::RunHooks hooks{interrupted};
     if (bar.enabled() && !workload.prints_as_it_runs()) {
@@ -44,9 +45,9 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
             bar.draw(progress);
         };
     }
-    prefer_huge_pages(workload.hosts() / (part != nullptr ? part->team.size() : 1));
+    prefer_huge_pages(workload.hosts() / (mpi_rank != nullptr ? mpi_rank->world.size() : 1));
     // Never destroyed: SystemC takes quadratic time to remove modules, and a run is a process.
-    static auto* const kSimulation = new bench::Simulation(config, workload, warnings, part);
+    static auto* const kSimulation = new bench::Simulation(config, workload, warnings, mpi_rank);
     Recordings recordings(arguments, config, *kSimulation);
     std::optional<cpu::gdb::Connection> gdb;
     if (arguments.gdb_port) {
@@ -78,7 +79,7 @@ void announce_length(const bench::Config& config, const bench::Workload& workloa
     }
     std::string advice = workload.jobs().empty() ? "" : " --fast skips what repeats or is steady.";
     if (!is_parallel && workload.hosts() >= 256 &&
-        !bench::Division::obstacle(config, config.plan())) {
+        !bench::Partitioning::obstacle(config, config.plan())) {
         advice += " mpirun -n N shares the cluster among cores.";
     }
     fmt::print(stderr, "hcasim: this run has {} {} million packets.{}\n",
@@ -107,7 +108,7 @@ int report_problems(const std::vector<Json>& runs) {
 
 int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     // Under mpirun, the hosts are shared among machines that this one cannot see.
-    if (!bench::Team::is_launched()) {
+    if (!bench::MpiWorld::is_launched()) {
         check_room_for(workload);
     }
     std::vector<bench::Config> configs;
@@ -124,13 +125,13 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     }
     Recordings::check(arguments, configs, workload.hosts());
 
-    const std::optional<bench::Part> part = take_part(arguments, configs, workload);
+    const std::optional<bench::MpiRank> mpi_rank = join_mpi_world(arguments, configs, workload);
     catch_interrupts();
-    if (part && part->team.own() != 0) {
-        simulate(arguments, configs.front(), {}, workload, &*part);
+    if (mpi_rank && mpi_rank->world.own() != 0) {
+        simulate(arguments, configs.front(), {}, workload, &*mpi_rank);
         return kSuccess;
     }
-    announce_length(configs.front(), workload, part.has_value());
+    announce_length(configs.front(), workload, mpi_rank.has_value());
     std::vector<Json> runs;
     for (const bench::Config& config : configs) {
         for (const Json& warning : bench::to_json(warnings[runs.size()])) {
@@ -139,7 +140,7 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
         }
         const auto run = [&] {
             return simulate(arguments, config, warnings[runs.size()], workload,
-                            part ? &*part : nullptr)
+                            mpi_rank ? &*mpi_rank : nullptr)
                 .dump();
         };
         runs.push_back(Json::parse(configs.size() == 1 ? run() : run_in_child(run)));

@@ -1,28 +1,8 @@
 #include "testbenches/cluster/firmware_watch.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace hcasim::bench {
-
-nlohmann::ordered_json to_json(const FirmwareReport& report) {
-    nlohmann::ordered_json json{{"instructions", report.instructions},
-                                {"cycles", report.cycles},
-                                {"uart_lines", report.uart_lines},
-                                {"uart", nlohmann::ordered_json::array()}};
-    for (const auto& [host, line] : report.uart) {
-        json["uart"].push_back(
-            {{"time_ns", line.time.in_ns()}, {"host", host}, {"text", line.text}});
-    }
-    std::vector<std::pair<std::string, std::uint64_t>> functions(report.cycles_by_function.begin(),
-                                                                 report.cycles_by_function.end());
-    std::ranges::stable_sort(functions, std::greater{},
-                             &std::pair<std::string, std::uint64_t>::second);
-    for (const auto& [name, cycles] : functions) {
-        json["profile"].push_back({{"function", name}, {"cycles", cycles}});
-    }
-    return json;
-}
 
 FirmwareWatch::FirmwareWatch(Cluster& cluster, const std::set<std::uint32_t>& hosts) {
     for (const std::uint32_t host : hosts) {
@@ -35,7 +15,7 @@ FirmwareWatch::FirmwareWatch(Cluster& cluster, const std::set<std::uint32_t>& ho
 void FirmwareWatch::add_line(std::uint32_t host, const hca::embedded::UartLine& line) {
     constexpr std::uint64_t kMostLines = 10'000;
     if (m_report.uart_lines++ < kMostLines) {
-        m_report.uart.push_back({host, line});
+        m_report.uart.push_back({host, line.time, line.text});
     }
     if (m_live_uart) {
         m_live_uart(fmt::format("host{}: {}\n", host, line.text));
@@ -96,7 +76,7 @@ FirmwareReport FirmwareWatch::finish(bool succeeded) {
         }
     }
     std::ranges::stable_sort(m_report.uart, {},
-                             [](const FirmwareReport::Line& entry) { return entry.line.time; });
+                             [](const FirmwareReport::Line& entry) { return entry.time; });
     if (m_server) {
         m_server->on_end(succeeded);
     }

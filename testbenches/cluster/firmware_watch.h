@@ -1,28 +1,11 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "models/cpu/gdb/server.h"
 #include "models/hca/embedded/controller.h"
 #include "testbenches/cluster.h"
+#include "testbenches/results/firmware_report.h"
 
 namespace hcasim::bench {
-
-struct FirmwareReport {
-    struct Line {
-        std::uint32_t host = 0;
-        hca::embedded::UartLine line;
-    };
-
-    std::uint64_t instructions = 0;
-    std::uint64_t cycles = 0;
-    std::vector<Line> uart;
-    /// Those after the first many are only counted.
-    std::uint64_t uart_lines = 0;
-    std::map<std::string, std::uint64_t> cycles_by_function;
-};
-
-nlohmann::ordered_json to_json(const FirmwareReport& report);
 
 /// Watches a cluster's embedded cores: their UARTs, their registers, and one of them for GDB.
 class FirmwareWatch : Pinned {

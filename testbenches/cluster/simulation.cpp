@@ -9,7 +9,12 @@
 
 #include "fabric/checks/symptoms.h"
 #include "fabric/network/blockages.h"
+#include "testbenches/cluster/firmware_watch.h"
+#include "testbenches/cluster/synchroniser.h"
+#include "testbenches/cluster/watchers.h"
+#include "testbenches/results/report/recorder.h"
 #include "testbenches/results/slowdown.h"
+#include "testbenches/workloads/background.h"
 
 namespace hcasim::bench {
 namespace {
@@ -38,28 +43,41 @@ Time critical_computation(const Result& result) {
 }  // namespace
 
 Simulation::Simulation(const Config& config, Workload& workload,
-                       std::vector<fabric::Finding> warnings, const Part* part)
+                       std::vector<fabric::Finding> warnings, const MpiRank* mpi_rank)
     : m_workload(workload),
       m_config(config),
       m_cluster(config, config.background.hosts_beside(workload.hosts()), {},
-                part != nullptr ? &part->division : nullptr),
+                mpi_rank != nullptr ? &mpi_rank->partitioning : nullptr),
       m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)),
       m_result{.warnings = std::move(warnings)} {
-    workload.join(m_cluster, m_config, part != nullptr);
-    if (part != nullptr) {
-        m_teamwork.emplace(part->team, part->division, m_cluster, workload);
+    workload.join(m_cluster, m_config, mpi_rank != nullptr);
+    if (mpi_rank != nullptr) {
+        m_synchroniser = std::make_unique<Synchroniser>(mpi_rank->world, mpi_rank->partitioning,
+                                                        m_cluster, workload);
     }
     if (!m_cluster.firmware_hosts().empty()) {
-        m_firmware.emplace(m_cluster, m_cluster.firmware_hosts());
+        m_firmware = std::make_unique<FirmwareWatch>(m_cluster, m_cluster.firmware_hosts());
     }
     if (config.check_protocol) {
-        m_protocol_watch.emplace(m_cluster, workload.hosts());
+        m_protocol_watch = std::make_unique<ProtocolWatch>(m_cluster, workload.hosts());
     }
 }
 
-void Simulation::capture_to(PortCapture::Sink sink) {
-    m_capture.emplace(m_cluster, m_config, find_port(m_config, m_workload.hosts()),
-                      std::move(sink));
+Simulation::~Simulation() = default;
+
+template <class Value>
+std::vector<Value> Simulation::from_all(const Value& own) const {
+    return m_synchroniser ? m_synchroniser->world().gather_values(own) : std::vector<Value>{own};
+}
+
+const Recorder& Simulation::record(bool everything) {
+    m_recorder = std::make_unique<Recorder>(m_cluster, m_workload, everything);
+    return *m_recorder;
+}
+
+void Simulation::capture_to(std::function<void(wire::OctetSpan)> sink) {
+    m_capture = std::make_unique<PortCapture>(
+        m_cluster, m_config, find_port(m_config, m_workload.hosts()), std::move(sink));
 }
 
 Result Simulation::run(const RunHooks& hooks) {
@@ -75,8 +93,8 @@ Result Simulation::run(const RunHooks& hooks) {
         }
     }
     m_workload.end();
-    if (m_teamwork) {
-        m_teamwork->merge();
+    if (m_synchroniser) {
+        m_synchroniser->merge();
     }
     if (m_result.interrupted) {
         m_result.status = RunStatus::failed;
@@ -140,7 +158,7 @@ void Simulation::report_cost() {
         m_result.cost.peak_rss_mib += cost.peak_rss_mib;
         m_result.cost.events_in_windows += cost.events_in_windows;
     }
-    const std::uint64_t housekeeping = m_teamwork ? m_teamwork->own_entries() : m_looks;
+    const std::uint64_t housekeeping = m_synchroniser ? m_synchroniser->own_entries() : m_looks;
     for (const std::uint64_t events : from_all(m_cluster.calendar().executed() - housekeeping)) {
         m_result.events += events;
     }
@@ -150,13 +168,13 @@ void Simulation::report_cost() {
 /// at one instant.
 bool Simulation::is_joined_only_by_cables() const {
     const std::vector<traces::Job*> jobs = m_workload.jobs();
-    // Firings are counted in order of time, which a team sees to by itself.
+    // Firings are counted in order of time, which MPI ranks see to by themselves.
     const bool counts_firings =
-        !m_teamwork && std::ranges::any_of(jobs, [](const traces::Job* job) {
+        !m_synchroniser && std::ranges::any_of(jobs, [](const traces::Job* job) {
             return !job->graph.triggers.empty();
         });
     return !jobs.empty() && !counts_firings && !m_recorder &&
-           !Division::obstacle(m_config, m_cluster.plan());
+           !Partitioning::obstacle(m_config, m_cluster.plan());
 }
 
 void Simulation::look_ahead(bool cables_are_idle) {
@@ -167,8 +185,8 @@ void Simulation::look_ahead(bool cables_are_idle) {
     constexpr Time kLongQuantum = Time::us(4);
     m_cluster.kernel().set_quantum(kLongQuantum);
     m_cluster.calendar().set_lookahead(cables_are_idle ? kLongQuantum : m_cluster.least_latency());
-    if (m_teamwork) {
-        m_teamwork->set_least_lookahead(cables_are_idle ? kLongQuantum : Time{});
+    if (m_synchroniser) {
+        m_synchroniser->set_least_lookahead(cables_are_idle ? kLongQuantum : Time{});
     }
 }
 
@@ -184,7 +202,8 @@ void Simulation::execute() {
     m_workload.set_up(m_config, std::span(drivers).first(m_workload.hosts()));
     run_phase([this] { return m_workload.is_set_up(); });
     if (!m_config.background.pairs.empty() && !m_result.interrupted) {
-        m_background.emplace(m_config.background, m_config.tcp, drivers, m_workload.hosts());
+        m_background = std::make_unique<Background>(m_config.background, m_config.tcp, drivers,
+                                                    m_workload.hosts());
         m_background->set_up();
         run_phase([this] { return m_background->is_set_up(); });
     }
@@ -229,27 +248,27 @@ void Simulation::execute() {
 void Simulation::run_workload() {
     Calendar& calendar = m_cluster.calendar();
     std::optional<Time> look = calendar.now() + m_config.effective_stall_timeout();
-    if (!m_teamwork) {
+    if (!m_synchroniser) {
         calendar.schedule(*look, m_watchdog);
         run_phase([this] { return m_workload.finished(); });
         m_has_drained = calendar.empty();
         return;
     }
     while (look && !m_result.interrupted) {
-        m_has_drained = !m_teamwork->run_until(*look, m_result.interrupted);
-        m_teamwork->align(m_result.interrupted ? Time{} : *look);
+        m_has_drained = !m_synchroniser->run_until(*look, m_result.interrupted);
+        m_synchroniser->align(m_result.interrupted ? Time{} : *look);
         look = next_look(m_has_drained);
     }
-    m_teamwork->merge();
+    m_synchroniser->merge();
 }
 
 /// Until nothing is left to do, or only firmware that polls or ticks.
 void Simulation::run_phase(std::function<bool()> is_done) {
     m_phase_is_done = std::move(is_done);
     m_phase_done_at.reset();
-    if (m_teamwork) {
-        m_teamwork->run_until(Time::never(), m_result.interrupted);
-        m_teamwork->align();
+    if (m_synchroniser) {
+        m_synchroniser->run_until(Time::never(), m_result.interrupted);
+        m_synchroniser->align();
     } else {
         m_cluster.kernel().run();
     }

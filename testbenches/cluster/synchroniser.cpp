@@ -5,74 +5,77 @@
 namespace hcasim::bench {
 namespace {
 
-/// In a parcel, in place of a crossing's number.
-constexpr std::uint32_t kNoticeFollows = ~0U;
+/// In a buffer, in place of a remote link's number.
+constexpr std::uint32_t kEventFollows = ~0U;
 constexpr std::uint32_t kStandingFollows = ~0U - 1;
 
 }  // namespace
 
-Teamwork::Teamwork(const Team& team, const Division& division, Cluster& cluster, Workload& workload)
-    : m_team(team),
-      m_division(division),
+Synchroniser::Synchroniser(const MpiWorld& world, const Partitioning& partitioning,
+                           Cluster& cluster, Workload& workload)
+    : m_world(world),
+      m_partitioning(partitioning),
       m_cluster(cluster),
       m_workload(workload),
-      m_outgoing(team.size()),
-      m_incoming(team.size()) {
+      m_outgoing(world.size()),
+      m_incoming(world.size()) {
     fabric::Network& network = cluster.fabric().network();
     for (const fabric::Cable& cable : cluster.plan().topology.cables) {
         if (!cable.joins_switches() ||
-            division.switches[cable.first.node] == division.switches[cable.second.node]) {
+            partitioning.switches[cable.first.node] == partitioning.switches[cable.second.node]) {
             continue;
         }
         for (const auto& [from, to] :
              {std::pair(cable.first, cable.second), std::pair(cable.second, cable.first)}) {
             link::Port& sender = *network.port_at(from);
-            sender.cut(m_crossings.emplace_back(m_crossings.size(), sender,
-                                                m_outgoing[division.switches[to.node]],
-                                                m_earliest_sent, network.pool()));
+            sender.cut(m_remote_links.emplace_back(m_remote_links.size(), sender,
+                                                   m_outgoing[partitioning.switches[to.node]],
+                                                   m_earliest_sent, network.pool()));
         }
     }
 }
 
-/// Gives how the whole team stands.
-Teamwork::Standing Teamwork::swap(Standing own) {
-    using traces::Notice;
+/// Gives how all the MPI ranks stand, taken together.
+Synchroniser::Standing Synchroniser::swap(Standing own) {
+    using traces::RemoteEvent;
     own.next =
         std::min(m_cluster.calendar().next_time(), std::exchange(m_earliest_sent, Time::never()));
-    for (const Notice& notice : m_workload.take_notices()) {
-        if (notice.kind == Notice::Kind::trigger) {
-            own.next = std::min(own.next, notice.time);
+    for (const RemoteEvent& event : m_workload.take_remote_events()) {
+        if (event.kind == RemoteEvent::Kind::trigger) {
+            own.next = std::min(own.next, event.time);
         }
-        for (std::uint32_t process = 0; process < m_team.size(); ++process) {
+        for (std::uint32_t process = 0; process < m_world.size(); ++process) {
             // A trigger's firings are counted in order of time, so its own process waits too.
-            const bool is_for_all = process != m_team.own() || notice.kind == Notice::Kind::trigger;
-            if (notice.host == Notice::kEveryHost ? is_for_all
-                                                  : m_division.hosts[notice.host] == process) {
-                m_outgoing[process].put(kNoticeFollows, notice);
+            const bool is_for_all =
+                process != m_world.own() || event.kind == RemoteEvent::Kind::trigger;
+            if (event.host == RemoteEvent::kEveryHost
+                    ? is_for_all
+                    : m_partitioning.hosts[event.host] == process) {
+                m_outgoing[process].put(kEventFollows, event);
             }
         }
     }
-    for (Parcel& parcel : m_outgoing) {
-        parcel.put(kStandingFollows, own);
+    for (MessageBuffer& buffer : m_outgoing) {
+        buffer.put(kStandingFollows, own);
     }
-    m_team.exchange(m_outgoing, m_incoming);
+    m_world.exchange(m_outgoing, m_incoming);
 
     Standing all;
-    std::vector<Notice> notices;
-    for (Parcel& parcel : m_incoming) {
-        for (std::uint32_t what = 0; (what = parcel.next<std::uint32_t>()) != kStandingFollows;) {
-            what == kNoticeFollows ? notices.push_back(parcel.next<Notice>())
-                                   : m_crossings[what].unpack(parcel);
+    std::vector<RemoteEvent> events;
+    for (MessageBuffer& buffer : m_incoming) {
+        for (std::uint32_t what = 0; (what = buffer.next<std::uint32_t>()) != kStandingFollows;) {
+            what == kEventFollows ? events.push_back(buffer.next<RemoteEvent>())
+                                  : m_remote_links[what].unpack(buffer);
         }
-        const auto theirs = parcel.next<Standing>();
+        const auto theirs = buffer.next<Standing>();
         all = {std::min(all.next, theirs.next), all.is_interrupted || theirs.is_interrupted,
                std::min(all.failed_at, theirs.failed_at)};
     }
-    m_workload.hear(notices);
+    m_workload.hear(events);
     return all;
 }
 
-bool Teamwork::run_until(Time limit, bool& is_interrupted) {
+bool Synchroniser::run_until(Time limit, bool& is_interrupted) {
     Standing own;
     std::string failure;
     while (true) {
@@ -80,7 +83,7 @@ bool Teamwork::run_until(Time limit, bool& is_interrupted) {
         const Standing all = swap(own);
         if (all.failed_at != Time::never()) {
             const std::vector<std::string> causes =
-                m_team.gather_values(own.failed_at == all.failed_at ? failure : "");
+                m_world.gather_values(own.failed_at == all.failed_at ? failure : "");
             align();
             throw SimulationError(*std::ranges::find_if_not(causes, &std::string::empty));
         }
@@ -89,7 +92,7 @@ bool Teamwork::run_until(Time limit, bool& is_interrupted) {
             return all.next != Time::never();
         }
         try {
-            const Time lookahead = std::max(m_division.lookahead, m_least_lookahead);
+            const Time lookahead = std::max(m_partitioning.lookahead, m_least_lookahead);
             m_cluster.kernel().run_entries_until(
                 std::min(limit, all.next + lookahead - Time::ps(1)));
         } catch (const SimulationError& error) {
@@ -99,27 +102,27 @@ bool Teamwork::run_until(Time limit, bool& is_interrupted) {
     }
 }
 
-void Teamwork::align(Time least) {
+void Synchroniser::align(Time least) {
     Calendar& calendar = m_cluster.calendar();
-    const Time latest = std::max(least, std::ranges::max(m_team.gather_values(calendar.now())));
+    const Time latest = std::max(least, std::ranges::max(m_world.gather_values(calendar.now())));
     if (latest < calendar.next_time()) {
         m_cluster.kernel().run_until(latest);
         ++m_own_entries;
     }
 }
 
-void Teamwork::merge() {
+void Synchroniser::merge() {
     if (std::exchange(m_has_merged, true)) {
         return;
     }
     fabric::Network& network = m_cluster.fabric().network();
-    Parcel own;
+    MessageBuffer own;
     own.put(m_cluster.counters(), m_cluster.packets_in_flight());
     m_workload.pack(own);
     network.pack_findings(own);
-    std::vector<Parcel> all = m_team.gather(own);
+    std::vector<MessageBuffer> all = m_world.gather(own);
     for (std::uint32_t process = 0; process < all.size(); ++process) {
-        if (process != m_team.own()) {
+        if (process != m_world.own()) {
             auto counters = all[process].next<ClusterCounters>();
             // Those come with each switch.
             counters.fabric.switches = {};

@@ -6,13 +6,14 @@
 
 namespace hcasim::bench {
 
-/// Keeps a team's calendars in step. All run a window as long as the lookahead, from the earliest
-/// entry that any has, and then swap what has crossed between them.
-class Teamwork : Pinned {
+/// Keeps the MPI ranks' calendars in step. All run a window as long as the lookahead, from the
+/// earliest entry that any has, and then swap what has crossed between them.
+class Synchroniser : Pinned {
 public:
-    Teamwork(const Team& team, const Division& division, Cluster& cluster, Workload& workload);
+    Synchroniser(const MpiWorld& world, const Partitioning& partitioning, Cluster& cluster,
+                 Workload& workload);
 
-    const Team& team() const { return m_team; }
+    const MpiWorld& world() const { return m_world; }
 
     /// Gives whether anything is left beyond the limit. `is_interrupted` is asked after each
     /// window, and stops them all. So does a SimulationError, which all throw.
@@ -37,14 +38,14 @@ private:
 
     Standing swap(Standing own);
 
-    const Team& m_team;
-    const Division& m_division;
+    const MpiWorld& m_world;
+    const Partitioning& m_partitioning;
     Cluster& m_cluster;
     Workload& m_workload;
     std::uint64_t m_own_entries = 0;
-    std::deque<Crossing> m_crossings;
-    std::vector<Parcel> m_outgoing;
-    std::vector<Parcel> m_incoming;
+    std::deque<RemoteLink> m_remote_links;
+    std::vector<MessageBuffer> m_outgoing;
+    std::vector<MessageBuffer> m_incoming;
     Time m_earliest_sent = Time::never();
     Time m_least_lookahead;
     bool m_has_merged = false;

@@ -18,13 +18,13 @@ constexpr std::array kSizeVariables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
 
 }  // namespace
 
-void Team::forget_launcher() {
+void MpiWorld::forget_launcher() {
     for (const char* name : kSizeVariables) {
         unsetenv(name);
     }
 }
 
-bool Team::is_launched() {
+bool MpiWorld::is_launched() {
     for (const char* name : kSizeVariables) {
         if (const char* size = std::getenv(name)) {
             return std::strtol(size, nullptr, 10) > 1;
@@ -35,7 +35,7 @@ bool Team::is_launched() {
 
 #if HCASIM_MPI
 
-Team::Team() {
+MpiWorld::MpiWorld() {
     int size = 1;
     int own = 0;
     // Open MPI would spend a fifth of a second on networks that one machine has no use for.
@@ -51,15 +51,16 @@ Team::Team() {
     m_own = static_cast<std::uint32_t>(own);
 }
 
-Team::~Team() {
+MpiWorld::~MpiWorld() {
     MPI_Finalize();
 }
 
-void Team::exchange(std::span<Parcel> outgoing, std::span<Parcel> incoming) const {
+void MpiWorld::exchange(std::span<MessageBuffer> outgoing,
+                        std::span<MessageBuffer> incoming) const {
     std::vector<MPI_Request> sends(m_size);
     for (std::uint32_t peer = 0; peer < m_size; ++peer) {
         const std::string& bytes = outgoing[peer].bytes();
-        invariant(bytes.size() < 1U << 31, "a parcel fits one message");
+        invariant(bytes.size() < 1U << 31, "a buffer fits one message");
         MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, static_cast<int>(peer), 0,
                   MPI_COMM_WORLD, &sends[peer]);
     }
@@ -74,21 +75,22 @@ void Team::exchange(std::span<Parcel> outgoing, std::span<Parcel> incoming) cons
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     MPI_Waitall(static_cast<int>(m_size), sends.data(), MPI_STATUSES_IGNORE);
-    for (Parcel& sent : outgoing) {
+    for (MessageBuffer& sent : outgoing) {
         sent.clear();
     }
 }
 
 #else
 
-Team::Team() {
+MpiWorld::MpiWorld() {
     throw InputError(
         "this hcasim was built without MPI (libopenmpi-dev), so run it without mpirun");
 }
 
-Team::~Team() = default;
+MpiWorld::~MpiWorld() = default;
 
-void Team::exchange(std::span<Parcel> outgoing, std::span<Parcel> incoming) const {
+void MpiWorld::exchange(std::span<MessageBuffer> outgoing,
+                        std::span<MessageBuffer> incoming) const {
     incoming.front() = std::exchange(outgoing.front(), {});
 }
 

@@ -8,7 +8,7 @@
 namespace hcasim::bench {
 
 /// The processes that mpirun has started. Each of them must make the same calls in the same order.
-class Team : Pinned {
+class MpiWorld : Pinned {
 public:
     /// Whether a launcher has started this process with others.
     static bool is_launched();
@@ -16,29 +16,29 @@ public:
     static void forget_launcher();
 
     /// Throws InputError in a build without MPI.
-    Team();
-    ~Team();
+    MpiWorld();
+    ~MpiWorld();
 
     std::uint32_t size() const { return m_size; }
     std::uint32_t own() const { return m_own; }
 
-    /// Sends each process its parcel, empties those, and fills `incoming` with one from each.
-    void exchange(std::span<Parcel> outgoing, std::span<Parcel> incoming) const;
+    /// Sends each process its buffer, empties those, and fills `incoming` with one from each.
+    void exchange(std::span<MessageBuffer> outgoing, std::span<MessageBuffer> incoming) const;
 
     /// By process.
-    std::vector<Parcel> gather(const Parcel& own) const {
-        std::vector<Parcel> outgoing(m_size, own);
-        std::vector<Parcel> incoming(m_size);
+    std::vector<MessageBuffer> gather(const MessageBuffer& own) const {
+        std::vector<MessageBuffer> outgoing(m_size, own);
+        std::vector<MessageBuffer> incoming(m_size);
         exchange(outgoing, incoming);
         return incoming;
     }
 
     template <class Value>
     std::vector<Value> gather_values(const Value& own) const {
-        Parcel parcel;
-        parcel.put(own);
+        MessageBuffer buffer;
+        buffer.put(own);
         std::vector<Value> all;
-        for (Parcel& theirs : gather(parcel)) {
+        for (MessageBuffer& theirs : gather(buffer)) {
             all.push_back(theirs.next<Value>());
         }
         return all;

@@ -10,9 +10,9 @@ using fabric::kNone;
 /// Hosts stay with their leaf, and with those of their server and PCIe switch. Each such set goes
 /// whole to a process, in order.
 void divide_hosts(const Config& config, const fabric::Plan& plan, std::uint32_t processes,
-                  Division& division) {
-    const std::size_t hosts = division.hosts.size();
-    boost::disjoint_sets_with_storage<> sets(hosts + division.switches.size());
+                  Partitioning& partitioning) {
+    const std::size_t hosts = partitioning.hosts.size();
+    boost::disjoint_sets_with_storage<> sets(hosts + partitioning.switches.size());
     for (std::size_t host = 0; host < hosts; ++host) {
         const fabric::CableEnd peer = plan.peer_of_host(static_cast<std::uint32_t>(host));
         sets.union_set(host, peer.is_switch() ? hosts + peer.node
@@ -31,11 +31,11 @@ void divide_hosts(const Config& config, const fabric::Plan& plan, std::uint32_t 
         if (owners.emplace(set, placed * processes / hosts).second) {
             placed += sizes[set];
         }
-        division.hosts[host] = owners[set];
+        partitioning.hosts[host] = owners[set];
     }
-    for (std::size_t node = 0; node < division.switches.size(); ++node) {
+    for (std::size_t node = 0; node < partitioning.switches.size(); ++node) {
         const auto owner = owners.find(sets.find_set(hosts + node));
-        division.switches[node] = owner == owners.end() ? kNone : owner->second;
+        partitioning.switches[node] = owner == owners.end() ? kNone : owner->second;
     }
 }
 
@@ -63,8 +63,8 @@ void divide_switches(const fabric::Plan& plan, std::uint32_t processes,
 
 }  // namespace
 
-Division::Division(const Config& config, std::uint32_t host_count, std::uint32_t processes,
-                   std::uint32_t own_process)
+Partitioning::Partitioning(const Config& config, std::uint32_t host_count, std::uint32_t processes,
+                           std::uint32_t own_process)
     : own(own_process), hosts(host_count), lookahead(config.trigger_delay()) {
     const fabric::Plan plan = config.plan();
     switches.resize(plan.topology.switch_count());
@@ -78,7 +78,7 @@ Division::Division(const Config& config, std::uint32_t host_count, std::uint32_t
     }
 }
 
-std::optional<std::string> Division::obstacle(const Config& config, const fabric::Plan& plan) {
+std::optional<std::string> Partitioning::obstacle(const Config& config, const fabric::Plan& plan) {
     bool has_watchdog = false;
     for (std::uint32_t node = 0; node < plan.topology.switch_count(); ++node) {
         has_watchdog = has_watchdog || plan.settings_of(node).watchdog.detection != Time{};

@@ -6,10 +6,10 @@ namespace hcasim::bench {
 
 /// Which process of a parallel run has which hosts and switches. Only cables between switches are
 /// cut, and no server is.
-struct Division {
+struct Partitioning {
     /// `config` has been fitted to its fabric.
-    Division(const Config& config, std::uint32_t host_count, std::uint32_t processes,
-             std::uint32_t own_process);
+    Partitioning(const Config& config, std::uint32_t host_count, std::uint32_t processes,
+                 std::uint32_t own_process);
 
     /// The setting that needs the whole cluster in one process, if there is one.
     static std::optional<std::string> obstacle(const Config& config, const fabric::Plan& plan);

@@ -11,9 +11,11 @@
 #include "host_if/payload.h"
 #include "host_if/tcp/counters.h"
 #include "models/base/histogram.h"
-#include "testbenches/cluster.h"
-#include "testbenches/cluster/firmware_watch.h"
+#include "rtl_bridge/report.h"
+#include "testbenches/config/config.h"
+#include "testbenches/results/cluster_counters.h"
 #include "testbenches/results/explanation.h"
+#include "testbenches/results/firmware_report.h"
 #include "testbenches/results/job_result.h"
 #include "testbenches/results/script_record.h"
 

@@ -78,34 +78,34 @@ void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> 
         config.player, config.policy,       config.payload, config.trigger_delay(),
         config.tcp,    config.hca.link.mtu, m_least_latency};
     const traces::Scene scene{*m_clock, *m_scale_up, m_fast ? &*m_fast : nullptr,
-                              m_is_divided ? &m_notices : nullptr};
+                              m_is_divided ? &m_remote_events : nullptr};
     for (const auto& job : m_jobs) {
         m_players.emplace_back(*job, settings, drivers, scene).set_up();
     }
 }
 
-void TraceWorkload::hear(std::span<traces::Notice> notices) {
+void TraceWorkload::hear(std::span<traces::RemoteEvent> events) {
     // Triggers fire in the order of one process's calendar. The rest keep the order of their own.
-    std::ranges::stable_sort(notices, {}, [](const traces::Notice& notice) {
-        return notice.kind == traces::Notice::Kind::trigger ? std::pair(notice.time, notice.rank)
-                                                            : std::pair(Time{}, 0U);
+    std::ranges::stable_sort(events, {}, [](const traces::RemoteEvent& event) {
+        return event.kind == traces::RemoteEvent::Kind::trigger ? std::pair(event.time, event.rank)
+                                                                : std::pair(Time{}, 0U);
     });
-    for (const traces::Notice& notice : notices) {
-        m_players[notice.job].hear(notice);
+    for (const traces::RemoteEvent& event : events) {
+        m_players[event.job].hear(event);
     }
 }
 
-void TraceWorkload::pack(Parcel& parcel) const {
-    parcel.put(m_scale_up->bytes());
+void TraceWorkload::pack(MessageBuffer& buffer) const {
+    buffer.put(m_scale_up->bytes());
     for (const traces::Player& player : m_players) {
-        player.pack(parcel);
+        player.pack(buffer);
     }
 }
 
-void TraceWorkload::merge(Parcel& parcel) {
-    m_scale_up_bytes_elsewhere += parcel.next<std::uint64_t>();
+void TraceWorkload::merge(MessageBuffer& buffer) {
+    m_scale_up_bytes_elsewhere += buffer.next<std::uint64_t>();
     for (traces::Player& player : m_players) {
-        player.merge(parcel);
+        player.merge(buffer);
     }
 }
 

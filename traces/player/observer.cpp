@@ -5,8 +5,8 @@ namespace hcasim::traces {
 Observer::SharedMeeting Observer::on_send(std::uint32_t source, std::uint32_t destination,
                                           std::uint32_t tag, Time now, const Cause& cause) {
     if (!is_here(destination)) {
-        m_notices->push_back({Notice::Kind::send, m_job.whereabouts.hosts[destination],
-                              m_job.number, source, destination, tag, now, *cause});
+        m_remote_events->push_back({RemoteEvent::Kind::send, m_job.whereabouts.hosts[destination],
+                                    m_job.number, source, destination, tag, now, *cause});
     }
     SharedMeeting meeting = std::make_shared<Meeting>();
     join(*meeting, source, now, cause);
@@ -31,21 +31,21 @@ Observer::SharedMeeting Observer::join_oldest(const Route& route, Time now, cons
 Observer::SharedMeeting Observer::on_match(std::uint32_t source, std::uint32_t destination,
                                            std::uint32_t tag, Time now, const Cause& cause) {
     if (!is_here(source)) {
-        m_notices->push_back({Notice::Kind::match, m_job.whereabouts.hosts[source], m_job.number,
-                              source, destination, tag, now, *cause});
+        m_remote_events->push_back({RemoteEvent::Kind::match, m_job.whereabouts.hosts[source],
+                                    m_job.number, source, destination, tag, now, *cause});
     }
     return join_oldest({source, destination, tag}, now, cause);
 }
 
 Observer::SharedMeeting Observer::on_collective_start(std::uint32_t rank, std::uint32_t index,
                                                       Time now, const Cause& cause) {
-    if (m_notices != nullptr && is_here(rank)) {
-        m_notices->push_back({.kind = Notice::Kind::collective_start,
-                              .job = m_job.number,
-                              .rank = rank,
-                              .index = index,
-                              .time = now,
-                              .path = *cause});
+    if (m_remote_events != nullptr && is_here(rank)) {
+        m_remote_events->push_back({.kind = RemoteEvent::Kind::collective_start,
+                                    .job = m_job.number,
+                                    .rank = rank,
+                                    .index = index,
+                                    .time = now,
+                                    .path = *cause});
     }
     const Operation& operation = m_job.graph.program_of(rank).operations()[index];
     SharedMeeting& meeting =
@@ -58,12 +58,12 @@ Observer::SharedMeeting Observer::on_collective_start(std::uint32_t rank, std::u
 }
 
 void Observer::on_collective_end(std::uint32_t rank, std::uint32_t index, Time now) {
-    if (m_notices != nullptr && is_here(rank)) {
-        m_notices->push_back({.kind = Notice::Kind::collective_end,
-                              .job = m_job.number,
-                              .rank = rank,
-                              .index = index,
-                              .time = now});
+    if (m_remote_events != nullptr && is_here(rank)) {
+        m_remote_events->push_back({.kind = RemoteEvent::Kind::collective_end,
+                                    .job = m_job.number,
+                                    .rank = rank,
+                                    .index = index,
+                                    .time = now});
     }
     const Operation& operation = m_job.graph.program_of(rank).operations()[index];
     const Communicator& members = m_job.scheduler.members(operation, rank);
@@ -80,16 +80,16 @@ void Observer::on_collective_end(std::uint32_t rank, std::uint32_t index, Time n
     }
 }
 
-void Observer::hear(const Notice& notice) {
-    const Cause cause = std::make_shared<Path>(notice.path);
-    if (notice.kind == Notice::Kind::send) {
-        on_send(notice.rank, notice.receiver, notice.index, notice.time, cause);
-    } else if (notice.kind == Notice::Kind::match) {
-        join_oldest({notice.rank, notice.receiver, notice.index}, notice.time, cause);
-    } else if (notice.kind == Notice::Kind::collective_start) {
-        on_collective_start(notice.rank, notice.index, notice.time, cause);
+void Observer::hear(const RemoteEvent& event) {
+    const Cause cause = std::make_shared<Path>(event.path);
+    if (event.kind == RemoteEvent::Kind::send) {
+        on_send(event.rank, event.receiver, event.index, event.time, cause);
+    } else if (event.kind == RemoteEvent::Kind::match) {
+        join_oldest({event.rank, event.receiver, event.index}, event.time, cause);
+    } else if (event.kind == RemoteEvent::Kind::collective_start) {
+        on_collective_start(event.rank, event.index, event.time, cause);
     } else {
-        on_collective_end(notice.rank, notice.index, notice.time);
+        on_collective_end(event.rank, event.index, event.time);
     }
 }
 

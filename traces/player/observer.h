@@ -25,8 +25,8 @@ public:
     using Key = std::tuple<std::uint32_t, Collective, Algorithm>;
     using SharedMeeting = std::shared_ptr<Meeting>;
 
-    /// `notices` is null in a run of one process.
-    Observer(Job& job, std::vector<Notice>* notices) : m_job(job), m_notices(notices) {}
+    /// `events` is null in a run of one process.
+    Observer(Job& job, std::vector<RemoteEvent>* events) : m_job(job), m_remote_events(events) {}
 
     SharedMeeting on_send(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
                           Time now, const Cause& cause);
@@ -37,7 +37,7 @@ public:
                                       const Cause& cause);
     void on_collective_end(std::uint32_t rank, std::uint32_t index, Time now);
     /// Of any kind but a trigger.
-    void hear(const Notice& notice);
+    void hear(const RemoteEvent& event);
 
     const std::map<Key, CollectiveTotals>& collectives() const { return m_totals; }
 
@@ -55,7 +55,7 @@ private:
     SharedMeeting join_oldest(const Route& route, Time now, const Cause& cause);
 
     Job& m_job;
-    std::vector<Notice>* m_notices;
+    std::vector<RemoteEvent>* m_remote_events;
     std::map<Route, Ring<SharedMeeting>> m_unmatched;
     std::map<std::pair<const Communicator*, std::uint32_t>, Instance> m_instances;
     std::map<Key, CollectiveTotals> m_totals;

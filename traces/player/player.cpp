@@ -4,7 +4,7 @@ namespace hcasim::traces {
 
 Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver* const> drivers,
                const Scene& scene)
-    : m_playback{scene, job.graph, settings, job.scheduler, job.whereabouts, {job, scene.notices}},
+    : m_playback{scene, job.graph, settings, job.scheduler, job.whereabouts, {job, scene.events}},
       m_number(job.number),
       m_plan(std::move(job.connections)),
       m_firings(job.graph.triggers.size()) {
@@ -101,12 +101,12 @@ void Player::start() {
 
 void Player::fire(std::uint32_t rank, std::uint32_t trigger) {
     const Time when = m_playback.scene.clock.now() + m_playback.settings.trigger_delay;
-    if (std::vector<Notice>* notices = m_playback.scene.notices) {
-        notices->push_back({.kind = Notice::Kind::trigger,
-                            .job = m_number,
-                            .rank = rank,
-                            .index = trigger,
-                            .time = when});
+    if (std::vector<RemoteEvent>* events = m_playback.scene.events) {
+        events->push_back({.kind = RemoteEvent::Kind::trigger,
+                           .job = m_number,
+                           .rank = rank,
+                           .index = trigger,
+                           .time = when});
     } else {
         release(trigger, when);
     }
@@ -162,23 +162,23 @@ std::vector<RankSummary> Player::summaries() const {
     return all;
 }
 
-void Player::hear(const Notice& notice) {
-    if (notice.kind == Notice::Kind::trigger) {
-        release(notice.index, notice.time);
+void Player::hear(const RemoteEvent& event) {
+    if (event.kind == RemoteEvent::Kind::trigger) {
+        release(event.index, event.time);
     } else {
-        m_playback.observer.hear(notice);
+        m_playback.observer.hear(event);
     }
 }
 
-void Player::pack(Parcel& parcel) const {
-    parcel.put(summaries());
-    m_playback.tally.pack(parcel);
+void Player::pack(MessageBuffer& buffer) const {
+    buffer.put(summaries());
+    m_playback.tally.pack(buffer);
 }
 
-void Player::merge(Parcel& parcel) {
-    const auto theirs = parcel.next<std::vector<RankSummary>>();
+void Player::merge(MessageBuffer& buffer) {
+    const auto theirs = buffer.next<std::vector<RankSummary>>();
     m_elsewhere.insert(m_elsewhere.end(), theirs.begin(), theirs.end());
-    m_playback.tally.merge(parcel);
+    m_playback.tally.merge(buffer);
 }
 
 }  // namespace hcasim::traces

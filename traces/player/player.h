@@ -33,9 +33,9 @@ public:
     std::vector<RankSummary> summaries() const;
 
     // For parallel runs.
-    void hear(const Notice& notice);
-    void pack(Parcel& parcel) const;
-    void merge(Parcel& parcel);
+    void hear(const RemoteEvent& event);
+    void pack(MessageBuffer& buffer) const;
+    void merge(MessageBuffer& buffer);
 
 private:
     void begin(const Rank& rank, host::Task<> task);

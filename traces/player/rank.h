@@ -17,7 +17,7 @@ struct Scene {
     /// Null without --fast.
     FastForward* fast = nullptr;
     /// Null in a run of one process.
-    std::vector<Notice>* notices = nullptr;
+    std::vector<RemoteEvent>* events = nullptr;
 };
 
 /// What a rank has done so far.

@@ -5,7 +5,7 @@
 namespace hcasim::traces {
 
 /// In a parallel run: what a rank does that other processes must know, outside the fabric.
-struct Notice {
+struct RemoteEvent {
     enum class Kind : std::uint8_t { send, match, collective_start, collective_end, trigger };
 
     static constexpr std::uint32_t kEveryHost = ~0U;
@@ -14,7 +14,7 @@ struct Notice {
     /// Whose process it is for.
     std::uint32_t host = kEveryHost;
     std::uint32_t job = 0;
-    /// The sender of a message, or else whoever gives notice.
+    /// The sender of a message, or else the rank that the event comes from.
     std::uint32_t rank = 0;
     std::uint32_t receiver = 0;
     /// A tag, an operation or a trigger.

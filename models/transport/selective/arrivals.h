@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/transport/selective/psn_window.h"
+#include "models/wire/headers.h"
 
 namespace hcasim::transport {
 

@@ -2,9 +2,15 @@
 
 #include <vector>
 
-#include "models/transport/attributes.h"
+#include "models/wire/psn.h"
 
 namespace hcasim::transport {
+
+using wire::Psn;
+
+/// The range of Attributes::selective_window.
+constexpr std::uint32_t kLeastSelectiveWindow = 1024;
+constexpr std::uint32_t kMostSelectiveWindow = 1 << 20;
 
 /// A flag for each PSN of a sliding window. Its owner clears those that the window leaves behind.
 /// It takes no memory until a flag is set, which under go-back-N none ever is.

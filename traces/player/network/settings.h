@@ -29,15 +29,15 @@ struct FlowTimes {
 
 /// What the ranks add to as they run.
 struct Tally {
-    void pack(Parcel& parcel) const {
-        parcel.put(messages, bytes, protocol_messages, results, flows);
-        latency.pack(parcel);
+    void pack(MessageBuffer& buffer) const {
+        buffer.put(messages, bytes, protocol_messages, results, flows);
+        latency.pack(buffer);
     }
 
     /// That of another process.
-    void merge(Parcel& parcel) {
+    void merge(MessageBuffer& buffer) {
         Tally other;
-        parcel.take(other.messages, other.bytes, other.protocol_messages, other.results,
+        buffer.take(other.messages, other.bytes, other.protocol_messages, other.results,
                     other.flows);
         messages += other.messages;
         bytes += other.bytes;
@@ -48,7 +48,7 @@ struct Tally {
             flows[flow] =
                 other.flows[flow].finish == Time::never() ? flows[flow] : other.flows[flow];
         }
-        latency.merge(Histogram::unpack(parcel));
+        latency.merge(Histogram::unpack(buffer));
     }
 
     std::uint64_t messages = 0;
