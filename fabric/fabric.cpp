@@ -59,7 +59,7 @@ void Fabric::apply(std::size_t index) {
 
 void Fabric::stall(const Change& change) const {
     if (link::Port* port = m_network.port_at(CableEnd::host(change.stalled))) {
-        port->set_stalled(!change.undoes);
+        port->set_stalled(m_damage.is_stalled(change.stalled));
     }
 }
 

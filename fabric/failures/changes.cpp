@@ -64,30 +64,41 @@ std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const T
     return changes;
 }
 
-Damage::Damage(const Topology& topology)
-    : m_topology(topology), m_cut(topology.cables.size()), m_dead(topology.switch_count()) {}
+void Damage::note(Causes& causes, std::uint32_t which, const Change& change) {
+    std::multiset<std::string>& rules = causes[which];
+    if (change.rule.action == EventRule::Action::up) {
+        rules.clear();
+    } else if (change.undoes) {
+        rules.extract(change.rule.text);
+    } else {
+        rules.insert(change.rule.text);
+    }
+    if (rules.empty()) {
+        causes.erase(which);
+    }
+}
 
 void Damage::apply(const Change& change) {
-    if (!change.alters_routes()) {
-        return;
-    }
-    if (change.node != kNone) {
-        m_dead[change.node] = change.takes_down();
-        return;
-    }
-    for (const std::uint32_t cable : change.cables) {
-        m_cut[cable] = change.takes_down();
+    if (change.stalled != kNone) {
+        note(m_stalled_hosts, change.stalled, change);
+    } else if (change.alters_routes() && change.node != kNone) {
+        note(m_dead_switches, change.node, change);
+    } else if (change.alters_routes()) {
+        for (const std::uint32_t cable : change.cables) {
+            note(m_cut_cables, cable, change);
+        }
     }
 }
 
 std::vector<bool> Damage::cables_up() const {
     const auto is_dead = [this](CableEnd end) {
-        return end.is_switch() && m_dead[end.node];
+        return end.is_switch() && m_dead_switches.contains(end.node);
     };
-    std::vector<bool> up(m_cut.size());
-    for (std::size_t index = 0; index < up.size(); ++index) {
+    std::vector<bool> up(m_topology.cables.size());
+    for (std::uint32_t index = 0; index < up.size(); ++index) {
         const Cable& cable = m_topology.cables[index];
-        up[index] = !m_cut[index] && !is_dead(cable.first) && !is_dead(cable.second);
+        up[index] =
+            !m_cut_cables.contains(index) && !is_dead(cable.first) && !is_dead(cable.second);
     }
     return up;
 }

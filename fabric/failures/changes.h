@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "fabric/failures/event_rule.h"
 #include "fabric/topology/topology.h"
 
@@ -31,16 +34,23 @@ std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const T
 /// Which cables and switches have failed. A cable works if it and both of its ends do.
 class Damage {
 public:
-    explicit Damage(const Topology& topology);
+    explicit Damage(const Topology& topology) : m_topology(topology) {}
 
     void apply(const Change& change);
     /// By cable.
     std::vector<bool> cables_up() const;
+    bool is_stalled(std::uint32_t host) const { return m_stalled_hosts.contains(host); }
 
 private:
     const Topology& m_topology;
-    std::vector<bool> m_cut;
-    std::vector<bool> m_dead;
+    /// The texts of the rules that hold something down. Each `until` ends only its own rule.
+    using Causes = std::map<std::uint32_t, std::multiset<std::string>>;
+
+    static void note(Causes& causes, std::uint32_t which, const Change& change);
+
+    Causes m_cut_cables;
+    Causes m_dead_switches;
+    Causes m_stalled_hosts;
 };
 
 }  // namespace hcasim::fabric

@@ -268,6 +268,16 @@ TEST(Dlrm, TheEmbeddingsExchangeRunsBesideTheBottomLayers) {
     EXPECT_NEAR(step_ns("MODEL", "20000000"), 1060e3, 30e3);
 }
 
+TEST(Failures, TheEndOfOneLeavesAnotherThatOverlapsIt) {
+    for (const char* fault : {"down", "stall"}) {
+        const Json run = json_of(fmt::format(
+            "traffic permutation --hosts 2 --size 2MB --net roce --set transport.timeout=8 "
+            "--event '{0} host1 at=10us until=5ms' --event '{0} host1 at=20us until=30us'",
+            fault));
+        EXPECT_GT(time_ns(run), 5e6) << fault;
+    }
+}
+
 TEST(Optics, TheDefaultCorrectionFollowsTheRate) {
     const std::string line = "perf write_bw --iters 100 --topology star:2 --event 'set host1 ber=";
     // RS(544,514) leaves fewer than one codeword in 1e30 at this rate, and FDR has no code.
