@@ -19,6 +19,9 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 endif()
 
+# So that a user can link the libraries into a shared object.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
 include(GNUInstallDirs)
 include(cmake/Optimise.cmake)
 include(cmake/Targets.cmake)

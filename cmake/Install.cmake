@@ -28,23 +28,25 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package}")
 install(FILES cmake/JoinVerilated.cmake cmake/Libraries.cmake cmake/Rtl.cmake
   DESTINATION "${data}/cmake")
 
-set(folders models)
+include("${CMAKE_CURRENT_LIST_DIR}/PublicHeaders.cmake")
+set(headers ${hcasim_model_headers})
 if(NOT HCASIM_MODEL_ONLY)
-  list(APPEND folders fabric host_if rtl_bridge testbenches traces)
+  list(APPEND headers ${hcasim_testbench_headers} ${hcasim_rtl_block_headers})
 endif()
-install(DIRECTORY ${folders} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/hcasim"
-  FILES_MATCHING PATTERN "*.h" PATTERN "*.def"
-  REGEX "/(cli|examples|fuzz|input|page|preload|profiles|replay|rtl|sweep|tests|validation)$" EXCLUDE
-  REGEX "/traces/recorder$" EXCLUDE)
+hcasim_with_includes(headers ${headers})
+foreach(header IN LISTS headers)
+  get_filename_component(folder "${header}" DIRECTORY)
+  install(FILES "${header}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/hcasim/${folder}")
+endforeach()
 
 # Examples keep their places in the tree, so the manual's paths hold in this folder too.
 foreach(folder examples rtl_bridge/replay rtl_bridge/rtl testbenches/script/examples traces/examples)
   install(DIRECTORY "${folder}/" DESTINATION "${data}/${folder}" PATTERN tests EXCLUDE)
 endforeach()
 install(FILES rtl_bridge/device/design.cpp.in DESTINATION "${data}/rtl_bridge/device")
-install(DIRECTORY models/hca/profiles DESTINATION "${data}")
+install(DIRECTORY models/hca/profiles DESTINATION "${data}" FILES_MATCHING PATTERN "*.toml")
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES CHANGELOG.md README.md LICENSE TYPE DOC)
 if(HCASIM_MODEL_ONLY)
   return()
 endif()

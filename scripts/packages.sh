@@ -3,11 +3,16 @@
 # functions expect to be called from the top of the tree.
 
 # shellcheck disable=SC2034  # The scripts that source this file use them.
-build_packages=(
+base_packages=(
     g++ cmake ninja-build pkg-config ccache libsystemc-dev libboost-program-options-dev
-    libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libpcap-dev verilator
-    libelf-dev gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf libibverbs-dev librdmacm-dev
-    libprotobuf-dev protobuf-compiler libarchive-dev libicu-dev libopenmpi-dev libjs-chart.js
+    libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libpcap-dev libelf-dev
+    libprotobuf-dev protobuf-compiler libarchive-dev libicu-dev libjs-chart.js
+)
+# For RTL, firmware, exec and MPI.
+# shellcheck disable=SC2034
+optional_packages=(
+    verilator gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf libibverbs-dev librdmacm-dev
+    libopenmpi-dev
 )
 # shellcheck disable=SC2034
 test_packages=(
