@@ -17,6 +17,37 @@ function(hcasim_rtl_sources result stage)
   set(${result} ${packages} ${modules} PARENT_SCOPE)
 endfunction()
 
+# Makes a library of a Verilated module and its wrapper from rtl_bridge/device. Further arguments go
+# to Verilator.
+function(hcasim_verilated_library target kind top wrapper files)
+  # One C++ file for the fast code and one for the rest, whatever files Verilator makes.
+  string(MAKE_C_IDENTIFIER "V${target}" prefix)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.verilated")
+  set(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..")
+  configure_file("${root}/rtl_bridge/device/${wrapper}" "${folder}/design.cpp" @ONLY)
+  add_custom_command(
+    OUTPUT "${folder}/fast.cpp" "${folder}/slow.cpp"
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}/model"
+    COMMAND "${HCASIM_VERILATOR}" --cc -O3 --assert --x-initial unique --Mdir "${folder}/model"
+            --prefix ${prefix} --top-module ${top} --trace-fst --trace-structs
+            --trace-max-width 1024 ${ARGN} ${files}
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}"
+            -P "${root}/cmake/JoinVerilated.cmake"
+    DEPENDS ${files} "${root}/cmake/JoinVerilated.cmake"
+    DEPFILE "${folder}/sources.d"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Verilating ${top}"
+    VERBATIM)
+  add_library(${target} ${kind} "${folder}/fast.cpp" "${folder}/slow.cpp")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF
+    POSITION_INDEPENDENT_CODE ON)
+  set_source_files_properties("${folder}/fast.cpp" PROPERTIES COMPILE_OPTIONS "-O1;-g0")
+  set_source_files_properties("${folder}/slow.cpp" PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+  target_compile_options(${target} PRIVATE -w)
+  target_include_directories(${target} PRIVATE "${folder}/model")
+  target_link_libraries(${target} PRIVATE hcasim::rtl_device hcasim::verilator_runtime)
+endfunction()
+
 function(hcasim_verilate target kind)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "STAGE;TOP;QPS" "SOURCES;LACKS;VERILATOR_ARGS")
   set(features_requester send write read atomic)
@@ -52,32 +83,7 @@ function(hcasim_verilate target kind)
   if(HCASIM_RTL_COVERAGE)
     list(APPEND arg_VERILATOR_ARGS --coverage-line)
   endif()
-
-  # One C++ file for the fast code and one for the rest, whatever files Verilator makes.
-  string(MAKE_C_IDENTIFIER "V${target}" prefix)
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.verilated")
-  set(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..")
-  configure_file("${root}/rtl_bridge/device/design.cpp.in" "${folder}/design.cpp" @ONLY)
-  add_custom_command(
-    OUTPUT "${folder}/fast.cpp" "${folder}/slow.cpp"
-    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}/model"
-    COMMAND "${HCASIM_VERILATOR}" --cc -O3 --assert --x-initial unique --Mdir "${folder}/model"
-            --prefix ${prefix} --top-module ${arg_TOP} --trace --trace-structs
-            --trace-max-width 1024 ${arg_VERILATOR_ARGS} ${files}
-    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}"
-            -P "${root}/cmake/JoinVerilated.cmake"
-    DEPENDS ${files} "${root}/cmake/JoinVerilated.cmake"
-    DEPFILE "${folder}/sources.d"
-    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-    COMMENT "Verilating ${arg_TOP}"
-    VERBATIM)
-  add_library(${target} ${kind} "${folder}/fast.cpp" "${folder}/slow.cpp")
-  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-  set_source_files_properties("${folder}/fast.cpp" PROPERTIES COMPILE_OPTIONS "-O1;-g0")
-  set_source_files_properties("${folder}/slow.cpp" PROPERTIES COMPILE_OPTIONS "-O0;-g0")
-  target_compile_options(${target} PRIVATE -w)
-  target_include_directories(${target} PRIVATE "${folder}/model")
-  target_link_libraries(${target} PRIVATE hcasim::rtl_device hcasim::verilator_runtime)
+  hcasim_verilated_library(${target} ${kind} ${arg_TOP} design.cpp.in "${files}" ${arg_VERILATOR_ARGS})
 endfunction()
 
 # hcasim_rtl_block(NAME STAGE s TOP module SOURCES ... [QPS n] [LACKS ...] [VERILATOR_ARGS ...])

@@ -6,8 +6,7 @@ endif()
 
 set(include "${HCASIM_VERILATOR_ROOT}/include")
 add_library(hcasim_verilator_runtime STATIC
-  "${include}/verilated.cpp" "${include}/verilated_threads.cpp" "${include}/verilated_vcd_c.cpp"
-  "${include}/gtkwave/fstapi.c" "${include}/gtkwave/fastlz.c" "${include}/gtkwave/lz4.c")
+  "${include}/verilated.cpp" "${include}/verilated_threads.cpp" "${include}/verilated_fst_c.cpp")
 if(HCASIM_RTL_COVERAGE)
   target_sources(hcasim_verilator_runtime PRIVATE "${include}/verilated_cov.cpp")
 endif()
@@ -17,14 +16,14 @@ target_compile_features(hcasim_verilator_runtime PUBLIC cxx_std_20)
 target_compile_options(hcasim_verilator_runtime PRIVATE -w -O1)
 # What a block prints goes to standard error, and its $stop to rtl_bridge/device.
 target_compile_definitions(hcasim_verilator_runtime PRIVATE
-  VL_USER_FATAL VL_USER_FINISH VL_USER_STOP FST_CONFIG_INCLUDE="fst_config.h")
+  VL_USER_FATAL VL_USER_FINISH VL_USER_STOP VL_PRINTF=hcasim_rtl_printf)
 target_compile_options(hcasim_verilator_runtime PRIVATE
-  "-DVL_PRINTF(...)=fprintf(stderr,__VA_ARGS__)")
+  -include "${CMAKE_CURRENT_SOURCE_DIR}/device/printing.h")
 target_link_libraries(hcasim_verilator_runtime PUBLIC Threads::Threads
   PRIVATE ZLIB::ZLIB hcasim_rtl_device)
 hcasim_export(verilator_runtime)
 
-hcasim_library(rtl_device SOURCES device/verilated_device.cpp
+hcasim_library(rtl_device SOURCES device/device_context.cpp device/wave_file.cpp
   USES hcasim::base PRIVATE fmt::fmt hcasim_verilator_runtime)
 if(HCASIM_RTL_COVERAGE)
   target_compile_definitions(hcasim_rtl_device PRIVATE
@@ -38,6 +37,11 @@ foreach(stage IN ITEMS requester responder icrc link scheduler)
   target_link_libraries(hcasim_rtl PRIVATE hcasim_rtl_${stage})
 endforeach()
 
+hcasim_verilated_library(hcasim_rtl_queue_probe STATIC hca_queue_probe queue_probe.cpp.in
+  "${CMAKE_CURRENT_SOURCE_DIR}/device/hca_queue_probe.sv")
+hcasim_export(rtl_queue_probe)
+target_link_libraries(hcasim_rtl PRIVATE hcasim_rtl_queue_probe)
+
 target_sources(hcasim_rtl PRIVATE
   blocks/cosimulation.cpp blocks/host_blocks.cpp
   blocks/icrc_block.cpp blocks/link_block.cpp blocks/requester_block.cpp
@@ -47,7 +51,7 @@ target_sources(hcasim_rtl PRIVATE
   harness/waves.cpp
   pins/bits.cpp pins/codec.cpp pins/icrc_pins.cpp pins/layout.cpp pins/link_pins.cpp
   pins/requester_pins.cpp pins/responder_pins.cpp pins/scheduler_pins.cpp pins/transport_pins.cpp)
-target_link_libraries(hcasim_rtl PRIVATE hcasim::capture hcasim_verilator_runtime)
+target_link_libraries(hcasim_rtl PRIVATE hcasim::capture hcasim::rtl_device)
 
 hcasim_test(rtl SYSTEMC
   SOURCES tests/contract_test.cpp tests/hostile_peer_test.cpp tests/icrc_test.cpp

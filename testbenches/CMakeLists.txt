@@ -7,7 +7,8 @@ hcasim_library(testbench
           results/job_result.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp
           results/report/csv.cpp results/report/picture.cpp results/report/recorder.cpp
           results/report/sampler.cpp results/report/timeline.cpp
-          cluster/cluster.cpp cluster/firmware_watch.cpp cluster/fitting.cpp cluster/simulation.cpp
+          cluster/cluster.cpp cluster/firmware_watch.cpp cluster/fitting.cpp cluster/prefetcher.cpp
+          cluster/simulation.cpp
           cluster/synchroniser.cpp cluster/watchers.cpp
           workloads/background.cpp workloads/rank_hosts.cpp workloads/skipping.cpp
           workloads/trace_workload.cpp
@@ -51,12 +52,14 @@ else()
 endif()
 
 hcasim_library(cli
-  SOURCES cli/arguments.cpp cli/output/capture_description.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
-          cli/output/explain_report.cpp cli/fabric_commands.cpp cli/output/fabric_description.cpp
-          cli/output/firmware_report.cpp cli/inspect.cpp cli/output/job_report.cpp cli/jobs.cpp cli/launch.cpp
-          cli/manual.cpp cli/memory.cpp cli/options.cpp cli/output/output_file.cpp cli/record_mpi.cpp
-          cli/output/record_table.cpp cli/recordings.cpp cli/reference.cpp cli/register_page.cpp
-          cli/runs.cpp cli/output/table.cpp cli/output/terminal.cpp cli/output/text_report.cpp
+  SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
+          cli/fabric_commands.cpp cli/inspect.cpp cli/jobs.cpp cli/launch.cpp cli/manual.cpp
+          cli/memory.cpp cli/options.cpp cli/record_mpi.cpp cli/recordings.cpp cli/reference.cpp
+          cli/register_page.cpp cli/runs.cpp cli/stage_log.cpp
+          cli/output/capture_description.cpp cli/output/explain_report.cpp
+          cli/output/fabric_description.cpp cli/output/firmware_report.cpp
+          cli/output/job_report.cpp cli/output/output_file.cpp cli/output/record_table.cpp
+          cli/output/table.cpp cli/output/terminal.cpp cli/output/text_report.cpp
           cli/sweep/compare.cpp cli/sweep/comparison.cpp cli/sweep/grid.cpp cli/sweep/sweep.cpp
   USES hcasim::testbench
   PRIVATE Boost::program_options fmt::fmt hcasim::json_input hcasim::recorder_image hcasim::report_page)

@@ -24,24 +24,25 @@ public:
     using Wiring = std::function<void(host::Host&, hca::Hca&)>;
 
     /// `config` comes from Config::for_run(), and names a topology with room for the hosts. With
-    /// a partitioning, it has only its own process's hosts.
+    /// a partitioning, the cluster has only this MPI rank's hosts.
     Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring = {},
             const Partitioning* partitioning = nullptr);
+    ~Cluster();
 
     kernel::Kernel& kernel() { return m_kernel; }
     Calendar& calendar() { return m_kernel.calendar(); }
     hca::Hca& hca(std::uint32_t host) { return *m_hcas[host]; }
     host::Driver& driver(std::uint32_t host) { return m_hosts[host]->driver(); }
-    /// Null for the hosts of other processes.
+    /// Each host's driver. Those of other partitions' hosts are null.
     std::vector<host::Driver*> drivers();
     std::uint32_t hosts() const { return static_cast<std::uint32_t>(m_hosts.size()); }
-    /// Its name in the topology's file, or such as "host3".
+    /// The host's name in the topology's file, or such as "host3".
     std::string name_of(std::uint32_t host) const;
-    /// Two in a mixed cluster, with InfiniBand first.
+    /// A cluster has one fabric, and a mixed one has two, with InfiniBand first.
     std::size_t islands() const { return m_fabrics.size(); }
     const fabric::Plan& plan(std::size_t island = 0) const { return *m_plans[island]; }
     fabric::Fabric& fabric(std::size_t island = 0) { return m_fabrics[island]; }
-    /// No cable has less.
+    /// The least latency of any cable, which is the lookahead between regions.
     Time least_latency() const { return m_least_latency; }
     const std::deque<fabric::Gateway>& gateways() const { return m_gateways; }
     const std::set<std::uint32_t>& firmware_hosts() const { return m_firmware_hosts; }
@@ -51,7 +52,7 @@ public:
     hca::Counters hca_counters() const;
     ClusterCounters counters() const;
     std::size_t packets_in_flight() const { return m_packets.in_use() + m_packets_elsewhere; }
-    /// What another process has.
+    /// Takes in the totals of another partition of a parallel run.
     void add_elsewhere(const ClusterCounters& counters, std::size_t packets_in_flight);
 
 private:
@@ -60,12 +61,13 @@ private:
     void add_gateways();
     void add_fabric(const Config& island);
     void add_rtl();
+    void add_prefetcher();
     const HostParameters& parameters_of(std::uint32_t host) const;
 
     Config m_config;
     std::vector<std::unique_ptr<const fabric::Plan>> m_plans;
     Time m_least_latency;
-    /// By the first host that each holds for.
+    /// The hosts' parameters, each under the first host of the run of hosts that has them.
     std::map<std::uint32_t, HostParameters> m_parameters;
     std::set<std::uint32_t> m_firmware_hosts;
     kernel::Kernel m_kernel;
@@ -76,6 +78,7 @@ private:
     std::deque<fabric::Gateway> m_gateways;
     std::deque<fabric::Fabric> m_fabrics;
     std::unique_ptr<rtl::Cosimulation> m_rtl;
+    std::unique_ptr<Prefetcher> m_prefetcher;
     ClusterCounters m_elsewhere;
     std::size_t m_packets_elsewhere = 0;
 };

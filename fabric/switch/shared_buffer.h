@@ -3,7 +3,6 @@
 #include <array>
 
 #include "fabric/plan/buffer_plan.h"
-#include "models/base/prefetch.h"
 #include "models/link/lanes.h"
 
 namespace hcasim::fabric {
@@ -34,13 +33,6 @@ public:
     /// Whether an admitted frame may join a queue that already holds so much.
     bool may_queue(std::uint8_t priority, std::uint32_t queued_bytes) const;
     void release(std::uint32_t port, std::uint8_t priority, std::uint32_t frame_bytes);
-
-    void warm() const {
-        for (std::size_t port = 0; port < m_groups.size(); ++port) {
-            prefetch(&m_groups[port]);
-            prefetch(&m_plan.ports[port]);
-        }
-    }
 
 private:
     struct alignas(64) Groups : std::array<Group, link::kPriorities> {};

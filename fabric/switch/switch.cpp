@@ -40,22 +40,6 @@ Switch::Switch(const Surroundings& surroundings, std::uint32_t number)
             m_ports.back()->show_departures();
         }
     }
-    m_calendar.on_warm(Callback<WarmStep>::to<&Switch::warm>(this), ports() / 2);
-}
-
-void Switch::warm(WarmStep step) const {
-    if (step == WarmStep::further) {
-        return;
-    }
-    for (const auto& port : m_ports) {
-        port->warm(step, m_usual_lane);
-    }
-    if (step == WarmStep::own_members) {
-        prefetch<5>(this);
-        prefetch(m_port_numbers.data());
-    } else if (m_buffer) {
-        m_buffer->warm();
-    }
 }
 
 void Switch::on_received(std::uint32_t input, wire::Packet* packet) {
@@ -97,7 +81,6 @@ void Switch::forward(wire::Packet* packet) {
         return;
     }
     packet->receipt.lane = lane;
-    m_usual_lane = lane;
     if (m_trims && !packet->raw) [[unlikely]] {
         forward_uet(packet, number);
         return;

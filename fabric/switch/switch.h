@@ -17,7 +17,7 @@ struct Surroundings {
     Calendar& calendar;
     wire::PacketPool& pool;
     const Plan& plan;
-    /// By host: its switch.
+    /// The switch that each host is cabled to.
     const std::vector<std::uint32_t>& leaf_of;
     /// Told when a port's priority is paused or resumed.
     Callback<std::pair<CableEnd, std::uint8_t>, bool> on_pause;
@@ -41,12 +41,12 @@ public:
     std::uint32_t ports() const { return static_cast<std::uint32_t>(m_ports.size()); }
 
     void plug(std::uint32_t port, const Cable& cable) { m_cables[port] = &cable; }
-    /// Null if the port has none.
+    /// Null if the port has no cable.
     const Cable* cable(std::uint32_t port) const { return m_cables[port]; }
 
-    /// Its tables, which count only if the plan needs tables.
+    /// The forwarding tables, which count only if the plan needs tables.
     Forwarding& forwarding() { return m_forwarding; }
-    /// As in Routes, once its cables are plugged.
+    /// Sets Routes::layers, once the cables are plugged.
     void set_layers(std::uint8_t layers);
     link::SlToVl& sl_to_vl() { return m_sl_to_vl; }
 
@@ -58,13 +58,15 @@ public:
     const SwitchCounters& counters() const { return m_counters; }
     const Victim& victim() const { return m_victim; }
 
-    /// Those of its copy in another process.
+    /// Takes in what the copy of this switch in another partition has counted.
     void merge(const SwitchCounters& counters, const Victim& victim) {
         accumulate(m_counters, counters);
         m_victim = counters.head_of_line_blocked > 0 ? victim : m_victim;
     }
 
 private:
+    friend class hcasim::Prefetcher;
+
     enum class Choice : std::uint8_t { by_table, by_hash, by_queue, at_random, by_flowlet };
 
     struct Flowlet {
@@ -76,7 +78,6 @@ private:
     void on_departure(std::uint32_t output, wire::Packet& packet) override;
     void on_sent(wire::Receipt receipt) override;
     void on_pause(std::uint32_t port, std::uint8_t priority, bool paused) override;
-    void warm(WarmStep step) const;
     bool admit(std::uint32_t input, const wire::Packet& packet);
     void forward(wire::Packet* packet);
     bool joins_ethernet_queue(wire::Packet& packet, std::uint32_t output);
@@ -84,15 +85,15 @@ private:
     void set_fecn(wire::Packet& packet, std::uint32_t output);
     void set_ecn(wire::Packet& packet, std::uint32_t output);
 
-    // In switch_trimming.cpp.
+    // In trimming.cpp.
     void forward_uet(wire::Packet* packet, std::uint32_t output);
     bool trim(wire::Packet& packet, std::uint32_t output);
 
-    // In switch_detours.cpp.
+    // In detours.cpp.
     std::uint32_t weigh_detour(const wire::Packet& packet, std::uint32_t leaf,
                                std::uint32_t shortest);
 
-    // In switch_paths.cpp.
+    // In paths.cpp.
     static Choice choice_for(const Plan& plan);
     std::uint32_t route(const wire::Packet& packet);
     std::uint32_t route_by_rule(std::uint32_t host, const wire::Packet& packet);
@@ -113,24 +114,22 @@ private:
     bool m_sets_fecn;
     bool m_trims;
     bool m_marks_at_enqueue;
-    /// Of a packet's telemetry, or 0.
+    /// The hops that a packet's telemetry has room for, or 0 without telemetry.
     std::uint8_t m_most_hops;
     std::uint8_t m_gap_bytes;
-    /// Of the last packet, for prefetching.
-    std::uint8_t m_usual_lane = 0;
     std::uint32_t m_adaptive_step;
     std::uint64_t m_hash_seed;
-    /// For the rule.
+    /// 0, 1, 2 and so on, so that the TreeRule can name a span of ports.
     std::vector<PortIndex> m_port_numbers;
-    /// On Ethernet.
+    /// Only an Ethernet switch has one.
     std::optional<SharedBuffer> m_buffer;
     Random m_random;
 
     Forwarding m_forwarding;
     std::vector<Flowlet> m_flowlets;
-    /// In a dragonfly with detours: its cables to other groups.
+    /// In a dragonfly with detours: the ports that lead to other groups.
     std::vector<PortIndex> m_global_ports;
-    /// For each such cable of its whole group, the port that leads there.
+    /// For each global cable of the switch's whole group, the port that leads towards it.
     std::vector<PortIndex> m_detour_ports;
     /// By port: when it will have made up for the trimmed packets that it has sent.
     std::vector<Time> m_trims_paid_at;

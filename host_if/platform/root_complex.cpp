@@ -14,17 +14,6 @@ RootComplex::RootComplex(const sc_core::sc_module_name& name, Calendar& calendar
       m_respond(calendar.event<&RootComplex::respond>(this)),
       m_master(calendar, mmio, {}) {
     dma.bind(*this);
-    calendar.on_warm(Callback<WarmStep>::to<&RootComplex::warm>(this));
-}
-
-void RootComplex::warm(WarmStep step) const {
-    if (step == WarmStep::own_members) {
-        prefetch(static_cast<const tlm::tlm_fw_transport_if<>*>(this));
-        prefetch(&m_calendar);
-        prefetch(&m_path);
-    } else if (step == WarmStep::through_pointers) {
-        prefetch(&m_memory);
-    }
 }
 
 void RootComplex::write(std::uint32_t offset, std::span<const std::byte> bytes, Time when) {

@@ -22,13 +22,14 @@ public:
     const DmaPath& path() const { return m_path; }
 
 private:
+    friend class hcasim::Prefetcher;
+
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
     tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override;
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
     unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
-    void warm(WarmStep step) const;
     Time time_for(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
     void access(tlm::tlm_generic_payload& payload);
     void on_served(tlm::tlm_generic_payload* payload);

@@ -1,6 +1,6 @@
 hcasim_library(base PER_PACKET
   SOURCES profiler/account.cpp cache.cpp calendar/calendar.cpp profiler/critical_path.cpp error.cpp histogram.cpp
-          host_choice.cpp parameters.cpp profiler/profiler.cpp text.cpp units.cpp calendar/window.cpp
+          host_choice.cpp parameters.cpp profiler/profiler.cpp replacement.cpp text.cpp units.cpp calendar/window.cpp
   PRIVATE fmt::fmt)
 
 hcasim_test(base

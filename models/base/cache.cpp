@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/base/error.h"
 #include "models/base/parameters.h"
 
 namespace hcasim {
@@ -18,25 +19,21 @@ void CacheParameters::declare(ParameterTable& table, const std::string& prefix,
 Cache::Cache(const CacheParameters& parameters, Random random)
     : m_entries(parameters.entries),
       m_set_count(std::max(1U, parameters.entries / parameters.ways)),
-      m_policy(parameters.policy),
-      m_random(random) {}
+      m_shows_every_hit(parameters.policy_factory != nullptr),
+      m_policy(m_shows_every_hit ? parameters.policy_factory()
+                                 : make_replacement(parameters.policy, random)) {}
 
-const Cache::Line* Cache::touch(std::uint64_t key) {
+const CacheLine* Cache::touch(std::uint64_t key) {
     const auto found = m_sets.find(key % m_set_count);
     if (found == m_sets.end()) {
         return nullptr;
     }
-    Set& set = found->second;
-    const auto line =
-        std::find_if(set.begin(), set.end(), [key](const Line& held) { return held.key == key; });
-    if (line == set.end()) {
+    const auto line = std::ranges::find(found->second, key, &CacheLine::key);
+    if (line == found->second.end()) {
         return nullptr;
     }
-    if (m_policy != Replacement::lru) {
-        return &*line;
-    }
-    std::rotate(line, line + 1, set.end());
-    return &set.back();
+    m_policy->on_hit(*line);
+    return &*line;
 }
 
 void Cache::touch_recent() {
@@ -53,13 +50,13 @@ void Cache::forget_recent(std::uint64_t key) {
     }
 }
 
-void Cache::remember(Line line) {
-    m_recent = {Recent{line, true}, m_recent[0]};
+void Cache::remember(const CacheLine& line) {
+    m_recent = {Recent{line.key, line.value, !m_shows_every_hit}, m_recent[0]};
 }
 
 const std::uint64_t* Cache::search(std::uint64_t key) {
     touch_recent();
-    const Line* line = touch(key);
+    const CacheLine* line = touch(key);
     if (line == nullptr) {
         return nullptr;
     }
@@ -75,13 +72,17 @@ std::optional<std::uint64_t> Cache::insert(std::uint64_t key, std::uint64_t valu
     Set& set = m_sets[index];
     std::optional<std::uint64_t> evicted;
     if (!set.empty() && set.size() >= ways) {
-        const auto victim =
-            set.begin() + (m_policy == Replacement::random ? m_random.below(ways) : 0);
+        const std::size_t chosen = m_policy->victim(set);
+        if (chosen >= set.size()) {
+            throw SimulationError("a replacement policy has chosen a line that its set lacks");
+        }
+        const auto victim = set.begin() + static_cast<std::ptrdiff_t>(chosen);
         evicted = victim->key;
         forget_recent(victim->key);
         set.erase(victim);
     }
-    set.push_back({key, value});
+    set.push_back({.key = key, .value = value});
+    m_policy->on_fill(set.back());
     remember(set.back());
     return evicted;
 }
@@ -90,7 +91,7 @@ void Cache::erase(std::uint64_t key) {
     forget_recent(key);
     const auto found = m_sets.find(key % m_set_count);
     if (found != m_sets.end()) {
-        std::erase_if(found->second, [key](const Line& line) { return line.key == key; });
+        std::erase_if(found->second, [key](const CacheLine& line) { return line.key == key; });
     }
 }
 

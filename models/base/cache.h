@@ -8,19 +8,19 @@
 #include <utility>
 #include <vector>
 
-#include "models/base/random.h"
+#include "models/base/replacement.h"
 
 namespace hcasim {
 
 class ParameterTable;
 
-enum class Replacement : std::uint8_t { lru, fifo, random };
-
 struct CacheParameters {
-    /// With none, the owner takes every look-up as a hit.
+    /// With 0 entries, the owner takes every look-up as a hit.
     std::uint32_t entries = 0;
     std::uint32_t ways = 8;
     Replacement policy = Replacement::lru;
+    /// Makes a testbench's own policy for each cache, which takes the place of `policy`.
+    ReplacementFactory policy_factory;
 
     void declare(ParameterTable& table, const std::string& prefix, const std::string& contents);
 };
@@ -49,33 +49,30 @@ public:
     void erase(std::uint64_t key);
 
 private:
-    struct Line {
+    struct Recent {
         std::uint64_t key = 0;
         std::uint64_t value = 0;
-    };
-
-    struct Recent : Line {
         bool valid = false;
 
         bool holds(std::uint64_t wanted) const { return valid && key == wanted; }
     };
 
-    /// With the next victim first.
-    using Set = std::vector<Line>;
+    using Set = std::vector<CacheLine>;
 
     const std::uint64_t* search(std::uint64_t key);
-    const Line* touch(std::uint64_t key);
+    const CacheLine* touch(std::uint64_t key);
     void touch_recent();
     void forget_recent(std::uint64_t key);
-    void remember(Line line);
+    void remember(const CacheLine& line);
 
-    /// The last two lines used, whose sets hear of those uses only when they must. Most look-ups
-    /// end here, and touch no other memory.
+    /// The last two lines used. Most look-ups end here, and touch no other memory. The built-in
+    /// policies need to hear only the order of these hits, and only before the next search.
     std::array<Recent, 2> m_recent;
     std::uint32_t m_entries;
     std::uint32_t m_set_count;
-    Replacement m_policy;
-    Random m_random;
+    /// A testbench's own policy hears of every hit, so nothing is kept in m_recent for it.
+    bool m_shows_every_hit;
+    std::unique_ptr<ReplacementPolicy> m_policy;
     std::unordered_map<std::uint64_t, Set> m_sets;
 };
 

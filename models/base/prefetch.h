@@ -1,27 +1,25 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace hcasim {
 
-/// Starts to load cache lines from `address`. A large cluster's state outgrows the caches, and its
-/// run time is mostly misses that would otherwise come one by one. An invalid address does no harm,
-/// but costs a walk of the page tables each time.
-template <int Lines = 1>
+/// Knows which parts of the models a packet touches, and loads them ahead of their use. It is in
+/// testbenches/cluster/prefetcher.cpp. The models only name it as a friend.
+class Prefetcher;
+
+constexpr std::size_t kCacheLineBytes = 64;
+
+/// Starts to load so many cache lines from `address`. An invalid address does no harm, but costs a
+/// walk of the page tables each time.
+template <std::size_t Lines = 1>
 inline void prefetch(const void* address) {
-    for (int offset = 0; offset < 64 * Lines; offset += 64) {
-        __builtin_prefetch(static_cast<const char*>(address) + offset);
+    for (std::size_t line = 0; line < Lines; ++line) {
+        __builtin_prefetch(static_cast<const char*>(address) + line * kCacheLineBytes);
         // GCC drops a function whose only effect is a prefetch.
         asm volatile("");
     }
-}
-
-/// For a pointer that is often null, without a branch to mispredict.
-template <int Lines = 1>
-inline void prefetch_any(const void* address) {
-    alignas(64) static constexpr std::array<char, std::size_t{64} * Lines> kInstead{};
-    prefetch<Lines>(address != nullptr ? address : kInstead.data());
 }
 
 /// A region is prefetched in steps, since each reads the pointers that the one before loads.

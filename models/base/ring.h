@@ -26,16 +26,6 @@ public:
     Item& front() { return at(m_head); }
     const Item& front() const { return at(m_head); }
 
-    /// Where the oldest item is, or would be. For prefetching.
-    const void* front_address() const { return m_slots.data() + (m_head & m_mask); }
-
-    /// Prefetches the slots that the next take() and push() use.
-    void warm() const {
-        constexpr int kLines = sizeof(Item) > 32 ? 2 : 1;
-        prefetch_any<kLines>(front_address());
-        prefetch_any<kLines>(m_slots.data() + (m_tail & m_mask));
-    }
-
     /// Appends a slot that holds whatever was last there, so that its storage can be reused.
     Item& push() {
         if (size() == m_slots.size()) [[unlikely]] {
@@ -59,6 +49,8 @@ public:
     std::span<Item> slots() { return m_slots; }
 
 private:
+    friend class Prefetcher;
+
     void grow() {
         std::vector<Item> larger(m_slots.empty() ? 1 : 2 * m_slots.size());
         const auto mask = static_cast<std::uint32_t>(larger.size() - 1);

@@ -1,12 +1,18 @@
 hcasim_library(hca PER_PACKET
-  SOURCES arbiter.cpp host/command_unit.cpp host/completion_unit.cpp context/context_caches.cpp context/context_memory.cpp
-          host/dma_read_engine.cpp host/dma_write_engine.cpp host/doorbell_unit.cpp host/event_unit.cpp pipeline/hca.cpp
-          port/link_port.cpp parameters.cpp context/queue_pair.cpp context/receive_buffer.cpp receive/receive_transport.cpp host/record_reader.cpp
-          send/scheduler.cpp receive/supervisor.cpp context/throttle.cpp
-          delivery/uet_delivery.cpp send/transmit_transport.cpp send/turn_order.cpp
-          context/wqe.cpp send/wqe_fetch.cpp
+  SOURCES arbiter.cpp parameters.cpp
+          context/context_caches.cpp context/context_memory.cpp context/descriptions.cpp
+          context/queue_pair.cpp context/receive_buffer.cpp context/throttle.cpp context/wqe.cpp
+          delivery/credit_pacer.cpp delivery/deliveries.cpp delivery/ibta_delivery.cpp
+          delivery/uet_delivery.cpp
           embedded/congestion_block.cpp embedded/context_block.cpp embedded/controller.cpp
           embedded/host_block.cpp embedded/system_block.cpp
+          host/command_unit.cpp host/completion_unit.cpp host/dma_read_engine.cpp
+          host/dma_write_engine.cpp host/doorbell_unit.cpp host/event_unit.cpp
+          host/record_reader.cpp
+          pipeline/hca.cpp pipeline/pipeline.cpp
+          port/link_port.cpp
+          receive/receive_transport.cpp receive/supervisor.cpp
+          send/scheduler.cpp send/transmit_transport.cpp send/turn_order.cpp send/wqe_fetch.cpp
   USES hcasim::commands hcasim::congestion hcasim::cpu hcasim::link hcasim::pcie
        hcasim::transport
   PRIVATE fmt::fmt)

@@ -3,6 +3,7 @@
 #include <memory>
 #include <systemc>
 #include <tlm>
+#include <vector>
 
 #include "models/hca/counters.h"
 #include "models/hca/parameters.h"
@@ -12,12 +13,17 @@ namespace hcasim::cpu {
 struct Image;
 }
 
+namespace hcasim::kernel {
+class Stage;
+}
+
 namespace hcasim::pcie {
 class Link;
 }
 
 namespace hcasim::hca {
 
+class Pipeline;
 struct StandIns;
 
 namespace embedded {
@@ -41,17 +47,23 @@ public:
     void use(const StandIns& stand_ins);
 
     link::Port& port();
-    /// Harms packets as they arrive here.
+    /// Drops, delays or corrupts packets as they arrive at this adapter.
     link::FaultInjector& faults();
     const Counters& counters() const;
     pcie::Link& pcie();
     /// Null without firmware.
-    embedded::Controller* controller();
+    embedded::Controller* controller() { return m_controller.get(); }
+
+    /// The adapter's inside, for watching. Include models/hca/pipeline/pipeline.h to use it.
+    Pipeline& pipeline() { return *m_pipeline; }
+    std::vector<kernel::Stage*> stages() const;
 
 private:
-    struct Stages;
-
-    std::unique_ptr<Stages> m_stages;
+    std::unique_ptr<Pipeline> m_pipeline;
+    std::unique_ptr<embedded::Controller> m_controller;
 };
+
+/// Traces every queue of every stage, as NAME.STAGE.QUEUE.occupancy, .state and .full.
+void sc_trace(sc_core::sc_trace_file* file, const Hca& adapter, const std::string& name);
 
 }  // namespace hcasim::hca

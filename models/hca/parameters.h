@@ -14,6 +14,9 @@
 
 namespace hcasim::hca {
 
+struct StageFactories;
+
+/// A stage's latency and interval in cycles, and the depth of its queue.
 struct StageCycles {
     std::uint32_t latency;
     std::uint32_t interval;
@@ -35,7 +38,7 @@ struct CoreParameters {
     StageCycles completion{10, 4, 16};
 
     Arbitration arbitration = Arbitration::round_robin;
-    /// A testbench's own, in place of that.
+    /// Makes a testbench's own arbiter, which takes the place of `arbitration`.
     ArbiterFactory arbiter_factory;
     std::uint32_t burst = 4;
     std::uint32_t burst_messages = 1;
@@ -75,6 +78,8 @@ struct Parameters {
     /// For an adapter that is given firmware.
     cpu::Parameters cpu;
     std::uint64_t seed = 1;
+    /// Stages of a testbench's own, or null. See models/hca/pipeline/pipeline.h.
+    std::shared_ptr<const StageFactories> stages;
 
     void declare(ParameterTable& table);
     /// Throws InputError if values that are each in range do not work together.

@@ -1,4 +1,5 @@
-hcasim_library(kernel PER_PACKET SOURCES kernel.cpp USES hcasim::base hcasim_systemc)
+hcasim_library(kernel PER_PACKET SOURCES kernel.cpp queue_tap.cpp stage.cpp
+  USES hcasim::base hcasim_systemc PRIVATE fmt::fmt)
 hcasim_library(tlm_checker SOURCES base_protocol_checker.cpp payload_rules.cpp
   USES hcasim_systemc PRIVATE fmt::fmt)
 

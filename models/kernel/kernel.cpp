@@ -60,7 +60,8 @@ void Kernel::drive() {
     }
     bool proceed = false;
     try {
-        proceed = m_calendar.run_until(std::min(systemc_now() + m_quantum, m_limit));
+        const Time ahead = m_calendar.keeps_in_step() ? Time{} : m_quantum;
+        proceed = m_calendar.run_until(std::min(systemc_now() + ahead, m_limit));
         proceed = proceed && (!m_observer || m_observer());
     } catch (...) {
         if (!m_inside_run) {

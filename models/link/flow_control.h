@@ -4,10 +4,8 @@
 #include <optional>
 
 #include "models/link/credits.h"
-#include "models/link/ets_arbiter.h"
-#include "models/link/lanes.h"
-#include "models/link/pfc.h"
-#include "models/link/vl_arbiter.h"
+#include "models/link/lane_arbiter.h"
+#include "models/link/pause_control.h"
 
 namespace hcasim::link {
 
@@ -26,32 +24,26 @@ struct ControlFrame {
     std::uint32_t value;
 };
 
-/// One lane's flow control, in both directions.
+/// One lane's flow control, in both directions. A port uses either the credits or PFC.
 struct LaneFlow {
-    /// Zero once the pause is over.
-    Time paused_until;
+    PfcLane pfc;
     CreditSender credits;
     CreditReceiver credit_buffer;
-    PriorityBuffer priority_buffer;
 };
 
 /// What FlowControl works on. A `Lane` is a LaneFlow with head_bytes(), the size of its first
 /// packet. The owner keeps them, so that a lane's queues and credits can share a cache line.
 template <class Lane>
-struct FlowLanes {
-    std::array<Lane, kMostVirtualLanes> lanes;
-    Rate rate{0};
-    /// When the pauses that were sent are half over, and must be sent again.
-    Time refresh_at = Time::never();
+using FlowLanes = std::array<Lane, kMostVirtualLanes>;
 
-    Lane& operator[](unsigned number) { return lanes[number]; }
-};
-
-/// A port's decisions: which lane sends, what it takes in, and what it tells its peer.
+/// A port's decisions: which lane sends, what it takes in, and what it tells its peer. It hands
+/// each to the credits, to PFC or to the arbiter.
 class FlowControl {
 public:
     FlowKind kind() const { return m_kind; }
-    const PfcThresholds& thresholds() const { return m_thresholds; }
+    const PfcThresholds& thresholds() const { return m_pauses.thresholds(); }
+    LaneArbiter& arbiter() { return m_arbiter; }
+    const LaneArbiter& arbiter() const { return m_arbiter; }
     /// The lanes that owe the peer a control frame.
     LaneMask news() const { return m_news; }
 
@@ -59,74 +51,37 @@ public:
     template <class Lane>
     void start(FlowLanes<Lane>& lanes, const FlowSettings& settings) {
         m_kind = settings.kind;
-        m_thresholds = settings.thresholds;
-        lanes.rate = settings.rate;
-        for (Lane& lane : lanes.lanes) {
-            lane.credit_buffer = CreditReceiver{m_thresholds.xoff};
+        m_pauses = {settings.thresholds, settings.rate};
+        for (Lane& lane : lanes) {
+            lane.credit_buffer = CreditReceiver{settings.thresholds.xoff};
             lane.credit_buffer.advertise();
         }
     }
 
-    std::uint16_t first_credits() const { return CreditReceiver{m_thresholds.xoff}.advertise(); }
+    std::uint16_t first_credits() const { return CreditReceiver{thresholds().xoff}.advertise(); }
 
-    /// Round robin among the lanes that may send. The one that it gives has spent its credits.
+    /// Gives the lane that sends next, which has then spent its credits.
     template <class Lane>
     std::optional<std::uint8_t> arbitrate(FlowLanes<Lane>& lanes, LaneMask backlogged, Time now) {
-        while (backlogged != 0) {
-            const std::uint8_t number = first_lane_from(backlogged, m_next_lane);
-            backlogged ^= lane_bit(number);
-            Lane& lane = lanes[number];
-            if (has_credits() ? lane.credits.can_send(lane.head_bytes())
-                              : lane.paused_until <= now) {
-                if (has_credits()) {
-                    lane.credits.on_send(lane.head_bytes());
-                }
-                m_next_lane = lane_after(number);
-                return number;
-            }
+        const auto head_bytes = [&lanes](std::uint8_t number) {
+            return lanes[number].head_bytes();
+        };
+        const auto may_send = [&](std::uint8_t number) {
+            return has_credits() ? lanes[number].credits.can_send(head_bytes(number))
+                                 : PauseControl::may_send(lanes[number].pfc, now);
+        };
+        const std::optional<std::uint8_t> chosen =
+            m_arbiter.choose(backlogged, may_send, head_bytes);
+        if (chosen && has_credits()) {
+            lanes[*chosen].credits.on_send(head_bytes(*chosen));
         }
-        return std::nullopt;
+        return chosen;
     }
 
-    /// The same, by InfiniBand's tables.
-    template <class Lane>
-    static std::optional<std::uint8_t> arbitrate(FlowLanes<Lane>& lanes, LaneMask backlogged,
-                                                 VlArbiter& arbiter) {
-        LaneMask ready = 0;
-        for (backlogged &= arbiter.served(); backlogged != 0; backlogged &= backlogged - 1) {
-            const int number = std::countr_zero(backlogged);
-            Lane& lane = lanes[number];
-            ready |= lane.credits.can_send(lane.head_bytes()) ? lane_bit(number) : LaneMask{};
-        }
-        if (ready == 0) {
-            return std::nullopt;
-        }
-        const std::uint8_t number = arbiter.choose(ready);
-        arbiter.charge(lanes[number].head_bytes());
-        lanes[number].credits.on_send(lanes[number].head_bytes());
-        return number;
-    }
-
-    /// The same, by Ethernet's.
-    template <class Lane>
-    static std::optional<std::uint8_t> arbitrate(FlowLanes<Lane>& lanes, LaneMask backlogged,
-                                                 Time now, EtsArbiter& arbiter) {
-        for (unsigned number = 0; number < kPriorities; ++number) {
-            if (lanes[number].paused_until > now) {
-                backlogged &= static_cast<LaneMask>(~lane_bit(number));
-            }
-        }
-        if (backlogged == 0) {
-            return std::nullopt;
-        }
-        const std::uint8_t number = arbiter.choose(backlogged);
-        arbiter.charge(number, lanes[number].head_bytes() + wire::kEthernetGapBytes);
-        return number;
-    }
-
+    /// For a port whose owner keeps the buffer, and so decides when to pause.
     template <class Lane>
     void set_congested(FlowLanes<Lane>& lanes, std::uint8_t number, bool congested) {
-        lanes[number].priority_buffer.set_congested(congested);
+        lanes[number].pfc.buffer.set_congested(congested);
         look_for_news(lanes[number], number);
     }
 
@@ -135,7 +90,7 @@ public:
     bool receive(FlowLanes<Lane>& lanes, std::uint8_t number, std::uint32_t bytes) {
         if (has_credits()) {
             lanes[number].credit_buffer.on_receive(bytes);
-        } else if (!lanes[number].priority_buffer.admit(bytes, m_thresholds)) {
+        } else if (!m_pauses.receive(lanes[number].pfc, bytes)) {
             return false;
         }
         look_for_news(lanes[number], number);
@@ -147,24 +102,18 @@ public:
         if (has_credits()) {
             lanes[number].credit_buffer.on_release(bytes);
         } else {
-            lanes[number].priority_buffer.release(bytes, m_thresholds);
+            m_pauses.release(lanes[number].pfc, bytes);
         }
         look_for_news(lanes[number], number);
     }
 
-    /// Only while there is news().
+    /// Gives the next control frame to send. Only while there is news().
     template <class Lane>
     ControlFrame advertise(FlowLanes<Lane>& lanes, Time now) {
         const std::uint8_t number = first_lane_from(m_news, 0);
         m_news ^= lane_bit(number);
-        if (has_credits()) {
-            return {number, lanes[number].credit_buffer.advertise()};
-        }
-        const std::uint16_t quanta = lanes[number].priority_buffer.advertise();
-        if (quanta != 0) {
-            lanes.refresh_at = std::min(lanes.refresh_at, now + pause_time(lanes.rate, quanta) / 2);
-        }
-        return {number, quanta};
+        return {number, has_credits() ? lanes[number].credit_buffer.advertise()
+                                      : m_pauses.advertise(lanes[number].pfc, now)};
     }
 
     template <class Lane>
@@ -173,33 +122,19 @@ public:
         if (has_credits()) {
             lanes[frame.lane].credits.on_flow_control(value);
         } else {
-            lanes[frame.lane].paused_until =
-                value == 0 ? Time{} : now + pause_time(lanes.rate, value);
+            m_pauses.on_pause(lanes[frame.lane].pfc, value, now);
         }
     }
 
-    /// When a pause ends, or one must be sent again.
+    /// When expire() must next be called.
     template <class Lane>
-    static Time next_deadline(const FlowLanes<Lane>& lanes) {
-        Time first = lanes.refresh_at;
-        for (unsigned number = 0; number < kPriorities; ++number) {
-            const Time end = lanes.lanes[number].paused_until;
-            first = end == Time{} ? first : std::min(first, end);
-        }
-        return first;
+    Time next_deadline(const FlowLanes<Lane>& lanes) const {
+        return m_pauses.next_deadline(lanes);
     }
 
     template <class Lane>
     void expire(FlowLanes<Lane>& lanes, Time now) {
-        const bool refreshes = lanes.refresh_at <= now;
-        for (unsigned number = 0; number < kPriorities; ++number) {
-            Lane& lane = lanes[number];
-            lane.paused_until = lane.paused_until <= now ? Time{} : lane.paused_until;
-            if (refreshes && lane.priority_buffer.congested()) {
-                m_news |= lane_bit(number);
-            }
-        }
-        lanes.refresh_at = refreshes ? Time::never() : lanes.refresh_at;
+        m_news |= m_pauses.expire(lanes, now);
     }
 
 private:
@@ -207,15 +142,15 @@ private:
 
     void look_for_news(const LaneFlow& lane, std::uint8_t number) {
         if (has_credits() ? lane.credit_buffer.has_news()
-                          : m_kind == FlowKind::pfc && lane.priority_buffer.has_news()) {
+                          : m_kind == FlowKind::pfc && lane.pfc.buffer.has_news()) {
             m_news |= lane_bit(number);
         }
     }
 
-    LaneMask m_news = 0;
-    std::uint8_t m_next_lane = 0;
+    [[no_unique_address]] LaneArbiter m_arbiter;
     FlowKind m_kind = FlowKind::none;
-    PfcThresholds m_thresholds;
+    LaneMask m_news = 0;
+    PauseControl m_pauses;
 };
 
 /// The size of each lane's first packet, or 0.

@@ -26,16 +26,17 @@ Port::Port(Calendar& calendar, wire::PacketPool& pool, const Parameters& paramet
       m_number(number & 0xFFFFFF),
       m_owner_buffers(receiver.owner_buffers),
       m_rate(parameters.rate),
-      m_transmitted(calendar.event<&Port::on_transmitted, &Port::warm_event>(this)),
+      m_transmitted(calendar.event<&Port::on_transmitted>(this)),
+      m_cable{.nominal_rate = parameters.rate},
+      m_management{.tables = {sl_modulo(parameters.lanes)}},
+      m_probes{calendar.profiler().add("wire", ProbeKind::server),
+               calendar.profiler().add("cable and PHY", ProbeKind::delay),
+               calendar.profiler().add("link credits or pause", ProbeKind::link_shortage),
+               calendar.profiler().add("switch", ProbeKind::delay)},
       m_pool(pool),
       m_parameters(parameters),
       m_receiver(receiver),
-      m_pause_timer(calendar, Callback<>::to<&Port::on_pause_deadline>(this)),
-      m_tables{sl_modulo(parameters.lanes)},
-      m_wire_probe(calendar.profiler().add("wire", ProbeKind::server)),
-      m_cable_probe(calendar.profiler().add("cable and PHY", ProbeKind::delay)),
-      m_blocked_probe(calendar.profiler().add("link credits or pause", ProbeKind::link_shortage)),
-      m_receiver_probe(calendar.profiler().add("switch", ProbeKind::delay)) {}
+      m_pause_timer(calendar, Callback<>::to<&Port::on_pause_deadline>(this)) {}
 
 void Port::connect(Port& first, Port& second, Rate rate, Time latency) {
     first.attach(second, rate, latency);
@@ -50,23 +51,21 @@ void Port::attach(Port& peer, Rate rate, Time latency) {
     const FlowKind kind = kind_of(m_parameters);
     set_rate(rate);
     set_state(PortState::active);
-    m_peer = &peer;
-    m_peer_probe = peer.m_receiver_probe;
-    m_peer_shortage = peer.m_receiver.shortage;
-    m_latency = latency;
+    m_cable.peer = &peer;
+    m_probes.peer = peer.m_probes.receiver;
+    m_probes.peer_shortage = peer.m_receiver.shortage;
+    m_cable.latency = latency;
     m_delivery_delay = latency + peer.m_receiver.latency;
     m_peer_cuts_through = peer.m_receiver.cut_through;
-    m_peer_arrival =
-        m_calendar.event<&Port::on_arrival, &Port::warm_event>(&peer).in(peer.region());
-    m_peer_control = m_calendar.event<&Port::on_control_frame>(&peer).in(peer.region());
+    m_peer_arrival = m_calendar.event<&Port::on_arrival>(&peer).in(peer.region());
+    m_cable.peer_control = m_calendar.event<&Port::on_control_frame>(&peer).in(peer.region());
 
     if (kind != FlowKind::credits) {
-        m_response_time = peer.m_parameters.dcb.response_time(rate);
+        m_cable.response_time = peer.m_parameters.dcb.response_time(rate);
         m_reclassifies = !m_parameters.dcb.classifies_like(peer.m_parameters.dcb);
     }
     if (kind != FlowKind::credits && m_parameters.dcb.ets != EtsTable{}) {
-        m_ets = std::make_unique<EtsArbiter>(m_parameters.dcb.ets);
-        m_has_ets = true;
+        m_flow.arbiter().use(m_parameters.dcb.ets);
     }
 
     const std::uint32_t buffer = m_receiver.buffer.count32();
@@ -74,7 +73,7 @@ void Port::attach(Port& peer, Rate rate, Time latency) {
     PfcThresholds thresholds{buffer - std::min(2 * frame, buffer / 2), buffer, buffer};
     if (kind == FlowKind::pfc) {
         const Bytes needed{
-            headroom_needed(rate, latency * 2 + m_receiver.latency + m_response_time, frame)};
+            headroom_needed(rate, latency * 2 + m_receiver.latency + m_cable.response_time, frame)};
         thresholds.limit +=
             std::min(m_parameters.headroom.value_or(needed), Bytes::gib(2)).count32();
     }
@@ -85,10 +84,10 @@ void Port::use(FlowStandIn& stand_in) {
     m_stand_in = &stand_in;
     m_stood_in = true;
     stand_in.start({m_flow.kind(), m_flow.thresholds(), m_rate});
-    if (m_arbiter) {
-        stand_in.set_arbitration(m_arbiter->tables(), m_arbiter->exact());
+    if (const VlArbiter* own = arbiter()) {
+        stand_in.set_arbitration(own->tables(), own->exact());
     }
-    if (m_has_ets) {
+    if (m_flow.arbiter().has_ets()) {
         stand_in.set_ets(m_parameters.dcb.ets);
     }
     for (unsigned lane = 0; has_credits() && lane < m_parameters.lanes; ++lane) {
@@ -97,13 +96,8 @@ void Port::use(FlowStandIn& stand_in) {
 }
 
 void Port::cut(RemotePeer& remote_peer) {
-    m_remote_peer = &remote_peer;
+    m_cable.remote_peer = &remote_peer;
     m_is_cut = true;
-}
-
-void Port::on_warm(Callback<> warm_owner) {
-    m_warm_owner = warm_owner;
-    m_warms_owner = true;
 }
 
 void Port::add_tap(Tap& tap) {
@@ -127,7 +121,8 @@ void Port::show(Tap::Direction direction, ControlFrame frame) const {
 // Sending
 
 void Port::send(wire::Packet* packet, bool urgent) {
-    if (m_closed && (!m_active || (m_given_up & lane_bit(packet->lane())) != 0)) [[unlikely]] {
+    if (m_closed && (!m_active || (m_impairments.given_up & lane_bit(packet->lane())) != 0))
+        [[unlikely]] {
         discard(packet);
         return;
     }
@@ -154,8 +149,8 @@ void Port::transmit() {
         transmit_packet(*lane);
     } else if (m_backlogged != 0) {
         m_blocked_since = std::min(m_blocked_since, now);
-        m_calendar.profiler().set_short(m_blocked_probe, true, now);
-        m_calendar.profiler().set_short(m_peer_shortage, true, now);
+        m_calendar.profiler().set_short(m_probes.blocked, true, now);
+        m_calendar.profiler().set_short(m_probes.peer_shortage, true, now);
     }
 }
 
@@ -163,18 +158,14 @@ void Port::transmit() {
 void Port::wake_when_free() {
     if (news() != 0 || m_backlogged != 0 || m_has_management) {
         m_wake_planned = true;
-        m_calendar.profiler().leg(m_wire_probe, m_free_at);
+        m_calendar.profiler().leg(m_probes.wire, m_free_at);
         m_calendar.schedule(m_free_at, m_transmitted, wire::Receipt{});
     }
 }
 
 std::optional<std::uint8_t> Port::arbitrate() {
-    if (m_has_ets) [[unlikely]] {
-        return FlowControl::arbitrate(m_lanes, m_backlogged, m_calendar.now(), *m_ets);
-    }
     if (!m_stood_in || m_backlogged == 0) [[likely]] {
-        return m_has_arbiter ? FlowControl::arbitrate(m_lanes, m_backlogged, *m_arbiter)
-                             : m_flow.arbitrate(m_lanes, m_backlogged, m_calendar.now());
+        return m_flow.arbitrate(m_lanes, m_backlogged, m_calendar.now());
     }
     HeadBytes heads{};
     for (unsigned lane = 0; lane < heads.size(); ++lane) {
@@ -196,22 +187,21 @@ Time Port::await_stand_in() {
 Time Port::occupy_cable(std::uint32_t frame_bytes) {
     const Time duration = m_rate.time_for(frame_bytes + m_gap_bytes);
     m_free_at = m_calendar.now() + duration;
-    m_calendar.profiler().busy(m_wire_probe, duration);
-    m_calendar.profiler().leg(m_wire_probe, m_free_at);
+    m_calendar.profiler().busy(m_probes.wire, duration);
+    m_calendar.profiler().leg(m_probes.wire, m_free_at);
     return m_free_at;
 }
 
 void Port::explain_arrival(Time head_left) {
     Profiler& profiler = m_calendar.profiler();
-    profiler.leg(m_wire_probe, head_left);
-    profiler.leg(m_cable_probe, head_left + m_latency);
-    profiler.leg(m_peer_probe, head_left + m_delivery_delay);
+    profiler.leg(m_probes.wire, head_left);
+    profiler.leg(m_probes.cable, head_left + m_cable.latency);
+    profiler.leg(m_probes.peer, head_left + m_delivery_delay);
 }
 
 wire::Packet* Port::dequeue(unsigned lane_number) {
     Lane& lane = m_lanes[lane_number];
     wire::Packet* packet = lane.queue().take();
-    prefetch_any(packet->next);
     lane.queued_bytes -= packet->frame_bytes();
     if (lane.queue().empty()) {
         m_backlogged ^= lane_bit(lane_number);
@@ -220,8 +210,8 @@ wire::Packet* Port::dequeue(unsigned lane_number) {
         const Time now = m_calendar.now();
         m_counters.port_xmit_wait += (now - m_blocked_since).in_ps() / 1000;
         m_blocked_since = Time::never();
-        m_calendar.profiler().set_short(m_blocked_probe, false, now);
-        m_calendar.profiler().set_short(m_peer_shortage, false, now);
+        m_calendar.profiler().set_short(m_probes.blocked, false, now);
+        m_calendar.profiler().set_short(m_probes.peer_shortage, false, now);
     }
     return packet;
 }
@@ -256,7 +246,7 @@ void Port::launch(wire::Packet* packet, wire::Receipt receipt) {
         explain_arrival(now + lag + head);
     }
     const Time arrival = now + lag + head + m_delivery_delay;
-    m_is_cut ? m_remote_peer->carry(arrival, packet) : deliver(arrival, packet);
+    m_is_cut ? m_cable.remote_peer->carry(arrival, packet) : deliver(arrival, packet);
 }
 
 void Port::transmit_control_frame() {
@@ -275,19 +265,9 @@ void Port::transmit_control_frame() {
     ++m_counters.flow_control_packets;
     const Time end = occupy_cable(bytes);
     const Time arrival =
-        end + (m_stood_in ? await_stand_in() : Time{}) + m_latency + m_response_time;
-    m_calendar.profiler().leg(m_blocked_probe, arrival);
-    m_is_cut ? m_remote_peer->carry(arrival, frame) : deliver(arrival, frame);
-}
-
-void Port::warm_event() const {
-    prefetch<2>(&m_owner);
-    if (m_warms_owner) {
-        m_warm_owner();
-    }
-    if (m_backlogged != 0) {
-        prefetch_any(m_lanes.lanes[std::countr_zero(m_backlogged)].normal.first());
-    }
+        end + (m_stood_in ? await_stand_in() : Time{}) + m_cable.latency + m_cable.response_time;
+    m_calendar.profiler().leg(m_probes.blocked, arrival);
+    m_is_cut ? m_cable.remote_peer->carry(arrival, frame) : deliver(arrival, frame);
 }
 
 void Port::on_transmitted(wire::Receipt receipt) {
@@ -359,8 +339,7 @@ void Port::on_control_frame(ControlFrame frame) {
 }
 
 void Port::watch_pauses() {
-    const Time deadline =
-        m_stood_in ? m_stand_in->next_deadline() : FlowControl::next_deadline(m_lanes);
+    const Time deadline = m_stood_in ? m_stand_in->next_deadline() : m_flow.next_deadline(m_lanes);
     m_pause_timer.set(std::max(deadline, m_calendar.now()));
 }
 

@@ -61,7 +61,7 @@ protected:
     ~Tap() = default;
 };
 
-/// Takes what a port sends on a cable whose far end is in another process.
+/// Takes what a port sends on a cable whose far end is in another partition of a parallel run.
 class RemotePeer {
 public:
     virtual void carry(Time arrival, wire::Packet* packet) = 0;
@@ -97,13 +97,14 @@ public:
     /// Once the cable is laid, and before any packet: another makes FlowControl's decisions.
     void use(FlowStandIn& stand_in);
 
+    /// From now on, what the port sends goes to `remote_peer`.
     void cut(RemotePeer& remote_peer);
-    /// To the far end: what this port has sent in another process.
+    /// Hands the far end what this port, or its copy in another partition, has sent.
     void deliver(Time arrival, wire::Packet* packet) {
         m_calendar.schedule(arrival, m_peer_arrival, packet);
     }
     void deliver(Time arrival, ControlFrame frame) {
-        m_calendar.schedule(arrival, m_peer_control, frame);
+        m_calendar.schedule(arrival, m_cable.peer_control, frame);
     }
 
     /// An urgent packet passes the others of its lane, and is subject to the same flow control.
@@ -111,7 +112,9 @@ public:
     /// Frees what a received packet took of the buffer.
     void release(std::uint8_t lane, std::uint32_t frame_bytes);
 
+    /// For an owner that keeps the buffer: whether the peer is to be paused on this priority.
     void set_pausing(std::uint8_t priority, bool pausing);
+    /// From now on the owner hears of each departure.
     void show_departures() { m_shows_departures = true; }
 
     /// While a priority is given up, its packets are dropped.
@@ -124,27 +127,17 @@ public:
     void set_state(PortState state);
     /// While either end is not enabled, both read as down and pass no management packet.
     void set_enabled(bool enabled);
+    bool enabled() const { return m_enabled; }
     void set_rate(Rate rate);
     void set_errors(ErrorRate errors, Random random);
     void set_arbitration(const VlTables& tables, bool exact);
-    void set_agent(ManagementAgent& agent) { m_agent = &agent; }
-    PortTables& tables() { return m_tables; }
-    const PortTables& tables() const { return m_tables; }
+    void set_agent(ManagementAgent& agent) { m_management.agent = &agent; }
+    PortTables& tables() { return m_management.tables; }
+    const PortTables& tables() const { return m_management.tables; }
 
-    /// Ahead of any other packet.
+    /// Sends a packet of VL15, ahead of any other.
     void send_management(wire::Packet* packet);
 
-    /// Called shortly before each of the port's events, to prefetch what its owner will touch.
-    void on_warm(Callback<> warm_owner);
-    /// For a turn in which packets of this lane are likely.
-    void warm(WarmStep step, std::uint8_t lane) const {
-        if (step == WarmStep::own_members) {
-            prefetch<3>(this);
-            prefetch(&m_lanes.lanes[lane]);
-        } else {
-            prefetch_any(m_lanes.lanes[lane].normal.first());
-        }
-    }
     void add_tap(Tap& tap);
     /// Shows a packet to the taps. The owner calls it, after any faults on the cable.
     void show_received(const wire::Packet& packet) const {
@@ -157,23 +150,25 @@ public:
     bool connected() const { return m_peer_arrival.owner != nullptr; }
     PortState state() const;
     bool active() const { return m_active; }
-    /// Null for plain round robin.
-    const VlArbiter* arbiter() const { return m_arbiter.get(); }
-    /// What is left for frames.
+    /// Null unless InfiniBand's arbitration tables are in use.
+    const VlArbiter* arbiter() const { return m_flow.arbiter().vl_arbiter(); }
+    /// The rate that is left for frames, after the link's own packets.
     Rate rate() const { return m_rate; }
-    Rate nominal_rate() const { return m_nominal_rate; }
-    std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes.lanes[lane].queued_bytes; }
-    /// In all lanes.
+    Rate nominal_rate() const { return m_cable.nominal_rate; }
+    std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes[lane].queued_bytes; }
+    /// The bytes that are queued in all lanes together.
     std::uint64_t queued_bytes() const;
     bool has_credits_for(const wire::Packet& packet) const;
     const Counters& counters() const { return m_counters; }
     void count_no_room(std::uint8_t lane);
     /// Why the port cannot send what it holds, if that is so.
     std::optional<std::string> blockage() const;
-    /// If that is so, those in this lane.
+    /// The receipts of a blocked port's packets in this lane.
     std::vector<wire::Receipt> stuck_packets(std::uint8_t lane) const;
 
 private:
+    friend class hcasim::Prefetcher;
+
     struct alignas(64) Lane : LaneFlow {
         std::uint32_t queued_bytes = 0;
         wire::PacketQueue urgent;
@@ -184,6 +179,46 @@ private:
     };
 
     static_assert(sizeof(Lane) == 64, "a lane is one cache line");
+
+    /// What the port knows of its cable and its peer, beyond what each packet needs.
+    struct Cable {
+        Port* peer = nullptr;
+        /// Set if the peer is in another partition.
+        RemotePeer* remote_peer = nullptr;
+        Rate nominal_rate{0};
+        Time latency;
+        /// How long the peer takes to obey a pause.
+        Time response_time;
+        Event peer_control;
+    };
+
+    /// What failures and the PFC watchdog have done to the port.
+    struct Impairments {
+        LaneMask given_up = 0;
+        bool stalled = false;
+        /// The packets that have arrived while it is stalled.
+        wire::PacketQueue held;
+        ErrorRate errors;
+        Random error_draws{0};
+    };
+
+    /// What a subnet manager sees of the port, and the packets of VL15.
+    struct Management {
+        PortState state = PortState::down;
+        PortTables tables;
+        ManagementAgent* agent = nullptr;
+        wire::PacketQueue queue;
+    };
+
+    struct Probes {
+        Probe wire;
+        Probe cable;
+        Probe blocked;
+        Probe receiver;
+        /// The peer's own `receiver`, and its Receiver::shortage.
+        Probe peer = Probe::unclaimed;
+        Probe peer_shortage = Probe::unclaimed;
+    };
 
     void attach(Port& peer, Rate rate, Time latency);
     void show(Tap::Direction direction, const wire::Packet& packet) const;
@@ -207,7 +242,6 @@ private:
     Time await_stand_in();
     void watch_pauses();
 
-    void warm_event() const;
     void on_transmitted(wire::Receipt receipt);
     void on_arrival(wire::Packet* packet);
     void on_management_arrival(wire::Packet* packet);
@@ -227,14 +261,12 @@ private:
     bool m_active : 1 = false;
     /// Some packets may have to be lost or held back.
     bool m_inspects : 1 = true;
-    /// Some may not be sent.
+    /// Some packets may not be sent.
     bool m_closed : 1 = true;
-    bool m_has_ets : 1 = false;
-    bool m_has_arbiter : 1 = false;
     bool m_has_management : 1 = false;
     bool m_wake_planned : 1 = false;
     bool m_stood_in : 1 = false;
-    bool m_warms_owner : 1 = false;
+    bool m_enabled : 1 = true;
     bool m_tapped : 1 = false;
     bool m_peer_cuts_through : 1 = false;
     std::uint32_t m_number : 24;
@@ -243,49 +275,27 @@ private:
     /// The peer may give a frame another priority.
     bool m_reclassifies : 1 = false;
     bool m_is_cut : 1 = false;
-    /// The cable's latency and the peer's own.
+    /// The cable's latency plus the peer's Receiver::latency.
     Time m_delivery_delay;
 
     Rate m_rate;
     Event m_transmitted;
     Event m_peer_arrival;
-    Callback<> m_warm_owner;
     Counters m_counters;
-    FlowLanes<Lane> m_lanes;
+    FlowLanes<Lane> m_lanes{};
 
-    Port* m_peer = nullptr;
-    Rate m_nominal_rate = m_rate;
-    Time m_latency;
-    /// The peer's, to a pause.
-    Time m_response_time;
-    LaneMask m_given_up = 0;
-    bool m_stalled = false;
-    bool m_enabled = true;
-    wire::PacketQueue m_held;
-    std::unique_ptr<EtsArbiter> m_ets;
-    Event m_peer_control;
+    Cable m_cable;
+    Impairments m_impairments;
+    Management m_management;
+    Probes m_probes;
     wire::PacketPool& m_pool;
     const Parameters& m_parameters;
     Receiver m_receiver;
     std::vector<Tap*> m_taps;
     Timer m_pause_timer;
-    PortState m_state = PortState::down;
-    PortTables m_tables;
-    std::unique_ptr<VlArbiter> m_arbiter;
-    ManagementAgent* m_agent = nullptr;
-    wire::PacketQueue m_management;
-    ErrorRate m_errors;
-    Random m_error_draws{0};
-    RemotePeer* m_remote_peer = nullptr;
     FlowStandIn* m_stand_in = nullptr;
     /// With a stand-in, frames leave later than they are chosen. This is when the last has left.
     Time m_late_free_at;
-    Probe m_wire_probe;
-    Probe m_cable_probe;
-    Probe m_blocked_probe;
-    Probe m_receiver_probe;
-    Probe m_peer_probe = Probe::unclaimed;
-    Probe m_peer_shortage = Probe::unclaimed;
 };
 
 }  // namespace hcasim::link

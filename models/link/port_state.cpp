@@ -8,51 +8,53 @@
 namespace hcasim::link {
 
 void Port::set_state(PortState state) {
-    m_counters.link_downed += state == PortState::down && m_state != state ? 1 : 0;
-    m_state = state;
+    m_counters.link_downed += state == PortState::down && m_management.state != state ? 1 : 0;
+    m_management.state = state;
     m_active = state == PortState::active;
     set_closed();
     set_inspects();
     while (!m_active && m_backlogged != 0) {
         discard(dequeue(std::countr_zero(m_backlogged)));
     }
-    while (state == PortState::down && !m_management.empty()) {
-        m_pool.release(m_management.take());
+    while (state == PortState::down && !m_management.queue.empty()) {
+        m_pool.release(m_management.queue.take());
         m_has_management = false;
     }
 }
 
 PortState Port::state() const {
-    return m_enabled && (m_peer == nullptr || m_peer->m_enabled) ? m_state : PortState::down;
+    return m_enabled && (m_cable.peer == nullptr || m_cable.peer->m_enabled) ? m_management.state
+                                                                             : PortState::down;
 }
 
 void Port::set_enabled(bool enabled) {
-    if (std::exchange(m_enabled, enabled) || state() != PortState::initialize) {
+    const bool was_enabled = m_enabled;
+    m_enabled = enabled;
+    if (was_enabled || state() != PortState::initialize) {
         return;
     }
-    for (Port* end : {this, m_peer}) {
-        if (end->m_agent != nullptr) {
-            end->m_agent->on_link_trained();
+    for (Port* end : {this, m_cable.peer}) {
+        if (end->m_management.agent != nullptr) {
+            end->m_management.agent->on_link_trained();
         }
     }
 }
 
 void Port::set_rate(Rate rate) {
     const double lost = m_parameters.framing.is_ethernet() ? 0 : m_parameters.credit_overhead;
-    m_nominal_rate = rate;
+    m_cable.nominal_rate = rate;
     const auto bits = static_cast<double>(rate.bits_per_second());
     m_rate = Rate{rate.bits_per_second() - static_cast<std::uint64_t>(bits * lost)};
 }
 
 void Port::set_errors(ErrorRate errors, Random random) {
-    m_errors = errors;
+    m_impairments.errors = errors;
     set_inspects();
-    m_error_draws = random;
+    m_impairments.error_draws = random;
 }
 
 void Port::set_arbitration(const VlTables& tables, bool exact) {
-    m_arbiter = std::make_unique<VlArbiter>(tables, exact);
-    m_has_arbiter = true;
+    m_flow.arbiter().use(tables, exact);
     if (m_stood_in) {
         m_stand_in->set_arbitration(tables, exact);
     }
@@ -67,27 +69,29 @@ void Port::discard(wire::Packet* packet) {
 
 void Port::give_up(std::uint8_t priority, bool given_up) {
     const LaneMask bit = lane_bit(priority);
-    m_given_up = static_cast<LaneMask>(given_up ? m_given_up | bit : m_given_up & ~bit);
+    m_impairments.given_up = static_cast<LaneMask>(given_up ? m_impairments.given_up | bit
+                                                            : m_impairments.given_up & ~bit);
     set_closed();
-    while ((m_backlogged & m_given_up) != 0) {
+    while ((m_backlogged & m_impairments.given_up) != 0) {
         discard(dequeue(priority));
     }
 }
 
 void Port::set_stalled(bool stalled) {
-    m_stalled = stalled;
+    m_impairments.stalled = stalled;
     set_inspects();
-    while (!m_stalled && !m_held.empty()) {
-        m_owner.on_received(m_number, m_held.take());
+    while (!m_impairments.stalled && !m_impairments.held.empty()) {
+        m_owner.on_received(m_number, m_impairments.held.take());
     }
 }
 
 void Port::set_closed() {
-    m_closed = !m_active || m_given_up != 0;
+    m_closed = !m_active || m_impairments.given_up != 0;
 }
 
 void Port::set_inspects() {
-    m_inspects = !m_active || m_errors.any() || m_stalled || m_parameters.dcb.mtu.has_value();
+    m_inspects = !m_active || m_impairments.errors.any() || m_impairments.stalled ||
+                 m_parameters.dcb.mtu.has_value();
 }
 
 void Port::count_no_room(std::uint8_t lane) {
@@ -104,10 +108,10 @@ bool Port::passes_inspection(wire::Packet* packet) {
         m_pool.release(packet);
         return false;
     }
-    if (m_stalled) {
-        m_held.push(packet);
+    if (m_impairments.stalled) {
+        m_impairments.held.push(packet);
     }
-    return !m_stalled;
+    return !m_impairments.stalled;
 }
 
 bool Port::is_lost(const wire::Packet& packet) {
@@ -117,7 +121,8 @@ bool Port::is_lost(const wire::Packet& packet) {
         ++m_counters.rx_oversize;
         return true;
     }
-    if (m_active && !m_error_draws.chance(m_errors.chance_for(packet.frame_bytes()))) {
+    if (m_active &&
+        !m_impairments.error_draws.chance(m_impairments.errors.chance_for(packet.frame_bytes()))) {
         return false;
     }
     ++(m_active ? m_counters.port_rcv_errors : m_counters.port_xmit_discards);
@@ -131,25 +136,25 @@ void Port::send_management(wire::Packet* packet) {
         m_pool.release(packet);
         return;
     }
-    m_management.push(packet);
+    m_management.queue.push(packet);
     m_has_management = true;
     transmit();
 }
 
 void Port::transmit_management() {
-    wire::Packet* packet = m_management.take();
-    m_has_management = !m_management.empty();
+    wire::Packet* packet = m_management.queue.take();
+    m_has_management = !m_management.queue.empty();
     ++m_counters.vl15_packets;
     launch(packet, {});
 }
 
 void Port::on_management_arrival(wire::Packet* packet) {
-    if (state() == PortState::down || m_agent == nullptr) {
+    if (state() == PortState::down || m_management.agent == nullptr) {
         m_pool.release(packet);
         return;
     }
     show_received(*packet);
-    m_agent->on_smp(m_number, packet);
+    m_management.agent->on_smp(m_number, packet);
 }
 
 // What others ask of it
@@ -157,13 +162,13 @@ void Port::on_management_arrival(wire::Packet* packet) {
 std::uint64_t Port::queued_bytes() const {
     std::uint64_t bytes = 0;
     for (unsigned lanes = m_backlogged; lanes != 0; lanes &= lanes - 1) {
-        bytes += m_lanes.lanes[std::countr_zero(lanes)].queued_bytes;
+        bytes += m_lanes[std::countr_zero(lanes)].queued_bytes;
     }
     return bytes;
 }
 
 bool Port::has_credits_for(const wire::Packet& packet) const {
-    return m_lanes.lanes[packet.lane()].credits.can_send(packet.frame_bytes());
+    return m_lanes[packet.lane()].credits.can_send(packet.frame_bytes());
 }
 
 std::optional<std::string> Port::blockage() const {
@@ -172,7 +177,7 @@ std::optional<std::string> Port::blockage() const {
     }
     const int first = std::countr_zero(m_backlogged);
     const std::string lane = std::to_string(first);
-    if (m_arbiter && (m_arbiter->served() & lane_bit(first)) == 0) {
+    if (arbiter() != nullptr && (arbiter()->served() & lane_bit(first)) == 0) {
         return "gives no weight to VL " + lane;
     }
     return has_credits() ? "has no credits on VL " + lane : "is paused on priority " + lane;
@@ -181,7 +186,7 @@ std::optional<std::string> Port::blockage() const {
 std::vector<wire::Receipt> Port::stuck_packets(std::uint8_t lane) const {
     std::vector<wire::Receipt> stuck;
     const wire::Packet* packet =
-        m_blocked_since == Time::never() ? nullptr : m_lanes.lanes[lane].normal.first();
+        m_blocked_since == Time::never() ? nullptr : m_lanes[lane].normal.first();
     for (; packet != nullptr; packet = packet->next) {
         stuck.push_back(packet->receipt);
     }

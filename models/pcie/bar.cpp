@@ -1,5 +1,7 @@
 #include "models/pcie/bar.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
 #include <span>
 
@@ -112,3 +114,8 @@ void Bar::deliver() {
 }
 
 }  // namespace hcasim::pcie
+
+template <>
+std::string hcasim::kernel::describe(const pcie::RegisterWrite& item) {
+    return fmt::format("{:#x} for register {:#x}", item.value, item.offset);
+}

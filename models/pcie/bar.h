@@ -3,7 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "models/kernel/stage.h"
+#include "models/kernel/input.h"
+#include "models/kernel/output.h"
 #include "models/pcie/channel.h"
 
 namespace hcasim::pcie {
@@ -32,7 +33,7 @@ class Bar final : public tlm::tlm_fw_transport_if<> {
 public:
     Bar(Calendar& calendar, const RegisterMap& registers, Channel& downstream, Time latency);
 
-    kernel::Output<RegisterWrite> writes{"register_writes", {}};
+    kernel::Output<RegisterWrite> writes;
 
     void add_latency(Time more) { m_latency += more; }
 
@@ -60,3 +61,6 @@ private:
 };
 
 }  // namespace hcasim::pcie
+
+template <>
+std::string hcasim::kernel::describe(const pcie::RegisterWrite& item);

@@ -27,8 +27,6 @@ public:
     BusMaster(Calendar& calendar, tlm::tlm_initiator_socket<>& socket,
               Callback<const Transfer&, Time> on_response);
 
-    void warm() const { prefetch<3>(m_target); }
-
     /// From now on a thread calls b_transport(), for one transfer at a time.
     void use_blocking_transport();
     /// A write's data is copied. `when` is not in the past, nor before the last transfer's.

@@ -35,8 +35,6 @@ public:
     /// As of the last take().
     CreditNeed free() const { return m_free; }
     CreditNeed in_use() const { return {m_all.headers - m_free.headers, m_all.data - m_free.data}; }
-    void warm() const { m_returns.warm(); }
-
     /// Takes them, if there are enough at that time.
     bool take(CreditNeed need, Time when) {
         if (!m_limited) {
@@ -64,6 +62,8 @@ public:
     Time next_return() const { return m_returns.empty() ? Time::never() : m_returns.front().when; }
 
 private:
+    friend class hcasim::Prefetcher;
+
     static constexpr std::uint32_t kUnlimited = std::numeric_limits<std::uint32_t>::max();
 
     struct Return {

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <tlm>
+#include <vector>
 
 #include "models/base/callback.h"
 #include "models/base/prefetch.h"
@@ -25,8 +27,6 @@ struct Dma {
 };
 
 /// How a stage reaches host memory. No transfer passes an earlier write, from whatever stage.
-/// It calls TLM's interfaces without a socket: nine more pairs would be a fifth of an adapter's
-/// size.
 class DmaPort final : public tlm::tlm_bw_nonblocking_transport_if<Dma> {
 public:
     /// `cargo` says what it moves, for explanations. `on_read` gets the cookie of each read that
@@ -35,8 +35,10 @@ public:
         : m_on_read(on_read), m_on_unblocked(on_unblocked), m_cargo(cargo) {}
 
     void bind(tlm::tlm_fw_nonblocking_transport_if<Dma>& link) { m_link = &link; }
-    /// Prefetches the other end.
-    void warm() const { prefetch<2>(m_link); }
+    /// The monitor sees each transfer as it starts. It must change nothing.
+    void watch(std::function<void(const Dma&)> monitor) {
+        m_monitors.push_back(std::move(monitor));
+    }
 
     /// The destination must stay in place until the read has finished.
     void read(std::uint64_t address, std::uint32_t length, void* destination,
@@ -64,7 +66,12 @@ public:
     Probe write_probe = Probe::unclaimed;
 
 private:
+    friend class hcasim::Prefetcher;
+
     tlm::tlm_sync_enum forward(Dma& dma, sc_core::sc_time& delay) {
+        for (const auto& monitor : m_monitors) {
+            monitor(dma);
+        }
         tlm::tlm_phase phase = tlm::BEGIN_REQ;
         return m_link->nb_transport_fw(dma, phase, delay);
     }
@@ -82,6 +89,7 @@ private:
 
     tlm::tlm_fw_nonblocking_transport_if<Dma>* m_link = nullptr;
     bool m_blocked = false;
+    std::vector<std::function<void(const Dma&)>> m_monitors;
     Callback<std::uint32_t> m_on_read;
     Callback<> m_on_unblocked;
     const char* m_cargo;

@@ -90,8 +90,8 @@ Link::Link(const sc_core::sc_module_name& name, Calendar& calendar, const Parame
       m_read_piece(read_piece_for(parameters)),
       m_non_posted(parameters.non_posted),
       m_completion(parameters.completion),
-      m_arrive_at_host(calendar.event<&Link::on_arrival_at_host, &Link::warm_arrival>(this)),
-      m_complete(calendar.event<&Link::on_completion, &Link::warm_completion>(this)),
+      m_arrive_at_host(calendar.event<&Link::on_arrival_at_host>(this)),
+      m_complete(calendar.event<&Link::on_completion>(this)),
       m_master(calendar, dma, Callback<const Transfer&, Time>::to<&Link::on_memory_response>(this)),
       m_credit_return(calendar, Callback<>::to<&Link::send_held>(this)),
       m_memory_probe(calendar.profiler().add("memory", ProbeKind::delay)),
@@ -286,34 +286,6 @@ void Link::send_upstream(const Transfer& transfer, std::uint32_t bytes) {
                                   m_last_arrival);
     }
     m_calendar.schedule(m_last_arrival, m_arrive_at_host);
-}
-
-void Link::warm() const {
-    prefetch<9>(&m_upstream);
-}
-
-void Link::warm(WarmStep step) const {
-    if (step == WarmStep::own_members) {
-        prefetch<13>(&m_calendar);
-        return;
-    }
-    m_outbound.warm();
-    m_inbound.warm();
-    m_posted.warm();
-    prefetch(m_clients.data());
-}
-
-void Link::warm_arrival() const {
-    warm();
-    prefetch<2>(m_outbound.front_address());
-    prefetch<2>(&m_master);
-    m_master.warm();
-}
-
-void Link::warm_completion() const {
-    warm();
-    prefetch(m_inbound.front_address());
-    prefetch(m_clients.data());
 }
 
 void Link::on_arrival_at_host() {

@@ -51,11 +51,10 @@ public:
     void attach(DmaPort& port);
 
     const Counters& counters() const { return m_counters; }
-    /// Prefetches what a transfer touches.
-    void warm() const;
-    void warm(WarmStep step) const;
 
 private:
+    friend class hcasim::Prefetcher;
+
     class Client;
 
     /// What comes back down the link for a read.
@@ -91,8 +90,6 @@ private:
     Time send_completions(const Dma& read, Time when);
     Time send_downstream(std::uint64_t address, std::uint32_t length, Time when);
     void on_completion();
-    void warm_arrival() const;
-    void warm_completion() const;
 
     Calendar& m_calendar;
     const Parameters& m_parameters;

@@ -11,7 +11,7 @@
 namespace hcasim::pcie {
 namespace {
 
-/// Bits a second on one lane, after line coding, for generations 1 to 6.
+/// Bits a second on one lane, after line coding, for generations 1 to 7.
 constexpr std::array kLaneRates{2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
                                 16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256,
                                 128e9 * 242 / 256};

@@ -1,5 +1,7 @@
 #include "rtl_bridge/cosimulation.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 
@@ -14,17 +16,29 @@ public:
         : m_harness{calendar, parameters, seed} {}
 
     void add(std::uint32_t host, hca::Hca& adapter, const hca::Parameters& parameters) override {
+        m_adapters.emplace_back(host, &adapter);
         const auto& added = m_hosts.emplace_back(m_harness, host, adapter, parameters).channels();
         m_channels.insert(m_channels.end(), added.begin(), added.end());
     }
 
     void record_waves(Sink sink) override {
         const Parameters& parameters = m_harness.parameters;
-        m_harness.waves = std::make_unique<Waves>(
-            parameters.waves_from, parameters.waves_until.value_or(Time::never()), sink);
+        m_harness.waves =
+            std::make_unique<Waves>(m_harness.calendar, parameters.waves_from,
+                                    parameters.waves_until.value_or(Time::never()), sink);
         for (Channel* channel : m_channels) {
-            m_harness.waves->add(channel->site().name(), channel->device());
+            m_harness.waves->add(channel->site().name(), channel->site().design, channel->device());
         }
+        for (const auto& [host, adapter] : m_adapters) {
+            for (const kernel::Stage* stage : adapter->stages()) {
+                for (kernel::QueueTap* queue : stage->queues()) {
+                    m_harness.waves->add(
+                        fmt::format("host{}_model_{}_{}", host, stage->basename(), queue->name()),
+                        *queue);
+                }
+            }
+        }
+        m_harness.waves->open();
     }
 
     void record_vectors(Sink sink) override {
@@ -40,7 +54,12 @@ public:
         calendar.schedule(calendar.now(), calendar.event<&WithVerilator::take_places>(this));
     }
 
-    void end_set_up() override { m_harness.time_zero = m_harness.calendar.now(); }
+    void end_set_up() override {
+        m_harness.time_zero = m_harness.calendar.now();
+        if (m_harness.waves) {
+            m_harness.waves->set_time_zero(m_harness.calendar.now());
+        }
+    }
 
     void drain() override {
         for (Channel* channel : m_channels) {
@@ -60,7 +79,6 @@ public:
             }
         }
         report.waves_are_empty = m_harness.waves && !m_harness.waves->finish();
-        m_harness.waves.reset();
         return report;
     }
 
@@ -84,6 +102,7 @@ private:
 
     Harness m_harness;
     std::deque<HostBlocks> m_hosts;
+    std::vector<std::pair<std::uint32_t, const hca::Hca*>> m_adapters;
     std::vector<Channel*> m_channels;
 };
 

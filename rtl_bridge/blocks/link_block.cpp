@@ -56,8 +56,7 @@ void LinkBlock::expire() {
 }
 
 Time LinkBlock::next_deadline() const {
-    return m_channel.lockstep() ? link::FlowControl::next_deadline(m_lanes)
-                                : m_channel.next_deadline();
+    return m_channel.lockstep() ? m_model.next_deadline(m_lanes) : m_channel.next_deadline();
 }
 
 LinkResult LinkBlock::call(const LinkCommand& command) {

@@ -41,7 +41,7 @@ private:
     link::FlowKind m_kind = link::FlowKind::none;
     // Only in lockstep.
     link::FlowControl m_model;
-    link::FlowLanes<Lane> m_lanes;
+    link::FlowLanes<Lane> m_lanes{};
 };
 
 }  // namespace hcasim::rtl

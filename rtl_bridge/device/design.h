@@ -10,6 +10,8 @@
 
 namespace hcasim::rtl {
 
+class WaveFile;
+
 /// What a block may lack. LACKS in hcasim_rtl_block() takes these names.
 enum class Feature : std::uint8_t {
     // Requester and responder.
@@ -37,6 +39,8 @@ struct Design {
     std::uint32_t qps;
     std::vector<Feature> lacks;
     std::function<std::unique_ptr<Device>()> make;
+    /// Makes an instance whose signals go into the file, under this name.
+    std::function<std::unique_ptr<Device>(WaveFile&, const std::string& name)> make_twin;
 };
 
 /// hcasim_rtl_block() defines these. Ours lie in archives, so that any other takes their place.

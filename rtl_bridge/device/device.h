@@ -49,10 +49,25 @@ public:
     /// Runs its final blocks, and in a coverage build saves its counts.
     virtual void finish() = 0;
 
-    /// Gives the header of a VCD file that has all of its signals.
-    virtual std::string start_trace() = 0;
-    /// Gives the VCD lines for what has changed since the last call. Their time means nothing.
-    virtual std::string changes() = 0;
+    /// Holds `rst` for two cycles, with nothing on offer. Throws BlockFault.
+    void reset() {
+        constexpr int kEdges = 4;
+        const Pins own = pins();
+        *own.cmd_valid = 0;
+        *own.res_ready = 1;
+        if (own.ask_ready != nullptr) {
+            *own.ask_ready = 0;
+        }
+        if (own.now != nullptr) {
+            *own.now = 0;
+        }
+        *own.rst = 1;
+        for (int edge = 0; edge < kEdges; ++edge) {
+            *own.clk = edge % 2 == 0 ? 0 : 1;
+            eval();
+        }
+        *own.rst = 0;
+    }
 };
 
 }  // namespace hcasim::rtl

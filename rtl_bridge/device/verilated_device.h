@@ -1,79 +1,78 @@
 #pragma once
 
-#include <verilated.h>
-#include <verilated_vcd_c.h>
-
 #include <memory>
+#include <optional>
 
 #include "rtl_bridge/device/device.h"
+#include "rtl_bridge/device/device_context.h"
+#include "rtl_bridge/device/wave_file.h"
 
 namespace hcasim::rtl {
 
-/// The part of a VerilatedDevice that is the same for every module.
-class VerilatedBase : public Device, VerilatedVcdFile {
-public:
-    std::string start_trace() final;
-    std::string changes() final;
-
-protected:
-    VerilatedBase();
-
-    VerilatedContext* context() { return &m_context; }
-    virtual void trace_into(VerilatedVcdC& trace) = 0;
-    /// Before the module is destroyed.
-    void prepare_to_end();
-    void save_coverage();
-
-private:
-    bool open(const std::string& /*name*/) final { return true; }
-    void close() final {}
-    ssize_t write(const char* text, ssize_t length) final;
-
-    VerilatedContext m_context;
-    std::string m_text;
-    std::unique_ptr<VerilatedVcdC> m_trace;
-    std::uint64_t m_dumps = 0;
-};
-
+/// The Device for a Verilated class. Only the code that hcasim_rtl_block() generates includes this.
 template <class Top>
-class VerilatedDevice final : public VerilatedBase {
+class VerilatedDevice final : public Device {
 public:
-    static std::unique_ptr<Device> make() { return std::make_unique<VerilatedDevice>(); }
+    static std::unique_ptr<Device> make() {
+        return std::make_unique<VerilatedDevice>(nullptr, "TOP");
+    }
 
-    ~VerilatedDevice() override { prepare_to_end(); }
+    static std::unique_ptr<Device> make_twin(WaveFile& file, const std::string& name) {
+        auto twin = std::make_unique<VerilatedDevice>(&file.context(), name);
+        file.add(*twin->m_top);
+        return twin;
+    }
+
+    /// Without a `shared` context, it has one of its own.
+    VerilatedDevice(DeviceContext* shared, const std::string& name)
+        : m_context(shared != nullptr ? *shared : m_own_context.emplace(false)) {
+        const DeviceContext::Scope scope(m_context);
+        m_context.restart_noise();
+        m_top = std::make_unique<Top>(m_context.get(), name.c_str());
+    }
+
+    ~VerilatedDevice() override {
+        const DeviceContext::Scope scope(m_context);
+        m_top.reset();
+    }
 
     Pins pins() override {
-        Pins pins{.clk = &m_top.clk,
-                  .rst = &m_top.rst,
-                  .idle = &m_top.idle,
-                  .cmd_valid = &m_top.cmd_valid,
-                  .cmd_ready = &m_top.cmd_ready,
-                  .cmd = bytes_of(m_top.cmd),
-                  .res_valid = &m_top.res_valid,
-                  .res_ready = &m_top.res_ready,
-                  .res = bytes_of(m_top.res)};
-        if constexpr (requires { m_top.now; }) {
-            pins.now = &m_top.now;
+        Pins pins{.clk = &m_top->clk,
+                  .rst = &m_top->rst,
+                  .idle = &m_top->idle,
+                  .cmd_valid = &m_top->cmd_valid,
+                  .cmd_ready = &m_top->cmd_ready,
+                  .cmd = bytes_of(m_top->cmd),
+                  .res_valid = &m_top->res_valid,
+                  .res_ready = &m_top->res_ready,
+                  .res = bytes_of(m_top->res)};
+        if constexpr (requires { m_top->now; }) {
+            pins.now = &m_top->now;
         }
-        if constexpr (requires { m_top.next_deadline; }) {
-            pins.next_deadline = &m_top.next_deadline;
+        if constexpr (requires { m_top->next_deadline; }) {
+            pins.next_deadline = &m_top->next_deadline;
         }
-        if constexpr (requires { m_top.ask_valid; }) {
-            pins.cmd_tag = &m_top.cmd_tag;
-            pins.ask_valid = &m_top.ask_valid;
-            pins.ask_ready = &m_top.ask_ready;
-            pins.ask_tag = &m_top.ask_tag;
-            pins.ask = bytes_of(m_top.ask);
-            pins.answer = bytes_of(m_top.answer);
+        if constexpr (requires { m_top->ask_valid; }) {
+            pins.cmd_tag = &m_top->cmd_tag;
+            pins.ask_valid = &m_top->ask_valid;
+            pins.ask_ready = &m_top->ask_ready;
+            pins.ask_tag = &m_top->ask_tag;
+            pins.ask = bytes_of(m_top->ask);
+            pins.answer = bytes_of(m_top->answer);
         }
         return pins;
     }
 
-    void eval() override { m_top.eval(); }
+    void eval() override {
+        const DeviceContext::Scope scope(m_context);
+        m_top->eval();
+        m_context.check();
+    }
 
     void finish() override {
-        m_top.final();
-        save_coverage();
+        const DeviceContext::Scope scope(m_context);
+        m_top->final();
+        m_context.save_coverage();
     }
 
 private:
@@ -82,12 +81,9 @@ private:
         return std::as_writable_bytes(std::span<Port>(&port, 1));
     }
 
-    void trace_into(VerilatedVcdC& trace) override {
-        constexpr int kAllLevels = 99;
-        m_top.trace(&trace, kAllLevels);
-    }
-
-    Top m_top{context()};
+    std::optional<DeviceContext> m_own_context;
+    DeviceContext& m_context;
+    std::unique_ptr<Top> m_top;
 };
 
 }  // namespace hcasim::rtl

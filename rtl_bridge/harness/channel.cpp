@@ -21,7 +21,6 @@ constexpr std::uint32_t kMostRepeats = 1 << 17;
 
 Channel::Channel(const sc_core::sc_module_name& name, Site site, const Contract& contract)
     : sc_module(name),
-      Initiator("commands"),
       m_site(std::move(site)),
       m_contract(contract),
       m_transactor("transactor", m_site, contract),

@@ -10,7 +10,6 @@
 namespace hcasim::rtl {
 namespace {
 
-constexpr int kResetCycles = 2;
 /// Enough to visit each of 65,536 slots or WQEs under the heaviest back-pressure.
 constexpr std::uint64_t kPatientCycles = 2'000'000;
 
@@ -41,7 +40,6 @@ void set_if_present(Value* pin, std::uint64_t value) {
 Transactor::Transactor(const sc_core::sc_module_name& name, const Site& site,
                        const Contract& contract)
     : sc_module(name),
-      Target("commands"),
       m_site(site),
       m_contract(contract),
       m_device(site.design.make()),
@@ -69,20 +67,11 @@ void Transactor::check_ports() const {
 }
 
 void Transactor::reset() {
-    *m_pins.cmd_valid = 0;
-    *m_pins.res_ready = 1;
-    set_if_present(m_pins.ask_ready, 0);
-    set_if_present(m_pins.now, 0);
-    *m_pins.rst = 1;
     try {
-        for (int edge = 0; edge < 2 * kResetCycles; ++edge) {
-            *m_pins.clk = edge % 2 == 0 ? 0 : 1;
-            m_device->eval();
-        }
+        m_device->reset();
     } catch (const BlockFault& fault) {
         fail(fault.what(), nullptr);
     }
-    *m_pins.rst = 0;
 }
 
 void Transactor::fail(std::string_view cause, const Exchange* exchange) const {
@@ -249,10 +238,8 @@ void Transactor::deliver() {
 }
 
 void Transactor::show(Time when) {
-    const Harness& harness = m_site.harness;
-    if (harness.waves && harness.time_zero) [[unlikely]] {
-        harness.waves->sample(*m_device, when - *harness.time_zero,
-                              harness.calendar.now() - *harness.time_zero);
+    if (m_site.harness.waves) [[unlikely]] {
+        m_site.harness.waves->sample(*m_device, when);
     }
 }
 

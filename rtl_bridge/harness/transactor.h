@@ -3,13 +3,13 @@
 #include "models/base/calendar/timer.h"
 #include "models/base/random.h"
 #include "models/base/ring.h"
-#include "models/kernel/sockets.h"
+#include "models/kernel/link_ends.h"
 #include "rtl_bridge/harness/exchange.h"
 #include "rtl_bridge/harness/site.h"
 
 namespace hcasim::rtl {
 
-/// Turns the Exchanges on its TLM socket into cycles on a block's pins. The clock runs only while a
+/// Turns the Exchanges that it is sent into cycles on a block's pins. The clock runs only while a
 /// command is waiting or the block is not idle.
 ///
 /// An awaited Exchange completes in the call, which runs the clock ahead of the calendar and

@@ -1,149 +1,120 @@
 #include "rtl_bridge/harness/waves.h"
 
-#include <fmt/format.h>
-#include <gtkwave/fstapi.h>
-
-#include <array>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
-#include <sstream>
+#include <algorithm>
 #include <utility>
 
-#include "models/base/text.h"
+#include "rtl_bridge/device/wave_file.h"
 
 namespace hcasim::rtl {
 namespace {
 
-constexpr int kPicoseconds = -12;
-
-/// The words up to the next `$end`.
-std::string rest_of_declaration(std::istream& header) {
-    std::string rest;
-    for (std::string word; header >> word && word != "$end";) {
-        rest.append(rest.empty() ? "" : " ").append(word);
+/// Calls `visit` with the bytes of each input that the module has.
+template <class Visit>
+void for_each_input(const Pins& pins, Visit visit) {
+    for (std::uint8_t* pin :
+         {pins.clk, pins.cmd_valid, pins.cmd_tag, pins.ask_ready, pins.res_ready}) {
+        if (pin != nullptr) {
+            visit(std::as_writable_bytes(std::span(pin, 1)));
+        }
     }
-    return rest;
+    if (pins.now != nullptr) {
+        visit(std::as_writable_bytes(std::span(pins.now, 1)));
+    }
+    visit(pins.cmd);
+    visit(pins.answer);
 }
 
 }  // namespace
 
-Waves::Waves(Time from, Time until, Sink sink)
-    : m_from(from), m_until(until), m_sink(std::move(sink)) {
-    // The writer seeks, and so needs a real file, which the sink may not be.
-    std::error_code error;
-    std::string folder = std::filesystem::temp_directory_path(error) / "hcasim-XXXXXX";
-    if (!error && mkdtemp(folder.data()) != nullptr) {
-        const std::string path = folder + "/waves.fst";
-        m_writer = fstWriterCreate(path.c_str(), 1);
-        m_file.open(path, std::ios::binary);
-        std::filesystem::remove_all(folder, error);
-    }
-    if (m_writer == nullptr) {
-        throw InputError(fmt::format("--waves: cannot make a temporary file: {}",
-                                     error ? error.message() : std::strerror(errno)));
-    }
-    fstWriterSetPackType(m_writer, FST_WR_PT_LZ4);
-    fstWriterSetTimescale(m_writer, kPicoseconds);
-    fstWriterSetVersion(m_writer, "hcasim");
-    // The same run gives the same bytes.
-    fstWriterSetDate(m_writer, "");
+Waves::Waves(Calendar& calendar, Time from, Time until, Sink sink)
+    : m_calendar(calendar),
+      m_from(from),
+      m_until(until),
+      m_sink(std::move(sink)),
+      m_file(std::make_unique<WaveFile>()) {
+    calendar.keep_in_step();
 }
 
 Waves::~Waves() {
-    fstWriterClose(m_writer);
+    m_file->close();
 }
 
-void Waves::add(const std::string& name, Device& device) {
-    m_devices.push_back(&device);
-    Handles& handles = m_handles[&device];
-    std::istringstream header(device.start_trace());
-    int depth = 0;
-    for (std::string keyword; header >> keyword;) {
-        std::string type;
-        if (keyword == "$scope" && header >> type) {
-            const std::string scope = rest_of_declaration(header);
-            fstWriterSetScope(m_writer, type == "struct" ? FST_ST_VCD_STRUCT : FST_ST_VCD_MODULE,
-                              (depth++ == 0 ? name : scope).c_str(), nullptr);
-        } else if (keyword == "$upscope") {
-            fstWriterSetUpscope(m_writer);
-            --depth;
-        } else if (keyword == "$var") {
-            std::uint32_t width = 0;
-            std::string code;
-            header >> type >> width >> code;
-            const std::string signal = rest_of_declaration(header);
-            // Signals that share a code share a handle.
-            std::uint32_t& handle = handles[code];
-            handle =
-                fstWriterCreateVar(m_writer, type == "real" ? FST_VT_VCD_REAL : FST_VT_VCD_WIRE,
-                                   FST_VD_IMPLICIT, width, signal.c_str(), handle);
-        }
-    }
+void Waves::add(const std::string& name, const Design& design, Device& device) {
+    std::unique_ptr<Device>& twin = m_twins[&device] = design.make_twin(*m_file, name);
+    twin->reset();
 }
 
-void Waves::sample(Device& device, Time when, Time now) {
-    if (when < m_from || when > m_until) {
+void Waves::add(const std::string& name, kernel::QueueTap& queue_tap) {
+    QueueProbe* probe = m_probes.emplace_back(QueueProbe::make(*m_file, name)).get();
+    queue_tap.watch_status([this, probe](const kernel::QueueStatus& status) {
+        queue(m_calendar.now(), [probe, status] { probe->show(status); });
+    });
+}
+
+void Waves::open() {
+    m_file->open();
+}
+
+void Waves::sample(Device& device, Time when) {
+    if (is_after_window(when)) {
         return;
     }
-    if (!m_opened) {
-        open_window();
-    }
-    m_pending.emplace(when, Changes{&m_handles.at(&device), device.changes()});
-    write_before(now);
+    m_has_seen_clock = m_has_seen_clock || (m_zero && when - *m_zero >= m_from);
+    std::vector<std::byte> inputs;
+    for_each_input(device.pins(), [&inputs](std::span<const std::byte> pin) {
+        inputs.insert(inputs.end(), pin.begin(), pin.end());
+    });
+    queue(when, [twin = m_twins.at(&device).get(), inputs = std::move(inputs)] {
+        const std::byte* next = inputs.data();
+        for_each_input(twin->pins(), [&next](std::span<std::byte> pin) {
+            std::copy_n(next, pin.size(), pin.begin());
+            next += pin.size();
+        });
+        twin->eval();
+    });
 }
 
-/// A block whose clock is stopped still has values to show.
-void Waves::open_window() {
-    m_opened = true;
-    for (Device* device : m_devices) {
-        m_pending.emplace(m_from, Changes{&m_handles.at(device), device->changes()});
+void Waves::queue(Time when, std::function<void()> change) {
+    if (!is_after_window(when)) {
+        m_pending.emplace(when, std::move(change));
+        replay_before(m_calendar.now());
     }
 }
 
-void Waves::write_before(Time limit) {
+void Waves::replay_before(Time limit) {
     while (!m_pending.empty() && m_pending.begin()->first < limit) {
-        const auto first = m_pending.extract(m_pending.begin());
-        if (std::exchange(m_written_until, first.key()) != first.key()) {
-            fstWriterEmitTimeChange(m_writer, first.key().in_ps());
+        const Time when = m_pending.begin()->first;
+        const std::optional<Time> shown =
+            m_zero && when - *m_zero >= m_from ? std::optional{when - *m_zero} : std::nullopt;
+        if (shown > m_from) {
+            dump_start();
         }
-        write(first.mapped());
+        while (!m_pending.empty() && m_pending.begin()->first == when) {
+            m_pending.extract(m_pending.begin()).mapped()();
+        }
+        if (shown) {
+            m_has_started = true;
+            m_file->dump(*shown);
+        }
     }
 }
 
-void Waves::write(const Changes& changes) {
-    for (const std::string_view line : split(changes.text, '\n')) {
-        if (line.empty() || line[0] == '#') {
-            continue;
-        }
-        // Such as `1code`, `b0101 code` or `r2.5 code`.
-        const bool is_bit = line[0] != 'b' && line[0] != 'r';
-        const std::string code(line.substr(is_bit ? 1 : line.find(' ') + 1));
-        const char* text = line.data() + (is_bit ? 0 : 1);
-        const double real = line[0] == 'r' ? std::strtod(text, nullptr) : 0;
-        fstWriterEmitValueChange(m_writer, changes.handles->at(code),
-                                 line[0] == 'r' ? static_cast<const void*>(&real) : text);
+/// A block whose clock is stopped when the window opens still has values to show.
+void Waves::dump_start() {
+    if (!std::exchange(m_has_started, true)) {
+        m_file->dump(m_from);
     }
 }
 
 bool Waves::finish() {
-    const bool ran = m_opened;
-    if (!ran) {
-        open_window();
-    }
-    write_before(Time::never());
-    errno = 0;
-    fstWriterClose(std::exchange(m_writer, nullptr));
-    // The writer reports no errors of its own.
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) {
-        throw InputError(
-            fmt::format("--waves: cannot write a temporary file: {}", std::strerror(errno)));
-    }
-    std::array<char, 1 << 16> block{};
-    while (m_file.read(block.data(), block.size()).gcount() > 0) {
-        m_sink({block.data(), static_cast<std::size_t>(m_file.gcount())});
-    }
-    return ran;
+    replay_before(Time::never());
+    dump_start();
+    m_file->close();
+    m_file->copy_to(m_sink);
+    // The model's queues go on calling, and nothing more may be recorded.
+    m_zero = Time{};
+    m_until = Time::ps(-1);
+    return m_has_seen_clock;
 }
 
 }  // namespace hcasim::rtl

@@ -24,8 +24,6 @@ public:
 
     Pins pins() override { return m_inner->pins(); }
     void finish() override {}
-    std::string start_trace() override { return {}; }
-    std::string changes() override { return {}; }
 
     void eval() override {
         const Pins all = pins();

@@ -118,6 +118,8 @@ public:
         } else if (name == "pcap" || name == "waves" || name == "vectors" ||
                    name == "firmware-trace" || name == "timeline" || name.ends_with("-csv")) {
             m_arguments.recordings[name] = value;
+        } else if (name == "log") {
+            m_arguments.logs.push_back(value);
         } else if (name == "host") {
             m_commands.push_back(value);
         } else if (name == "gdb") {

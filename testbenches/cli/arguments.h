@@ -17,7 +17,7 @@ struct Alias {
     std::string_view key;
     /// Empty for a switch.
     std::string_view value_name;
-    /// perftest's letter for it, if any.
+    /// perftest's letter for the option, if it has one.
     char letter = 0;
 };
 
@@ -26,19 +26,21 @@ struct Arguments {
     /// The trace, test, collective or pattern.
     std::string subject;
     bench::Config config;
-    /// From `--format`.
+    /// Set if --format names the format of a capture.
     std::optional<std::string> capture_format;
     std::optional<std::string> json_path;
     /// What each run records, by option: pcap, timeline, waves and so on.
     std::map<std::string, std::string> recordings;
+    /// Each --log, as it was given.
+    std::vector<std::string> logs;
     std::optional<std::uint16_t> gdb_port;
-    /// Of convert and record.
+    /// The file that convert or record writes.
     std::optional<std::string> output_path;
     std::string output_format;
     /// What record or sweep runs, or the files to compare.
     std::vector<std::string> words;
     std::optional<std::string> report_path;
-    // Of sweep and compare.
+    // The options of sweep and compare.
     std::optional<std::string> csv_path;
     std::vector<std::string> axes;
     std::optional<std::uint32_t> at_once;

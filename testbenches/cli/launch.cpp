@@ -100,6 +100,9 @@ std::optional<bench::MpiRank> join_mpi_world(const Arguments& arguments,
     if (arguments.report_path || !arguments.recordings.empty()) {
         obstacle = arguments.report_path ? "--report" : "--" + arguments.recordings.begin()->first;
     }
+    if (!arguments.logs.empty()) {
+        obstacle = "--log";
+    }
     if (!obstacle) {
         bench::Partitioning partitioning(configs.front(), workload.hosts(), launched_world->size(),
                                          launched_world->own());

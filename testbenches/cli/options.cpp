@@ -78,7 +78,10 @@ std::vector<Option> recording_options() {
         {"counters-csv", "FILE", "Also write each adapter's and port's counters"},
         {"pcap", "FILE",
          "Record a port's traffic for Wireshark. A list of fabrics gives FILE.ib.pcap and so on"},
-        {"waves", "FILE", "Record the RTL's signals, as FST"},
+        {"waves", "FILE", "Record the RTL's signals and the queues of the model around it, as FST"},
+        {"log", "STAGES[:LEVEL]",
+         "Report on standard error what these stages do, such as hca0.receive or 'hca*'. LEVEL is "
+         "medium (errors and drops), high (each transaction) or full. It may be repeated"},
         {"vectors", "FILE",
          "Export the RTL's stimulus and the model's responses, for another simulator. It turns "
          "--lockstep on"},

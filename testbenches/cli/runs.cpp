@@ -13,6 +13,7 @@
 #include "testbenches/cli/output/terminal.h"
 #include "testbenches/cli/output/text_report.h"
 #include "testbenches/cli/recordings.h"
+#include "testbenches/cli/stage_log.h"
 #include "testbenches/cluster/firmware_watch.h"
 #include "testbenches/config/idle_settings.h"
 #include "testbenches/fitting.h"
@@ -48,6 +49,7 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
     prefer_huge_pages(workload.hosts() / (mpi_rank != nullptr ? mpi_rank->world.size() : 1));
     // Never destroyed: SystemC takes quadratic time to remove modules, and a run is a process.
     static auto* const kSimulation = new bench::Simulation(config, workload, warnings, mpi_rank);
+    start_logs(arguments.logs, kSimulation->cluster());
     Recordings recordings(arguments, config, *kSimulation);
     std::optional<cpu::gdb::Connection> gdb;
     if (arguments.gdb_port) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "host_if/payload.h"
-#include "models/kernel/sockets.h"
+#include "testbenches/cluster/prefetcher.h"
 
 namespace hcasim::bench {
 namespace {
@@ -40,9 +40,29 @@ Cluster::Cluster(const Config& config, std::uint32_t hosts, const Wiring& wiring
     if (!m_config.rtl.blocks.empty()) {
         add_rtl();
     }
+    add_prefetcher();
     m_kernel.elaborate();
     if (m_rtl) {
         m_rtl->start();
+    }
+}
+
+Cluster::~Cluster() = default;
+
+void Cluster::add_prefetcher() {
+    const link::Parameters& link = m_config.hca.link;
+    const link::Marking usual = *m_config.markings().begin();
+    m_prefetcher = std::make_unique<Prefetcher>(
+        link.framing.is_ethernet() ? link.priority_of(usual) : usual.pcp % link.lanes);
+    for (std::uint32_t host = 0; host < hosts(); ++host) {
+        if (m_hcas[host]) {
+            m_prefetcher->add(hca(host).pipeline(), m_hosts[host]->root_complex());
+        }
+    }
+    for (std::size_t island = 0; island < islands(); ++island) {
+        for (std::uint32_t node = 0; node < plan(island).topology.switch_count(); ++node) {
+            m_prefetcher->add(fabric(island).network().switch_at(node));
+        }
     }
 }
 
@@ -96,9 +116,6 @@ void Cluster::add_host(std::uint32_t number, const Wiring& wiring, bool is_here)
         m_hcas.emplace_back();
         return;
     }
-    // The first few are there for whoever looks at SystemC's hierarchy.
-    constexpr std::uint32_t kHostsWithSockets = 16;
-    const kernel::WithoutSockets saving(number >= kHostsWithSockets);
     const HostParameters& parameters = parameters_of(number);
     const std::string host_name = fmt::format("host{}", number);
     const std::string hca_name = fmt::format("hca{}", number);

@@ -248,7 +248,8 @@ void Calendar::prefetch_owner(std::size_t places_ahead) const {
 
 void Calendar::run_first() {
     prefetch_owner(kPrefetchDistance);
-    if (const Entry* soon = upcoming(kWarmDistance)) {
+    if (const Entry* soon = upcoming(kWarmDistance);
+        soon != nullptr && soon->actions->warm != nullptr) {
         soon->actions->warm(soon->owner);
     }
     const std::uint64_t key = m_keys.back();

@@ -25,9 +25,9 @@ public:
     Calendar();
 
     /// `Method` takes nothing, or one trivially copyable argument of eight bytes.
-    template <auto Method, auto Warm = nullptr, class Owner>
+    template <auto Method, class Owner>
     Event event(Owner* owner) {
-        static constexpr EventActions kActions{call_method<Method, Owner>, warm_method<Warm, Owner>,
+        static constexpr EventActions kActions{call_method<Method, Owner>, nullptr,
                                                takes_pointer(Method)};
         return {&kActions, owner, next_id(), m_region};
     }
@@ -63,6 +63,11 @@ public:
     bool run_until(Time limit = Time::never());
     void stop() { m_running = false; }
 
+    /// Asks whoever drives the calendar never to run it ahead of SystemC's time, as traces and logs
+    /// need. That is slower, and changes no result.
+    void keep_in_step() { m_keeps_in_step = true; }
+    bool keeps_in_step() const { return m_keeps_in_step; }
+
     /// Tells whoever drives the calendar of entries made while it is not running.
     void on_outside_entry(Callback<Time> callback) { m_on_outside_entry = callback; }
 
@@ -93,13 +98,6 @@ private:
     template <auto Method, class Owner>
     static void call_method(void* owner, std::uint64_t argument) {
         dispatch(static_cast<Owner*>(owner), Method, argument);
-    }
-
-    template <auto Warm, class Owner>
-    static void warm_method([[maybe_unused]] const void* owner) {
-        if constexpr (!std::is_null_pointer_v<decltype(Warm)>) {
-            (static_cast<const Owner*>(owner)->*Warm)();
-        }
     }
 
     template <class Base, class... Arguments>
@@ -150,6 +148,7 @@ private:
     std::int64_t m_slot = 0;
     Region m_region = Region::everywhere;
     bool m_running = false;
+    bool m_keeps_in_step = false;
     std::uint32_t m_ids = 0;
     std::uint64_t m_executed = 0;
     Window m_window;

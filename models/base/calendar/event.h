@@ -16,7 +16,7 @@ enum class Region : std::uint32_t {
 
 struct EventActions {
     void (*call)(void* owner, std::uint64_t argument);
-    /// Called shortly before `call`, to prefetch what it will need. It changes nothing.
+    /// Null unless the Prefetcher has set it. It is called shortly before `call`.
     void (*warm)(const void* owner);
     /// Its argument points to something that is worth prefetching.
     bool takes_pointer;
@@ -48,7 +48,7 @@ struct CalendarEntry {
         key = new_key;
     }
 
-    template <int OwnerLines>
+    template <std::size_t OwnerLines>
     void warm() const {
         prefetch<OwnerLines>(owner);
         prefetch(actions->takes_pointer ? std::bit_cast<const void*>(argument) : owner);

@@ -3,13 +3,14 @@
 #include <functional>
 
 #include "models/base/callback.h"
-#include "models/hca/send/turn_order.h"
 #include "models/link/flow_control.h"
 #include "models/transport/requester_seat.h"
 #include "models/transport/responder_seat.h"
 #include "models/wire/packet.h"
 
 namespace hcasim::hca {
+
+class TurnOrder;
 
 /// Computes or checks the ICRCs of one direction. The model needs no such part, because a packet
 /// only carries a flag that says whether its ICRC is wrong.

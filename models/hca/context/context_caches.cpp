@@ -16,22 +16,27 @@ std::uint64_t translation_key(std::uint32_t key, std::uint8_t log_page, std::uin
     return (mix(key) >> 1) + (address >> (log_page + kLogPagesInLine));
 }
 
+Cache cache_of(const Core& core, CacheParameters CoreParameters::*which) {
+    return {core.parameters.core.*which,
+            Random(core.parameters.seed, Stream::caches, core.address)};
+}
+
 }  // namespace
 
-ContextCaches::ContextCaches(Calendar& calendar, const CoreParameters& parameters,
-                             Counters& counters, Random random)
-    : m_counters(counters),
-      m_qps{{parameters.qp_cache, random}, kQpContextBytes, 0, &Counters::qp_cache_misses, true},
-      m_keys{{parameters.key_cache, random}, kMemoryKeyBytes, 1, &Counters::key_cache_misses},
-      m_translations{{parameters.translation_cache, random},
-                     kTranslationLineBytes,
-                     2,
+ContextCaches::ContextCaches(Core& core, Link<ContextWaiter> waiter)
+    : m_counters(core.counters),
+      m_qps{cache_of(core, &CoreParameters::qp_cache), kQpContextBytes, 0,
+            &Counters::qp_cache_misses, true},
+      m_keys{cache_of(core, &CoreParameters::key_cache), kMemoryKeyBytes, 1,
+             &Counters::key_cache_misses},
+      m_translations{cache_of(core, &CoreParameters::translation_cache), kTranslationLineBytes, 2,
                      &Counters::translation_cache_misses},
-      m_most_started(parameters.context_fetches),
-      m_calendar(calendar),
-      m_shortage(calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
-      m_slots(calendar, "fetches of context cache misses", ProbeKind::fetch_shortage,
-              {parameters.context_fetches, "reads", "nic.context_fetches"}),
+      m_most_started(core.parameters.core.context_fetches),
+      m_calendar(core.calendar),
+      m_waiter(waiter),
+      m_shortage(m_calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
+      m_slots(m_calendar, "fetches of context cache misses", ProbeKind::fetch_shortage,
+              {m_most_started, "reads", "nic.context_fetches"}),
       m_dma("context", Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {}
 
 void ContextCaches::set_backing(std::uint64_t value) {
@@ -128,7 +133,7 @@ void ContextCaches::on_fetched(std::uint32_t index) {
         ++m_finished;
     }
     start_fetches();
-    m_on_progress();
+    m_waiter->on_contexts_fetched();
 }
 
 }  // namespace hcasim::hca

@@ -3,9 +3,8 @@
 #include "models/base/cache.h"
 #include "models/base/calendar/resource.h"
 #include "models/base/ring.h"
+#include "models/hca/common/core.h"
 #include "models/hca/context/wqe.h"
-#include "models/hca/counters.h"
-#include "models/hca/parameters.h"
 #include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
@@ -18,15 +17,13 @@ using Ticket = std::uint64_t;
 /// throughout, so these reads move no bytes.
 class ContextCaches : Pinned {
 public:
-    ContextCaches(Calendar& calendar, const CoreParameters& parameters, Counters& counters,
-                  Random random);
+    /// The waiter is told whenever some ticket has become done.
+    ContextCaches(Core& core, Link<ContextWaiter> waiter);
 
     /// `value` is that of HCA_REG_CONTEXT_MEMORY.
     void set_backing(std::uint64_t value);
-    /// Called when some ticket has become done.
-    void set_listener(Callback<> on_progress) { m_on_progress = on_progress; }
 
-    // Each starts the fetches that it needs.
+    // Each of these looks up what it needs, and starts a fetch for whatever misses.
     Ticket use_qp(std::uint32_t number) {
         return use(m_qps, m_counters.qp_cache_lookups, number, 0);
     }
@@ -42,14 +39,9 @@ public:
     Calendar& calendar() const { return m_calendar; }
     pcie::DmaPort& dma() { return m_dma; }
 
-    void warm() const {
-        prefetch(&m_backing_bytes);
-        prefetch(&m_qps);
-        prefetch(&m_keys);
-        prefetch(&m_translations);
-    }
-
 private:
+    friend class hcasim::Prefetcher;
+
     struct Table {
         Cache cache;
         std::uint32_t line_bytes;
@@ -96,7 +88,7 @@ private:
     std::uint32_t m_started = 0;
     std::uint32_t m_most_started;
     Calendar& m_calendar;
-    Callback<> m_on_progress;
+    Link<ContextWaiter> m_waiter;
     Probe m_shortage;
     Resource m_slots;
     pcie::DmaPort m_dma;

@@ -42,22 +42,6 @@ QueuePair* ContextMemory::qp(std::uint32_t number) {
     return last.second != nullptr && last.second->exists ? last.second : nullptr;
 }
 
-void ContextMemory::warm(WarmStep step) const {
-    if (step == WarmStep::own_members) {
-        prefetch<2>(&m_recent_qps);
-        prefetch(&m_objects[HCA_MR]);
-        return;
-    }
-    if (step == WarmStep::through_pointers) {
-        prefetch_any<3>(m_recent_region);
-    }
-    for (const auto& [number, pair] : m_recent_qps) {
-        if (pair != nullptr) {
-            step == WarmStep::further ? pair->warm_further() : pair->warm();
-        }
-    }
-}
-
 ReceiveQueue* ContextMemory::srq(std::uint32_t number) {
     return find(HCA_SRQ, number) == nullptr ? nullptr : &m_srqs.at(number);
 }
@@ -149,24 +133,23 @@ void ContextMemory::store(hca_kind kind, std::uint32_t number, const hca_object&
 }
 
 void ContextMemory::store_qp(std::uint32_t number, const hca_qp_context& context) {
-    const auto [place, is_new] =
-        m_qps.try_emplace(number, m_calendar, number, m_hooks.on_qp_timeout);
+    const auto [place, is_new] = m_qps.try_emplace(number, m_calendar, number, m_lifecycle);
     QueuePair& pair = place->second;
     if (is_new) {
-        m_hooks.on_qp_made(pair);
+        m_lifecycle->on_made(pair);
     }
     const std::uint8_t old_state = pair.context.state;
     pair.exists = true;
     pair.context = context;
     m_caches.install_qp(number);
     pair.receives = context.srq == 0 ? &pair.own_receives : &m_srqs.at(context.srq);
-    m_hooks.on_qp_modified(pair, old_state);
+    m_lifecycle->on_modified(pair, old_state);
 }
 
 void ContextMemory::erase(hca_kind kind, std::uint32_t number) {
     if (kind == HCA_QP) {
         QueuePair& pair = m_qps.at(number);
-        m_hooks.on_qp_modified(pair, std::exchange(pair.context.state, HCA_QP_RESET));
+        m_lifecycle->on_modified(pair, std::exchange(pair.context.state, HCA_QP_RESET));
         pair.exists = false;
         m_caches.erase_qp(number);
         return;

@@ -35,18 +35,9 @@ struct CompletionQueue {
 /// The objects that commands have made. Commands write here, and the stages read.
 class ContextMemory : Pinned {
 public:
-    struct Hooks {
-        /// The first time that a number is used.
-        Callback<QueuePair&> on_qp_made;
-        /// A command has changed the QP, which was in the given state.
-        Callback<QueuePair&, std::uint8_t> on_qp_modified;
-        Callback<QueuePair&> on_qp_timeout;
-    };
+    ContextMemory(Calendar& calendar, ContextCaches& caches, Link<QpLifecycle> lifecycle)
+        : m_calendar(calendar), m_caches(caches), m_lifecycle(lifecycle) {}
 
-    ContextMemory(Calendar& calendar, ContextCaches& caches)
-        : m_calendar(calendar), m_caches(caches) {}
-
-    void set_hooks(const Hooks& hooks) { m_hooks = hooks; }
     /// The view that the command handlers use.
     hca_context_memory accessors();
 
@@ -66,10 +57,9 @@ public:
     const hca_mr_context& region(std::uint32_t key) const;
     bool invalidate(std::uint32_t key, std::uint32_t pd);
 
-    /// Prefetches the QPs and the region that were used last.
-    void warm(WarmStep step) const;
-
 private:
+    friend class hcasim::Prefetcher;
+
     const hca_object* find(hca_kind kind, std::uint32_t number) const;
     const hca_mr_context* find_region(std::uint32_t key, std::uint32_t pd) const;
     std::uint32_t highest(hca_kind kind) const;
@@ -78,8 +68,7 @@ private:
     void store_qp(std::uint32_t number, const hca_qp_context& context);
     void erase(hca_kind kind, std::uint32_t number);
 
-    /// The last two that were looked up, the later first: often one that sends and one that
-    /// receives.
+    /// The last two QPs that were looked up, the later first. Often one sends and one receives.
     std::array<std::pair<std::uint32_t, QueuePair*>, 2> m_recent_qps{};
     mutable const hca_object* m_recent_region = nullptr;
     /// QP numbers are chosen by software and so are sparse. The others are the lowest free.
@@ -90,7 +79,7 @@ private:
     std::uint32_t m_event_queue = 0;
     Calendar& m_calendar;
     ContextCaches& m_caches;
-    Hooks m_hooks;
+    Link<QpLifecycle> m_lifecycle;
 };
 
 }  // namespace hcasim::hca

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/hca/context/context_caches.h"
-#include "models/kernel/stage.h"
+#include "models/kernel/output.h"
 
 namespace hcasim::hca {
 
@@ -10,10 +10,10 @@ namespace hcasim::hca {
 template <class Item>
 class Gate : Pinned {
 public:
-    /// Without a `title` it is no resource, for an owner that has no way to hold back.
-    Gate(const char* name, const ContextCaches& caches, std::uint32_t depth,
-         Callback<> on_unblocked, const char* title = nullptr)
-        : m_output(name, Callback<>::to<&Gate::release>(this)),
+    /// `title` is its name in --explain. An owner that cannot hold work back gives none.
+    Gate(const ContextCaches& caches, std::uint32_t depth, Callback<> on_unblocked,
+         const char* title = nullptr)
+        : m_output(Callback<>::to<&Gate::release>(this)),
           m_caches(caches),
           m_depth(depth),
           m_on_unblocked(on_unblocked) {
@@ -55,6 +55,8 @@ public:
     }
 
 private:
+    friend class hcasim::Prefetcher;
+
     struct Waiting {
         Ticket ticket;
         Item item;

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "models/hca/common/core.h"
+#include "models/hca/context/context_memory.h"
+#include "models/hca/context/reorder_buffer.h"
 #include "models/transport/responder_resources.h"
 
 namespace hcasim::hca {
@@ -10,7 +11,14 @@ namespace hcasim::hca {
 /// Answers a QP's responder from the adapter's contexts.
 class QpResources final : public transport::ResponderResources {
 public:
-    QpResources(Core& core, QueuePair& qp) : m_core(core), m_qp(qp) {}
+    struct Needs {
+        ContextMemory& contexts;
+        const ReorderBuffer& reorder;
+        Link<WqeSource> wqes;
+        Link<DoorbellRecords> records;
+    };
+
+    QpResources(const Needs& needs, QueuePair& qp) : m_needs(needs), m_qp(qp) {}
 
     transport::ReceiveOffer next_receive() const override {
         using State = transport::ReceiveOffer::State;
@@ -27,11 +35,11 @@ public:
         std::swap(m_qp.claimed_receive, m_qp.receives->fetched.front());
         m_qp.receives->fetched.pop();
         m_qp.holds_receive = true;
-        m_core.signal.fetch_receives(*m_qp.receives);
+        m_needs.wqes->fetch_receives(*m_qp.receives);
         // Early, because the credits in ACKs count only the WQEs that are known.
         const HostRing& ring = m_qp.receives->ring;
         if (m_qp.receives->unclaimed() <= ring.size() / 2 && ring.record == Record::idle) {
-            m_core.signal.read_receive_record(*m_qp.receives);
+            m_needs.records->read_receives(*m_qp.receives);
         }
     }
 
@@ -42,28 +50,29 @@ public:
         return m_qp.own_receives.unclaimed();
     }
 
-    bool can_hold() const override { return m_core.reorder.has_room(); }
+    bool can_hold() const override { return m_needs.reorder.has_room(); }
 
     bool permits(transport::Access access, std::uint32_t rkey, std::uint64_t address,
                  std::uint32_t length) const override {
-        return m_core.contexts.check_key(rkey, m_qp.context.pd, address, length, access) != nullptr;
+        return m_needs.contexts.check_key(rkey, m_qp.context.pd, address, length, access) !=
+               nullptr;
     }
 
     bool invalidate(std::uint32_t rkey) override {
-        return m_core.contexts.invalidate(rkey, m_qp.context.pd);
+        return m_needs.contexts.invalidate(rkey, m_qp.context.pd);
     }
 
 private:
     /// A queue counts as empty only after a read of its record that began after the packet came.
     bool awaits_record(ReceiveQueue& queue) const {
         if (!queue.asked) {
-            m_core.signal.read_receive_record(queue);
+            m_needs.records->read_receives(queue);
         }
         queue.asked = queue.ring.record != Record::idle;
         return queue.asked;
     }
 
-    Core& m_core;
+    const Needs& m_needs;
     QueuePair& m_qp;
 };
 

@@ -28,8 +28,8 @@ void ReceiveQueue::reset(const hca_ring_context& layout, std::uint32_t new_pd) {
     asked = false;
 }
 
-QueuePair::QueuePair(Calendar& calendar, std::uint32_t qp_number, Callback<QueuePair&> on_timeout)
-    : Contender{qp_number}, timer(calendar, expiry()), m_on_timeout(on_timeout) {
+QueuePair::QueuePair(Calendar& calendar, std::uint32_t qp_number, Link<QpLifecycle> lifecycle)
+    : Contender{qp_number}, timer(calendar, expiry()), m_lifecycle(lifecycle) {
     own_receives.owner = this;
 }
 
@@ -44,12 +44,6 @@ std::uint32_t QueuePair::sends_to_fetch(std::uint32_t prefetch) const {
 std::uint32_t QueuePair::packets_in_flight() const {
     const transport::RequesterState state = requester.state();
     return state.next_psn.since(state.unacknowledged_psn);
-}
-
-bool QueuePair::fits_congestion_window() const {
-    // A stand-in serves only go-back-N.
-    return context.recovery == HCA_SELECTIVE ? requester.model().fits_in(congestion_window)
-                                             : packets_in_flight() < congestion_window;
 }
 
 transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
@@ -74,16 +68,6 @@ transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
         .selective_window = core.selective_window.value_or(transport::kLeastSelectiveWindow)};
 }
 
-void QueuePair::warm_further() const {
-    if (!requests.empty()) {
-        prefetch<2>(requests.front_address());
-        prefetch(sends.front_address());
-    }
-    if (delivery) {
-        delivery->warm();
-    }
-}
-
 void QueuePair::reset() {
     const std::uint32_t first = context.send_ring.first_index;
     context.state = HCA_QP_RESET;
@@ -100,7 +84,6 @@ void QueuePair::reset() {
     if (throttle) {
         throttle->reset();
     }
-    delivery.reset();
     holds_receive = false;
     heard_from_peer = false;
     reports_drained = false;

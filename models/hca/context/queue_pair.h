@@ -6,9 +6,9 @@
 #include "models/abi/objects.h"
 #include "models/base/calendar/timer.h"
 #include "models/base/ring.h"
+#include "models/hca/context/delivery.h"
 #include "models/hca/context/throttle.h"
 #include "models/hca/context/wqe.h"
-#include "models/hca/delivery/uet_delivery.h"
 #include "models/hca/parameters.h"
 #include "models/transport/requester_seat.h"
 #include "models/transport/responder_seat.h"
@@ -54,16 +54,14 @@ struct ReceiveQueue {
 
 /// A QP's context. It is never freed, only reset, so stages may hold pointers to it.
 struct QueuePair : Contender, Pinned {
-    QueuePair(Calendar& calendar, std::uint32_t qp_number, Callback<QueuePair&> on_timeout);
+    QueuePair(Calendar& calendar, std::uint32_t qp_number, Link<QpLifecycle> lifecycle);
 
     bool can_receive() const { return context.state >= HCA_QP_RTR && context.state != HCA_QP_ERR; }
     bool can_request() const {
         return (context.state == HCA_QP_RTS || context.state == HCA_QP_SQD) &&
-               (delivery ? delivery->can_send() : requester.can_send(send_queue())) &&
-               (congestion_window == 0 || fits_congestion_window());
+               delivery->can_send(*this);
     }
     std::uint32_t packets_in_flight() const;
-    bool fits_congestion_window() const;
     bool is_datagram() const { return context.service >= HCA_UD; }
     bool can_transmit() const { return can_request() || responder.can_respond(); }
     bool flushes_sends() const { return context.state >= HCA_QP_SQE; }
@@ -73,18 +71,9 @@ struct QueuePair : Contender, Pinned {
     transport::SendQueue send_queue() const { return {requests.slots(), requests.tail()}; }
     transport::Attributes attributes(const CoreParameters& core) const;
 
-    /// Prefetches what each packet touches.
-    void warm() const {
-        prefetch<8>(this);
-        prefetch<4>(&holds_receive);
-    }
-
-    /// And what that points to.
-    void warm_further() const;
-
     /// Forgets every WQE, PSN and saved response.
     void reset();
-    /// What its timer calls.
+    /// What the QP's timer calls when it expires.
     Callback<> expiry() { return Callback<>::to<&QueuePair::expire>(this); }
 
     bool exists = false;
@@ -98,12 +87,12 @@ struct QueuePair : Contender, Pinned {
     bool drops_all = false;
     std::uint8_t traffic_class = 0;
     std::uint16_t entropy = 0;
-    /// In packets. 0 is none.
+    /// The packets that congestion control lets the QP have in flight. 0 is no limit.
     std::uint32_t congestion_window = 0;
-    /// Between the transport and the cable. An ACK must not pass them.
+    /// Responses between the transport and the cable, which an ACK must not pass.
     std::uint32_t responses_in_flight = 0;
-    /// On Ultra Ethernet, for a reliable QP.
-    std::unique_ptr<DeliveryContext> delivery;
+    /// Deliveries sets it as soon as the QP is made.
+    Delivery* delivery = nullptr;
     hca_qp_context context{};
 
     HostRing send_ring;
@@ -118,14 +107,16 @@ struct QueuePair : Contender, Pinned {
     transport::ResponderSeat responder;
     ReceiveWqe claimed_receive;
     ReceiveQueue own_receives;
-    /// What congestion control allows.
+    /// The rate that congestion control allows, while it holds the QP back.
     std::optional<Rate> congested_rate;
     std::unique_ptr<Throttle> throttle;
+    /// Holds `delivery` if that serves this QP alone.
+    std::unique_ptr<Delivery> own_delivery;
 
 private:
-    void expire() { m_on_timeout(*this); }
+    void expire() { m_lifecycle->on_timeout(*this); }
 
-    Callback<QueuePair&> m_on_timeout;
+    Link<QpLifecycle> m_lifecycle;
 };
 
 /// A QP's send queue, or a receive queue.

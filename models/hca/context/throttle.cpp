@@ -1,22 +1,23 @@
 #include "models/hca/context/throttle.h"
 
-#include "models/hca/common/core.h"
+#include "models/hca/context/queue_pair.h"
 
 namespace hcasim::hca {
 
-Throttle& Throttle::of(Core& core, QueuePair& qp) {
+Throttle& Throttles::of(QueuePair& qp) {
     if (!qp.throttle) {
-        qp.throttle = std::make_unique<Throttle>(core, qp);
+        qp.throttle = std::make_unique<Throttle>(m_core, m_needs, qp);
     }
     return *qp.throttle;
 }
 
-Throttle::Throttle(Core& core, QueuePair& qp)
+Throttle::Throttle(Core& core, const Needs& needs, QueuePair& qp)
     : m_core(core),
+      m_needs(needs),
       m_qp(qp),
       m_timer(core.calendar, Callback<>::to<&Throttle::on_deadline>(this)),
-      m_notification_interval(core.parameters.congestion.notification_interval(core.port->rate())) {
-}
+      m_notification_interval(
+          core.parameters.congestion.notification_interval(needs.port->port().rate())) {}
 
 void Throttle::reset() {
     m_reaction.reset();
@@ -29,13 +30,14 @@ void Throttle::reset() {
 
 congestion::Reaction& Throttle::reaction() {
     if (!m_reaction) {
-        m_reaction = congestion::make_reaction(m_core.parameters.congestion, m_core.port->rate());
+        m_reaction =
+            congestion::make_reaction(m_core.parameters.congestion, m_needs.port->port().rate());
     }
     return *m_reaction;
 }
 
 bool Throttle::is_programmed() const {
-    return m_core.firmware != nullptr && m_core.firmware->controls_congestion();
+    return m_needs.firmware && m_needs.firmware->controls_congestion();
 }
 
 void Throttle::start() {
@@ -47,7 +49,7 @@ void Throttle::start() {
 void Throttle::on_notification() {
     ++m_core.counters.rp_cnp_handled;
     if (is_programmed()) {
-        m_core.firmware->on_congestion_event(HCA_CC_CNP, m_qp.number, {});
+        m_needs.firmware->on_congestion_event(HCA_CC_CNP, m_qp.number, {});
         return;
     }
     reaction().on_notification(m_core.calendar.now());
@@ -58,7 +60,7 @@ void Throttle::on_acknowledgement(const wire::Packet& acknowledgement) {
     const Time now = m_core.calendar.now();
     const Time round_trip = now - acknowledgement.stamp;
     if (is_programmed()) {
-        m_core.firmware->on_congestion_event(HCA_CC_ACK, m_qp.number, round_trip);
+        m_needs.firmware->on_congestion_event(HCA_CC_ACK, m_qp.number, round_trip);
     } else if (m_core.signals.round_trips) {
         reaction().on_acknowledgement(now, {round_trip, acknowledgement.hops});
         apply();
@@ -74,7 +76,7 @@ void Throttle::on_sent(std::uint32_t bytes) {
 
 void Throttle::on_deadline() {
     if (is_programmed()) {
-        m_core.firmware->on_congestion_event(HCA_CC_TIMER, m_qp.number, {});
+        m_needs.firmware->on_congestion_event(HCA_CC_TIMER, m_qp.number, {});
     } else if (m_reaction) {
         m_reaction->on_deadline(m_core.calendar.now());
         apply();
@@ -84,7 +86,7 @@ void Throttle::on_deadline() {
 void Throttle::set_rate(std::optional<Rate> rate) {
     if (rate != m_qp.congested_rate) {
         m_qp.congested_rate = rate;
-        m_core.signal.configure_turns(m_qp);
+        m_needs.turns->configure(m_qp);
     }
 }
 

@@ -2,20 +2,22 @@
 
 #include "models/base/calendar/timer.h"
 #include "models/congestion/reaction.h"
+#include "models/hca/common/core.h"
+#include "models/hca/common/firmware_hooks.h"
 
 namespace hcasim::hca {
-
-struct Core;
-struct QueuePair;
 
 /// A QP's congestion control, as sender and as receiver. It holds the QP back through the
 /// scheduler's rate limit, and by a window.
 class Throttle : Pinned {
 public:
-    /// A QP gets one when it first needs it.
-    static Throttle& of(Core& core, QueuePair& qp);
+    struct Needs {
+        Link<Turns> turns;
+        Link<NetworkPort> port;
+        Link<FirmwareHooks> firmware;
+    };
 
-    Throttle(Core& core, QueuePair& qp);
+    Throttle(Core& core, const Needs& needs, QueuePair& qp);
 
     void reset();
 
@@ -43,6 +45,7 @@ private:
     void apply();
 
     Core& m_core;
+    const Needs& m_needs;
     QueuePair& m_qp;
     std::unique_ptr<congestion::Reaction> m_reaction;
     Timer m_timer;
@@ -51,6 +54,18 @@ private:
     Time m_next_notification;
     Time m_stamp;
     wire::Hops m_hops;
+};
+
+/// Gives a QP its Throttle when it first needs one.
+class Throttles : Pinned {
+public:
+    Throttles(Core& core, const Throttle::Needs& needs) : m_core(core), m_needs(needs) {}
+
+    Throttle& of(QueuePair& qp);
+
+private:
+    Core& m_core;
+    Throttle::Needs m_needs;
 };
 
 }  // namespace hcasim::hca

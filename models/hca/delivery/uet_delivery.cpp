@@ -1,71 +1,111 @@
 #include "models/hca/delivery/uet_delivery.h"
 
-#include <utility>
-
-#include "models/hca/common/core.h"
-
 namespace hcasim::hca {
 namespace {
 
-/// UDP's dynamic ports.
+/// The start of UDP's dynamic ports.
 constexpr std::uint16_t kDynamicPorts = 0xC000;
 
 }  // namespace
 
-DeliveryContext::DeliveryContext(Core& core, QueuePair& qp)
-    : m_core(core), m_qp(qp), m_paths(core.parameters.congestion.uet.paths) {}
+UetDelivery::UetDelivery(Core& core, const Needs& needs)
+    : m_core(core), m_needs(needs), m_paths(core.parameters.congestion.uet.paths) {}
 
-void DeliveryContext::open(wire::Psn first_psn) {
+void UetDelivery::adjust(transport::Attributes& attributes) const {
+    attributes.window = std::min(attributes.window, attributes.selective_window);
+    attributes.trusts_sacks = true;
+}
+
+// Sending
+
+void UetDelivery::start(QueuePair& qp, bool is_first_time) {
+    if (!is_first_time) {
+        return;
+    }
     const congestion::Parameters& congestion = m_core.parameters.congestion;
-    const Rate rate = m_core.port->rate();
+    const Rate rate = m_needs.port->port().rate();
     transport::UetInitiator::Settings settings{
-        .ordered = m_qp.context.recovery == HCA_GO_BACK_N,
-        .selective_window = m_qp.attributes(m_core.parameters.core).selective_window};
+        .ordered = qp.context.recovery == HCA_GO_BACK_N,
+        .selective_window = qp.attributes(m_core.parameters.core).selective_window};
     if (congestion.uses_credits()) {
         settings.speculation = congestion.uet.largest_window(rate, congestion.round_trip());
     }
-    m_initiator = {settings, first_psn};
+    m_initiator = {settings, wire::Psn{qp.context.send_psn}};
     if (congestion.uses_nscc()) {
-        m_nscc.emplace(congestion.uet, rate, congestion.round_trip(), m_qp.context.mtu);
-        apply_window();
+        m_nscc.emplace(congestion.uet, rate, congestion.round_trip(), qp.context.mtu);
+        apply_window(qp);
     }
 }
 
 /// A packet goes only if a full one would still fit, or if none is in flight.
-void DeliveryContext::apply_window() {
-    m_initiator.set_window(m_nscc->window() - m_qp.context.mtu + 1);
+void UetDelivery::apply_window(const QueuePair& qp) {
+    m_initiator.set_window(m_nscc->window() - qp.context.mtu + 1);
 }
 
-bool DeliveryContext::can_send() const {
-    return m_initiator.can_send(m_qp.requester.model(), m_qp.send_queue());
+bool UetDelivery::can_send(const QueuePair& qp) const {
+    return m_initiator.can_send(qp.requester.model(), qp.send_queue());
 }
 
-transport::UetInitiator::Sent DeliveryContext::next_packet() {
-    return m_initiator.next_packet(m_qp.requester.model(), m_qp.send_queue());
+Delivery::Request UetDelivery::next_request(QueuePair& qp) {
+    const auto [transmission, pds] = m_initiator.next_packet(qp.requester.model(), qp.send_queue());
+    return {transmission, pds};
 }
 
-bool DeliveryContext::sprays() const {
-    return m_core.parameters.congestion.uet.sprays && m_qp.context.recovery == HCA_SELECTIVE;
+std::uint16_t UetDelivery::next_entropy(const QueuePair& qp) {
+    const bool sprays =
+        m_core.parameters.congestion.uet.sprays && qp.context.recovery == HCA_SELECTIVE;
+    return sprays ? kDynamicPorts | static_cast<std::uint16_t>(qp.entropy + m_paths.next())
+                  : qp.entropy;
 }
 
-std::uint16_t DeliveryContext::next_entropy() {
-    return sprays() ? kDynamicPorts | static_cast<std::uint16_t>(m_qp.entropy + m_paths.next())
-                    : m_qp.entropy;
+void UetDelivery::prepare(const QueuePair& qp, wire::Packet& packet) {
+    const wire::OpcodeInfo& info = wire::info(packet.header.opcode);
+    packet.header.source_qp = qp.number;
+    if (info.kind != wire::PacketKind::acknowledge) {
+        packet.entropy = next_entropy(qp);
+        if (!info.is_response()) {
+            packet.traffic_class |= wire::kEcnCapable;
+        }
+        return;
+    }
+    packet.entropy = m_entropy_heard;
+    packet.stamp = m_stamp_heard;
+    if (!packet.pds.is_control()) {
+        packet.pds = target.next_ack();
+    }
 }
 
-transport::RequesterActions DeliveryContext::on_response(const wire::Packet& response) {
-    const auto [actions, bytes] = m_initiator.on_response(m_qp.requester.model(), m_qp.send_queue(),
-                                                          response.header, response.pds);
-    if (wire::info(response.header.opcode).kind == wire::PacketKind::acknowledge &&
-        !response.pds.grants) {
-        learn(response, bytes);
+// Receiving
+
+void UetDelivery::observe(QueuePair& qp, wire::Packet& packet, bool is_marked) {
+    if (wire::info(packet.header.opcode).is_response()) {
+        return;
+    }
+    m_core.counters.uet_contexts_opened +=
+        target.on_request(packet.header, packet.pds, is_marked) ? 1 : 0;
+    m_entropy_heard = packet.entropy;
+    m_stamp_heard = packet.stamp;
+    if (target.credit_owed() > 0) {
+        m_needs.pacer.review(qp);
+    }
+    if (packet.pds.trimmed) {
+        m_needs.replies->send_control(qp, packet.header.psn, target.nack_for(packet.pds));
+    }
+}
+
+transport::RequesterActions UetDelivery::on_response(QueuePair& qp, const wire::Packet& packet) {
+    const auto [actions, bytes] =
+        m_initiator.on_response(qp.requester.model(), qp.send_queue(), packet.header, packet.pds);
+    if (wire::info(packet.header.opcode).kind == wire::PacketKind::acknowledge &&
+        !packet.pds.grants) {
+        learn(qp, packet, bytes);
     }
     return actions;
 }
 
-void DeliveryContext::learn(const wire::Packet& reply, std::uint32_t bytes) {
+void UetDelivery::learn(const QueuePair& qp, const wire::Packet& reply, std::uint32_t bytes) {
     const wire::Pds pds = reply.pds;
-    const auto path = static_cast<std::uint8_t>(reply.entropy - m_qp.entropy);
+    const auto path = static_cast<std::uint8_t>(reply.entropy - qp.entropy);
     if (pds.nack && !pds.last_hop) {
         m_paths.on_trimmed(path);
     } else if (pds.marked) {
@@ -84,24 +124,12 @@ void DeliveryContext::learn(const wire::Packet& reply, std::uint32_t bytes) {
     } else {
         m_nscc->on_ack(now, now - reply.stamp, pds.marked, bytes, m_initiator.in_flight());
     }
-    apply_window();
+    apply_window(qp);
 }
 
-transport::RequesterActions DeliveryContext::on_timeout() {
-    const std::uint32_t lost = m_initiator.in_flight();
-    const transport::RequesterActions actions =
-        m_initiator.on_timeout(m_qp.requester.model(), m_qp.send_queue());
-    if (actions.finding == transport::Finding::ack_timeout) {
-        m_paths.on_timeout();
-        if (m_nscc) {
-            m_nscc->on_loss(lost);
-            apply_window();
-        }
-    }
-    return actions;
-}
+// Timeouts
 
-Time DeliveryContext::timeout(Time longest) const {
+Time UetDelivery::ack_timeout(Time longest) const {
     const congestion::Parameters& congestion = m_core.parameters.congestion;
     const Time first = congestion.uet.first_timeout(congestion.round_trip());
     // Gently while the cause may be congestion, and then fast enough to outlast a repair.
@@ -110,49 +138,18 @@ Time DeliveryContext::timeout(Time longest) const {
     return std::min(first * (std::int64_t{1} << doublings), std::max(longest, first));
 }
 
-void DeliveryContext::on_request(wire::Packet& request, bool is_marked) {
-    m_core.counters.uet_contexts_opened +=
-        target.on_request(request.header, request.pds, is_marked) ? 1 : 0;
-    m_entropy_heard = request.entropy;
-    m_stamp_heard = request.stamp;
-    if (target.credit_owed() > 0) {
-        m_core.credit_pacer().review(m_qp);
-    }
-}
-
-void DeliveryContext::echo_into(wire::Packet& reply) const {
-    reply.entropy = m_entropy_heard;
-    reply.stamp = m_stamp_heard;
-}
-
-CreditPacer::CreditPacer(Core& core)
-    : m_core(core), m_timer(core.calendar, Callback<>::to<&CreditPacer::grant>(this)) {}
-
-void CreditPacer::review(QueuePair& qp) {
-    if (!std::exchange(qp.delivery->awaits_pacer, true)) {
-        m_turns.push(&qp);
-        m_timer.set(std::max(m_free_at, m_core.calendar.now()));
-    }
-}
-
-void CreditPacer::grant() {
-    QueuePair& qp = *m_turns.take();
-    // It may have been reset since.
-    if (qp.delivery && std::exchange(qp.delivery->awaits_pacer, false)) {
-        transport::UetTarget& target = qp.delivery->target;
-        const std::uint32_t most =
-            m_core.parameters.congestion.uet.pull * qp.context.mtu / wire::kCreditUnitBytes;
-        const std::uint32_t units = std::min(target.credit_owed(), most);
-        m_free_at =
-            m_core.calendar.now() + m_core.port->rate().time_for(units * wire::kCreditUnitBytes);
-        m_core.signal.send_control(qp, {}, target.grant(units));
-        if (target.credit_owed() > 0) {
-            review(qp);
+transport::RequesterActions UetDelivery::on_timeout(QueuePair& qp) {
+    const std::uint32_t lost = m_initiator.in_flight();
+    const transport::RequesterActions actions =
+        m_initiator.on_timeout(qp.requester.model(), qp.send_queue());
+    if (actions.finding == transport::Finding::ack_timeout) {
+        m_paths.on_timeout();
+        if (m_nscc) {
+            m_nscc->on_loss(lost);
+            apply_window(qp);
         }
     }
-    if (!m_turns.empty()) {
-        m_timer.set(std::max(m_free_at, m_core.calendar.now()));
-    }
+    return actions;
 }
 
 }  // namespace hcasim::hca

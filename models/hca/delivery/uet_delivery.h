@@ -1,77 +1,53 @@
 #pragma once
 
-#include "models/base/calendar/timer.h"
-#include "models/base/ring.h"
 #include "models/congestion/nscc.h"
 #include "models/congestion/path_selector.h"
+#include "models/hca/delivery/credit_pacer.h"
 #include "models/transport/uet/initiator.h"
 #include "models/transport/uet/target.h"
-#include "models/wire/packet.h"
 
 namespace hcasim::hca {
 
-struct Core;
-struct QueuePair;
-
-/// A reliable QP's Ultra Ethernet state: both ends of its delivery context, its window and its
-/// paths. It gives those their clock and their packets.
-class DeliveryContext : Pinned {
+/// One reliable QP's Ultra Ethernet delivery: both ends of its packet delivery context, its window
+/// and its paths. Those are pure state machines, and this gives them their clock and their packets.
+class UetDelivery final : public Delivery, Pinned {
 public:
-    DeliveryContext(Core& core, QueuePair& qp);
+    struct Needs {
+        CreditPacer& pacer;
+        Link<Replies> replies;
+        Link<NetworkPort> port;
+    };
 
-    /// Prefetches what each packet touches.
-    void warm() const {
-        prefetch<3>(this);
-        prefetch<3>(&m_nscc);
-        prefetch<2>(&m_initiator);
-    }
+    UetDelivery(Core& core, const Needs& needs);
 
-    // As sender
-    void open(wire::Psn first_psn);
-    bool can_send() const;
-    transport::UetInitiator::Sent next_packet();
-    std::uint16_t next_entropy();
-    transport::RequesterActions on_response(const wire::Packet& response);
-    transport::RequesterActions on_timeout();
+    void adjust(transport::Attributes& attributes) const override;
+    void start(QueuePair& qp, bool is_first_time) override;
+    bool can_send(const QueuePair& qp) const override;
+    Request next_request(QueuePair& qp) override;
+    void prepare(const QueuePair& qp, wire::Packet& packet) override;
+    void observe(QueuePair& qp, wire::Packet& packet, bool is_marked) override;
+    transport::RequesterActions on_response(QueuePair& qp, const wire::Packet& packet) override;
     /// It grows with each timeout in a row, up to `longest`.
-    Time timeout(Time longest) const;
+    Time ack_timeout(Time longest) const override;
+    transport::RequesterActions on_timeout(QueuePair& qp) override;
 
-    // As receiver
-    void on_request(wire::Packet& request, bool is_marked);
-    /// An ACK or NACK has the entropy and the time of the request that it answers.
-    void echo_into(wire::Packet& reply) const;
     transport::UetTarget target;
+    /// The QP is in the CreditPacer's line.
     bool awaits_pacer = false;
 
 private:
-    bool sprays() const;
-    void apply_window();
-    void learn(const wire::Packet& reply, std::uint32_t bytes);
+    std::uint16_t next_entropy(const QueuePair& qp);
+    void apply_window(const QueuePair& qp);
+    void learn(const QueuePair& qp, const wire::Packet& reply, std::uint32_t bytes);
 
     Core& m_core;
-    QueuePair& m_qp;
+    Needs m_needs;
     congestion::PathSelector m_paths;
     std::optional<congestion::Nscc> m_nscc;
+    // An ACK or NACK echoes the entropy and the stamp of the request that it answers.
     std::uint16_t m_entropy_heard = 0;
     Time m_stamp_heard;
     transport::UetInitiator m_initiator;
-};
-
-/// Receiver credits: hands the port's rate out to the senders that want some, in turn.
-class CreditPacer : Pinned {
-public:
-    explicit CreditPacer(Core& core);
-
-    /// The QP may be owed credit.
-    void review(QueuePair& qp);
-
-private:
-    void grant();
-
-    Core& m_core;
-    Ring<QueuePair*> m_turns;
-    Time m_free_at;
-    Timer m_timer;
 };
 
 }  // namespace hcasim::hca

@@ -39,7 +39,7 @@ std::optional<std::uint32_t> CongestionBlock::read(hca_core_register address) co
     if (!is_note(address)) {
         return read_dcqcn(address);
     }
-    const QueuePair* qp = m_core.contexts.qp(m_registers[HCA_CC_QP]);
+    const QueuePair* qp = m_contexts.qp(m_registers[HCA_CC_QP]);
     return qp == nullptr || !qp->throttle ? 0
                                           : qp->throttle->notes.at((address - HCA_CC_STATE0) / 4);
 }
@@ -50,7 +50,7 @@ std::optional<std::uint32_t> CongestionBlock::read_dcqcn(hca_core_register addre
     if (address < HCA_DCQCN_WANTED) {
         return std::nullopt;
     }
-    const congestion::DcqcnValues values = parameters.dcqcn.at(m_core.port->rate());
+    const congestion::DcqcnValues values = parameters.dcqcn.at(m_port.rate());
     switch (address) {
     case HCA_DCQCN_WANTED:
         return parameters.algorithm == congestion::Algorithm::dcqcn && !parameters.own;
@@ -92,7 +92,7 @@ void CongestionBlock::write(hca_core_register address, std::uint32_t value) {
         return;
     }
     // The QP may have gone, or been reset, while its event waited.
-    QueuePair* qp = m_core.contexts.qp(m_registers[HCA_CC_QP]);
+    QueuePair* qp = m_contexts.qp(m_registers[HCA_CC_QP]);
     if (qp == nullptr || !qp->can_receive()) {
         return;
     }
@@ -101,13 +101,12 @@ void CongestionBlock::write(hca_core_register address, std::uint32_t value) {
             ++m_core.counters.cc_reactions;
             m_core.counters.cc_reaction_ns += whole_ns(m_core.calendar.now() - *arrived);
         }
-        Throttle::of(m_core, *qp)
-            .set_rate(value == 0 ? std::nullopt : std::optional{Rate::mbps(value)});
+        m_throttles.of(*qp).set_rate(value == 0 ? std::nullopt : std::optional{Rate::mbps(value)});
     } else if (address == HCA_CC_TIMER_NS) {
-        Throttle::of(m_core, *qp)
-            .set_timer(value == 0 ? Time::never() : m_core.calendar.now() + Time::ns(value));
+        m_throttles.of(*qp).set_timer(value == 0 ? Time::never()
+                                                 : m_core.calendar.now() + Time::ns(value));
     } else if (is_note(address)) {
-        Throttle::of(m_core, *qp).notes.at((address - HCA_CC_STATE0) / 4) = value;
+        m_throttles.of(*qp).notes.at((address - HCA_CC_STATE0) / 4) = value;
     }
 }
 

@@ -27,19 +27,17 @@ std::string why_refused(const abi::Register* entry, cpu::Access access) {
 
 }  // namespace
 
-Controller::Controller(const sc_core::sc_module_name& name, Core& core, CommandUnit& commands,
+Controller::Controller(const sc_core::sc_module_name& name, Core& core, const Needs& needs,
                        const cpu::Image& image)
     : sc_module(name),
       m_processor("processor", core.calendar, *this,
                   {core.parameters.cpu, image, kRom, kSram,
                    fmt::format("host{}'s firmware", core.address)}),
-      m_system(core, m_registers, m_processor),
-      m_host(core, m_registers, m_processor.memory(), commands,
+      m_system(core, needs.port, m_registers, m_processor),
+      m_host(m_registers, m_processor.memory(), needs.commands, needs.notices,
              Callback<>::to<&Controller::review_interrupts>(this)),
-      m_contexts(m_registers, m_processor.memory(), commands.handler()),
-      m_congestion(core, m_registers) {
-    core.firmware = this;
-}
+      m_contexts(m_registers, m_processor.memory(), needs.commands.handler()),
+      m_congestion(core, m_registers, needs.contexts, needs.throttles, needs.port) {}
 
 std::optional<std::uint32_t> Controller::peek(std::uint32_t address) const {
     const abi::Register* entry = abi::find_register(abi::kCoreRegisters, address);

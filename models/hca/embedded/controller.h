@@ -13,8 +13,16 @@ constexpr cpu::Region kSram{HCA_SRAM_BASE, HCA_SRAM_BYTES};
 /// The embedded core, the decoder of its registers, and its interrupt controller.
 class Controller final : public sc_core::sc_module, public FirmwareHooks, cpu::Devices {
 public:
+    struct Needs {
+        CommandUnit& commands;
+        ContextMemory& contexts;
+        Throttles& throttles;
+        link::Port& port;
+        HostNotices& notices;
+    };
+
     /// The image must outlive it.
-    Controller(const sc_core::sc_module_name& name, Core& core, CommandUnit& commands,
+    Controller(const sc_core::sc_module_name& name, Core& core, const Needs& needs,
                const cpu::Image& image);
 
     pcie::DmaPort& dma() { return m_host.dma; }

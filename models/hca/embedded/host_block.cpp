@@ -4,13 +4,13 @@
 
 namespace hcasim::hca::embedded {
 
-HostBlock::HostBlock(Core& core, RegisterFile& registers, cpu::Memory& memory,
-                     CommandUnit& commands, Callback<> on_change)
+HostBlock::HostBlock(RegisterFile& registers, cpu::Memory& memory, CommandUnit& commands,
+                     HostNotices& notices, Callback<> on_change)
     : dma("firmware", Callback<std::uint32_t>::to<&HostBlock::on_read>(this), on_change),
-      m_core(core),
       m_registers(registers),
       m_memory(memory),
       m_commands(commands),
+      m_notices(notices),
       m_on_change(on_change) {}
 
 std::uint32_t HostBlock::pending() const {
@@ -57,7 +57,7 @@ void HostBlock::write(hca_core_register address, std::uint32_t value) {
         m_events.pop();
         break;
     case HCA_RAISE_EVENT:
-        m_core.signal.post_event(static_cast<std::uint8_t>(value), m_registers[HCA_RAISE_NUMBER]);
+        m_notices.post_event(static_cast<std::uint8_t>(value), m_registers[HCA_RAISE_NUMBER]);
         break;
     default:
         break;

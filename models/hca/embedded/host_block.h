@@ -11,8 +11,8 @@ namespace hcasim::hca::embedded {
 class HostBlock final : public Block, Pinned {
 public:
     /// `on_change` is called when pending() may have changed, other than by a write.
-    HostBlock(Core& core, RegisterFile& registers, cpu::Memory& memory, CommandUnit& commands,
-              Callback<> on_change);
+    HostBlock(RegisterFile& registers, cpu::Memory& memory, CommandUnit& commands,
+              HostNotices& notices, Callback<> on_change);
 
     std::optional<std::uint32_t> read(hca_core_register address) const override;
     void write(hca_core_register address, std::uint32_t value) override;
@@ -31,10 +31,10 @@ private:
     void start_dma(std::uint32_t direction);
     void on_read(std::uint32_t cookie);
 
-    Core& m_core;
     RegisterFile& m_registers;
     cpu::Memory& m_memory;
     CommandUnit& m_commands;
+    HostNotices& m_notices;
     Callback<> m_on_change;
     bool m_reading = false;
     Ring<Waiting> m_events;

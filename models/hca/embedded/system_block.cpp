@@ -14,12 +14,14 @@ constexpr std::uint64_t kLatestAlarmNs = 1ULL << 52;
 
 }  // namespace
 
-SystemBlock::SystemBlock(Core& core, RegisterFile& registers, cpu::Processor& processor)
+SystemBlock::SystemBlock(Core& core, link::Port& port, RegisterFile& registers,
+                         cpu::Processor& processor)
     : m_core(core),
+      m_port(port),
       m_registers(registers),
       m_processor(processor),
       m_alarm(core.calendar, Callback<>::to<&SystemBlock::review_alarm>(this)) {
-    core.enable_port(registers[HCA_PORT_ENABLE] != 0);
+    port.set_enabled(registers[HCA_PORT_ENABLE] != 0);
 }
 
 std::uint64_t SystemBlock::nanoseconds() const {
@@ -36,13 +38,13 @@ std::optional<std::uint32_t> SystemBlock::read(hca_core_register address) const 
     case HCA_TIME_HIGH:
         return nanoseconds() >> 32;
     case HCA_PORT_STATE:
-        return static_cast<std::uint32_t>(m_core.port->state());
+        return static_cast<std::uint32_t>(m_port.state());
     case HCA_PORT_ADDRESS:
         return m_core.address;
     case HCA_PORT_MTU:
         return link.mtu;
     case HCA_PORT_RATE_MBPS:
-        return divide_up(m_core.port->nominal_rate().bits_per_second(), 1'000'000);
+        return divide_up(m_port.nominal_rate().bits_per_second(), 1'000'000);
     case HCA_PORT_LINK_LAYER:
         return link.framing.is_ethernet() ? HCA_LINK_ETHERNET : HCA_LINK_INFINIBAND;
     default:
@@ -72,7 +74,7 @@ void SystemBlock::write(hca_core_register address, std::uint32_t value) {
         m_processor.set_watchdog(m_registers[HCA_WATCHDOG_CYCLES]);
         break;
     case HCA_PORT_ENABLE:
-        m_core.enable_port(value != 0);
+        m_port.set_enabled(value != 0);
         break;
     default:
         break;

@@ -18,7 +18,7 @@ struct UartLine {
 /// The clock, the timer, the watchdog, the UART and the port.
 class SystemBlock final : public Block, Pinned {
 public:
-    SystemBlock(Core& core, RegisterFile& registers, cpu::Processor& processor);
+    SystemBlock(Core& core, link::Port& port, RegisterFile& registers, cpu::Processor& processor);
 
     std::optional<std::uint32_t> read(hca_core_register address) const override;
     void write(hca_core_register address, std::uint32_t value) override;
@@ -34,6 +34,7 @@ private:
     void print(char character);
 
     Core& m_core;
+    link::Port& m_port;
     RegisterFile& m_registers;
     cpu::Processor& m_processor;
     Timer m_alarm;

@@ -2,12 +2,13 @@
 
 namespace hcasim::hca {
 
-CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
+CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
       dma("command", Callback<std::uint32_t>::to<&CommandUnit::on_fetched>(this)),
       m_core(core),
+      m_needs(needs),
       m_execute(core.calendar.event<&CommandUnit::execute>(this)) {
-    m_handler.memory = core.contexts.accessors();
+    m_handler.memory = needs.contexts.accessors();
     const link::Parameters& link = core.parameters.link;
     m_handler.info = {core.address, link.mtu,
                       static_cast<std::uint8_t>(link.framing.is_ethernet() ? HCA_LINK_ETHERNET
@@ -38,8 +39,8 @@ std::uint64_t CommandUnit::next_address() const {
 }
 
 void CommandUnit::fetch() {
-    if (m_core.firmware != nullptr) {
-        m_core.firmware->on_host_request();
+    if (m_needs.firmware) {
+        m_needs.firmware->on_host_request();
         return;
     }
     if (m_resetting && !m_busy) {

@@ -2,15 +2,22 @@
 
 #include "models/commands/commands.h"
 #include "models/hca/common/core.h"
+#include "models/hca/common/firmware_hooks.h"
+#include "models/hca/context/context_memory.h"
 #include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
 
 /// Serves the command ring, one entry at a time: read it, run its handler, write it back. In an
 /// adapter with firmware, it only keeps the ring's counters.
-class CommandUnit final : public sc_core::sc_module {
+class CommandUnit final : public kernel::Stage {
 public:
-    CommandUnit(const sc_core::sc_module_name& name, Core& core);
+    struct Needs {
+        ContextMemory& contexts;
+        Link<FirmwareHooks> firmware;
+    };
+
+    CommandUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs);
 
     pcie::DmaPort dma;
 
@@ -33,6 +40,7 @@ private:
     void execute();
 
     Core& m_core;
+    Needs m_needs;
     hca_command_handler m_handler{};
     Event m_execute;
     std::uint64_t m_ring = 0;

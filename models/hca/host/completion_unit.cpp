@@ -1,25 +1,28 @@
 #include "models/hca/host/completion_unit.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace hcasim::hca {
 
 static_assert(sizeof(hca_cqe) == 64);
 
-CompletionUnit::CompletionUnit(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      completions("completions", core.calendar,
+CompletionUnit::CompletionUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
+      completions(*this, "completions",
                   core.timing(&CoreParameters::completion, "completion", "nic.completion.depth"),
                   Callback<Completion*&>::to<&CompletionUnit::on_completion>(this)),
       dma("CQE", Callback<std::uint32_t>::to<&CompletionUnit::on_record_read>(this),
           completions.resumer()),
-      m_core(core) {}
+      m_core(core),
+      m_needs(needs) {}
 
 void CompletionUnit::on_completion(Completion*& completion) {
     if (dma.blocked() || m_record == Count::being_read) {
         return;
     }
-    CompletionQueue* cq = m_core.contexts.cq(completion->cq);
+    CompletionQueue* cq = m_needs.contexts.cq(completion->cq);
     if (cq != nullptr && !cq->overrun && cq->looks_full()) {
         if (m_record == Count::stale) {
             m_record = Count::being_read;
@@ -58,22 +61,25 @@ void CompletionUnit::write(CompletionQueue& cq, Completion& completion) {
         cq.solicited_end = cq.produced;
     }
     if (cq.arming != Arming::none) {
-        m_core.signal.armed_cq_written(completion.cq);
+        m_needs.armed_cqs->on_written(completion.cq);
     }
 }
 
 void CompletionUnit::lose(CompletionQueue& cq, const Completion& completion) {
     ++m_core.counters.cq_overrun;
+    if (reports()) {
+        report(fmt::format("CQ {} has overrun, and loses a CQE", completion.cq));
+    }
     if (completion.cqe.opcode == HCA_CQE_EVENT) {
         // There is nowhere to report it. Later events get through once software catches up.
         return;
     }
     if (!std::exchange(cq.overrun, true)) {
-        m_core.signal.raise_event(HCA_EVENT_CQ_ERR, completion.cq);
+        m_needs.notices->raise_event(HCA_EVENT_CQ_ERR, completion.cq);
     }
-    QueuePair* qp = m_core.contexts.qp(completion.cqe.qp);
+    QueuePair* qp = m_needs.contexts.qp(completion.cqe.qp);
     if (qp != nullptr && qp->context.user_index == completion.cqe.user_index) {
-        m_core.signal.fatal(*qp);
+        m_needs.supervision->fatal(*qp);
     }
 }
 

@@ -2,26 +2,25 @@
 
 namespace hcasim::hca {
 
-DmaReadEngine::DmaReadEngine(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      jobs("jobs", core.calendar,
-           core.timing(&CoreParameters::dma_read, "DMA read", "nic.dma_read.depth"),
-           Callback<ReadJob&>::to<&DmaReadEngine::start>(this)),
-      packets("packets", Callback<>::to<&DmaReadEngine::forward_whole_packets>(this)),
+DmaReadEngine::DmaReadEngine(const sc_core::sc_module_name& name, Core& core,
+                             const Needs& /*needs*/)
+    : Stage(name, core.calendar),
+      jobs(*this, "jobs", core.timing(&CoreParameters::dma_read, "DMA read", "nic.dma_read.depth"),
+           Callback<ReadJob&>::to<&DmaReadEngine::on_job>(this)),
+      packets(Callback<>::to<&DmaReadEngine::forward_whole_packets>(this)),
       dma("payload", Callback<std::uint32_t>::to<&DmaReadEngine::on_read>(this)),
       m_limit(core.parameters.core.packet_fetches),
       m_slots(core.calendar, "packet fetches", ProbeKind::fetch_shortage,
-              {m_limit, "packets", "nic.packet_fetches"}),
-      m_calendar(core.calendar) {}
+              {m_limit, "packets", "nic.packet_fetches"}) {}
 
-void DmaReadEngine::start(ReadJob& job) {
+void DmaReadEngine::on_job(ReadJob& job) {
     if (!m_open) {
         if (m_assemblies.size() >= m_limit) {
-            m_slots.stall(m_calendar, !packets.blocked());
+            m_slots.stall(calendar(), !packets.blocked());
             return;
         }
         m_assemblies.push({job.packet, 0});
-        m_slots.hold(m_calendar, m_assemblies.size());
+        m_slots.hold(calendar(), m_assemblies.size());
     }
     jobs.pop();
     m_open = !job.last;
@@ -45,8 +44,8 @@ void DmaReadEngine::forward_whole_packets() {
     while (m_assemblies.size() > incomplete && m_assemblies.front().reads_outstanding == 0 &&
            !packets.blocked()) {
         packets.send(m_assemblies.take().packet);
-        m_slots.hold(m_calendar, m_assemblies.size());
-        m_slots.stall(m_calendar, false);
+        m_slots.hold(calendar(), m_assemblies.size());
+        m_slots.stall(calendar(), false);
         jobs.resume();
     }
 }

@@ -2,16 +2,17 @@
 
 namespace hcasim::hca {
 
-DmaWriteEngine::DmaWriteEngine(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      jobs("jobs", core.calendar,
+DmaWriteEngine::DmaWriteEngine(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
+      jobs(*this, "jobs",
            core.timing(&CoreParameters::dma_write, "DMA write", "nic.dma_write.depth"),
-           Callback<WriteJob&>::to<&DmaWriteEngine::write>(this)),
-      completions("completions", jobs.resumer()),
+           Callback<WriteJob&>::to<&DmaWriteEngine::on_job>(this)),
+      completions(jobs.resumer()),
       dma("payload", {}, jobs.resumer()),
-      m_core(core) {}
+      m_core(core),
+      m_needs(needs) {}
 
-void DmaWriteEngine::write(WriteJob& job) {
+void DmaWriteEngine::on_job(WriteJob& job) {
     if (job.completion != nullptr) {
         if (!completions.blocked()) {
             jobs.pop();
@@ -30,8 +31,8 @@ void DmaWriteEngine::write(WriteJob& job) {
                                 job.destination.relaxed_ordering);
     jobs.hold_until(m_core.calendar.now() + wait, dma.write_probe);
     if (job.last) {
-        m_core.signal.release_packet(job.packet);
-        m_core.signal.payload_written();
+        m_needs.port->release(job.packet);
+        m_needs.receiver->on_payload_written();
     }
 }
 

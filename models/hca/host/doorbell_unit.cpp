@@ -1,19 +1,18 @@
 #include "models/hca/host/doorbell_unit.h"
 
+#include <fmt/format.h>
+
 #include "models/abi/register_map.h"
 
 namespace hcasim::hca {
 
-DoorbellUnit::DoorbellUnit(const sc_core::sc_module_name& name, Core& core, CommandUnit& commands,
-                           EventUnit& events)
-    : sc_module(name),
-      writes("writes", core.calendar,
+DoorbellUnit::DoorbellUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
+      writes(*this, "writes",
              core.timing(&CoreParameters::doorbell, "doorbell", "nic.doorbell.depth"),
              Callback<pcie::RegisterWrite&>::to<&DoorbellUnit::decode>(this)),
-      send_doorbells("send_doorbells", {}),
       m_core(core),
-      m_commands(commands),
-      m_events(events) {}
+      m_needs(needs) {}
 
 std::uint32_t DoorbellUnit::write_limit(std::uint64_t offset) const {
     const abi::Register* entry = abi::find_register(abi::kHostRegisters, offset);
@@ -28,15 +27,15 @@ std::uint32_t DoorbellUnit::write_limit(std::uint64_t offset) const {
 
 std::optional<std::uint64_t> DoorbellUnit::read(std::uint64_t offset) const {
     if (EventUnit::is_in_table(offset) && offset % 8 == 0) {
-        return m_events.read_table(offset);
+        return m_needs.events.read_table(offset);
     }
     switch (offset) {
     case HCA_REG_VERSION:
         return HCA_ABI_VERSION;
     case HCA_REG_COMMAND_RING:
-        return m_commands.ring_address();
+        return m_needs.commands.ring_address();
     case HCA_REG_MSIX_PENDING:
-        return m_events.pending();
+        return m_needs.events.pending();
     default:
         return std::nullopt;
     }
@@ -48,10 +47,10 @@ void DoorbellUnit::decode(pcie::RegisterWrite& write) {
     const auto count = static_cast<std::uint32_t>(write.value);
     switch (write.offset) {
     case HCA_REG_COMMAND_RING:
-        m_commands.set_ring(write.value);
+        m_needs.commands.set_ring(write.value);
         break;
     case HCA_REG_COMMAND_DOORBELL:
-        m_commands.ring_doorbell(count);
+        m_needs.commands.ring_doorbell(count);
         break;
     case HCA_REG_SEND_DOORBELL:
     case HCA_REG_BLUEFLAME:
@@ -61,31 +60,31 @@ void DoorbellUnit::decode(pcie::RegisterWrite& write) {
         ring_receive(number, count);
         break;
     case HCA_REG_SRQ_DOORBELL: {
-        ReceiveQueue* srq = m_core.contexts.srq(number);
+        ReceiveQueue* srq = m_needs.contexts.srq(number);
         if (srq != nullptr && srq->ring.ring_doorbell(count)) {
-            m_core.signal.fetch_receives(*srq);
+            m_needs.wqes->fetch_receives(*srq);
         }
         break;
     }
     case HCA_REG_ARM_CQ:
-        m_events.arm(number, count, Arming::any);
+        m_needs.events.arm(number, count, Arming::any);
         break;
     case HCA_REG_ARM_CQ_SOLICITED:
-        m_events.arm(number, count, Arming::solicited);
+        m_needs.events.arm(number, count, Arming::solicited);
         break;
     case HCA_REG_FUNCTION_RESET:
-        m_commands.request_reset();
+        m_needs.commands.request_reset();
         break;
     case HCA_REG_CONTEXT_MEMORY:
-        m_core.caches.set_backing(write.value);
+        m_needs.caches.set_backing(write.value);
         break;
     default:
-        m_events.write_table(write.offset, write.value);
+        m_needs.events.write_table(write.offset, write.value);
     }
 }
 
 QueuePair* DoorbellUnit::live_qp(std::uint32_t number) {
-    QueuePair* qp = m_core.contexts.qp(number);
+    QueuePair* qp = m_needs.contexts.qp(number);
     return qp == nullptr || qp->context.state == HCA_QP_RESET ? nullptr : qp;
 }
 
@@ -98,12 +97,15 @@ void DoorbellUnit::ring_send(std::uint32_t number, std::uint32_t count,
     HostRing& ring = qp->send_ring;
     if (send_doorbells.blocked() && ring.layout.doorbell_record != 0) {
         ++m_core.counters.dropped_doorbells;
-        m_core.signal.read_send_record(*qp);
+        if (reports()) {
+            report(fmt::format("the scheduler has no room for a doorbell of QP {}", number));
+        }
+        m_needs.records->read_sends(*qp);
         return;
     }
     const bool is_only_news = count == ring.posted + 1 && qp->requests.tail() == ring.posted;
     if (!ring.ring_doorbell(count)) {
-        m_core.signal.fatal(*qp);
+        m_needs.supervision->fatal(*qp);
         return;
     }
     if (is_only_news && !wqe.empty()) {
@@ -117,13 +119,13 @@ void DoorbellUnit::take_wqe(QueuePair& qp, std::span<const std::byte> wqe) {
     const bool usable = qp.context.state == HCA_QP_RTS && is_whole_send(wqe) &&
                         wqe.size() <= qp.send_ring.layout.stride &&
                         qp.sends_to_fetch(m_core.parameters.core.wqe_prefetch) > 0;
-    if (usable && m_core.caches.done(m_core.caches.use_qp(qp.number))) {
+    if (usable && m_needs.caches.done(m_needs.caches.use_qp(qp.number))) {
         ++m_core.counters.blueflame_wqes;
         ++qp.send_ring.requested;
-        decode_send(wqe, m_core.contexts, qp.context.pd, qp.requests.push(), qp.sends.push());
+        decode_send(wqe, m_needs.contexts, qp.context.pd, qp.requests.push(), qp.sends.push());
         if (!qp.can_request()) {
             // It may be a faulty one, which completes without being sent.
-            m_core.signal.settle(qp);
+            m_needs.supervision->settle(qp);
         }
     }
 }
@@ -134,9 +136,9 @@ void DoorbellUnit::ring_receive(std::uint32_t number, std::uint32_t count) {
         return;
     }
     if (qp->own_receives.ring.ring_doorbell(count)) {
-        m_core.signal.fetch_receives(qp->own_receives);
+        m_needs.wqes->fetch_receives(qp->own_receives);
     } else {
-        m_core.signal.fatal(*qp);
+        m_needs.supervision->fatal(*qp);
     }
 }
 

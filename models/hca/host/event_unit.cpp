@@ -11,10 +11,11 @@ std::size_t table_index(std::uint64_t offset) {
 
 }  // namespace
 
-EventUnit::EventUnit(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
+EventUnit::EventUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
       dma("MSI-X", {}),
       m_core(core),
+      m_needs(needs),
       m_deadline(core.calendar.event<&EventUnit::on_deadline>(this)),
       m_probe(core.calendar.profiler().add("completion moderation", ProbeKind::delay)) {
     for (std::size_t vector = 0; vector < HCA_MSIX_VECTORS; ++vector) {
@@ -23,7 +24,7 @@ EventUnit::EventUnit(const sc_core::sc_module_name& name, Core& core)
 }
 
 void EventUnit::arm(std::uint32_t number, std::uint32_t seen, Arming arming) {
-    if (CompletionQueue* cq = m_core.contexts.cq(number)) {
+    if (CompletionQueue* cq = m_needs.contexts.cq(number)) {
         // A request for any CQE takes in the solicited ones.
         cq->arming = std::max(cq->arming, arming);
         cq->seen = seen;
@@ -32,7 +33,7 @@ void EventUnit::arm(std::uint32_t number, std::uint32_t seen, Arming arming) {
 }
 
 void EventUnit::on_written(std::uint32_t number) {
-    review(number, *m_core.contexts.cq(number));
+    review(number, *m_needs.contexts.cq(number));
 }
 
 void EventUnit::review(std::uint32_t number, CompletionQueue& cq) {
@@ -53,7 +54,7 @@ void EventUnit::review(std::uint32_t number, CompletionQueue& cq) {
 }
 
 void EventUnit::on_deadline(std::uint64_t number) {
-    CompletionQueue* cq = m_core.contexts.cq(static_cast<std::uint32_t>(number));
+    CompletionQueue* cq = m_needs.contexts.cq(static_cast<std::uint32_t>(number));
     if (cq != nullptr && cq->deadline == m_core.calendar.now()) {
         notify(static_cast<std::uint32_t>(number), *cq);
     }
@@ -64,7 +65,7 @@ void EventUnit::notify(std::uint32_t number, CompletionQueue& cq) {
     cq.deadline = Time::never();
     if (cq.context.event_queue != 0) {
         ++m_core.counters.completion_events;
-        m_core.signal.post_completion(
+        m_needs.notices->post(
             cq.context.event_queue,
             {.qp = number, .opcode = HCA_CQE_EVENT, .status = HCA_EVENT_COMPLETION});
     } else {

@@ -5,19 +5,25 @@
 
 #include "models/abi/registers.h"
 #include "models/hca/common/core.h"
+#include "models/hca/context/context_memory.h"
 
 namespace hcasim::hca {
 
 /// Tells software of the CQEs on armed CQs, as soon as their moderation allows: by an entry on the
 /// CQ's event queue, or by an MSI-X message.
-class EventUnit final : public sc_core::sc_module {
+class EventUnit final : public kernel::Stage, public ArmedCqs {
 public:
-    EventUnit(const sc_core::sc_module_name& name, Core& core);
+    struct Needs {
+        ContextMemory& contexts;
+        Link<HostNotices> notices;
+    };
+
+    EventUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs);
 
     pcie::DmaPort dma;
 
     void arm(std::uint32_t number, std::uint32_t seen, Arming arming);
-    void on_written(std::uint32_t number);
+    void on_written(std::uint32_t number) override;
 
     /// Offsets are into the BAR.
     static bool is_in_table(std::uint64_t offset);
@@ -32,6 +38,7 @@ private:
     void send_if_due(std::size_t vector);
 
     Core& m_core;
+    Needs m_needs;
     Event m_deadline;
     Probe m_probe;
     /// Two registers for each vector.

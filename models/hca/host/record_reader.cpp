@@ -4,10 +4,11 @@
 
 namespace hcasim::hca {
 
-RecordReader::RecordReader(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
+RecordReader::RecordReader(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
       dma("doorbell record", Callback<std::uint32_t>::to<&RecordReader::on_read>(this)),
-      m_core(core) {}
+      m_core(core),
+      m_needs(needs) {}
 
 void RecordReader::read(WorkQueue queue) {
     HostRing& ring = queue.ring();
@@ -42,7 +43,7 @@ void RecordReader::deliver(const Read& finished) {
     HostRing& ring = queue.ring();
     if (finished.epoch != ring.epoch) {
         // A packet that waited for this must find out that its queue has gone.
-        m_core.signal.receives_fetched();
+        m_needs.receiver->on_receives_fetched();
         return;
     }
     const bool again = std::exchange(ring.record, Record::idle) == Record::wanted_again;
@@ -52,14 +53,14 @@ void RecordReader::deliver(const Read& finished) {
     }
     QueuePair* owner = queue.qp != nullptr ? queue.qp : queue.receives->owner;
     if (!sane && owner != nullptr) {
-        m_core.signal.fatal(*owner);
+        m_needs.supervision->fatal(*owner);
     }
     if (queue.qp != nullptr) {
-        m_core.signal.wake(*queue.qp);
+        m_needs.turns->wake(*queue.qp);
         return;
     }
-    m_core.signal.fetch_receives(*queue.receives);
-    m_core.signal.receives_fetched();
+    m_needs.wqes->fetch_receives(*queue.receives);
+    m_needs.receiver->on_receives_fetched();
 }
 
 }  // namespace hcasim::hca

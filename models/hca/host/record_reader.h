@@ -1,19 +1,28 @@
 #pragma once
 
 #include "models/hca/common/core.h"
+#include "models/hca/context/queue_pair.h"
+#include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
 
 /// Reads doorbell records: the producer counts that software keeps in its own memory. They tell the
 /// adapter of the WQEs that no doorbell did. A queue has one such read in flight at most.
-class RecordReader final : public sc_core::sc_module {
+class RecordReader final : public kernel::Stage, public DoorbellRecords {
 public:
-    RecordReader(const sc_core::sc_module_name& name, Core& core);
+    struct Needs {
+        Link<Turns> turns;
+        Link<WqeSource> wqes;
+        Link<ReceiveProgress> receiver;
+        Link<Supervision> supervision;
+    };
+
+    RecordReader(const sc_core::sc_module_name& name, Core& core, const Needs& needs);
 
     pcie::DmaPort dma;
 
-    void read_sends(QueuePair& qp) { read({&qp, nullptr}); }
-    void read_receives(ReceiveQueue& queue) { read({nullptr, &queue}); }
+    void read_sends(QueuePair& qp) override { read({&qp, nullptr}); }
+    void read_receives(ReceiveQueue& queue) override { read({nullptr, &queue}); }
 
 private:
     struct Read {
@@ -28,6 +37,7 @@ private:
     void deliver(const Read& finished);
 
     Core& m_core;
+    Needs m_needs;
     /// Oldest first. Each stays in place, because DMA writes into it.
     Ring<Read*> m_in_flight;
     Pool<Read> m_reads;

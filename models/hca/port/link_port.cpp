@@ -1,29 +1,30 @@
 #include "models/hca/port/link_port.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "models/wire/frame.h"
 
 namespace hcasim::hca {
 
-LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      packets("packets", core.calendar,
-              core.timing(&CoreParameters::port, "port", "nic.port.depth"),
+LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
+      packets(*this, "packets", core.timing(&CoreParameters::port, "port", "nic.port.depth"),
               Callback<wire::Packet*&>::to<&LinkPort::send_packet>(this)),
-      acknowledgements("acknowledgements", core.calendar,
+      acknowledgements(*this, "acknowledgements",
                        core.timing(&CoreParameters::port, "port, ACKs", "nic.port.depth"),
                        Callback<wire::Packet*&>::to<&LinkPort::send_acknowledgement>(this)),
-      received("received", core.caches, core.parameters.core.miss_queue, {}),
+      received(needs.caches, core.parameters.core.miss_queue, {}),
       m_core(core),
+      m_needs(needs),
       m_faults(core.calendar, core.packets, core.parameters.faults,
                Random(core.parameters.seed, Stream::loss, core.address),
                {Callback<wire::Packet*>::to<&LinkPort::accept>(this),
                 Callback<wire::Packet*>::to<&LinkPort::release>(this)}),
-      m_port(
-          core.calendar, core.packets, core.parameters.link,
-          {.buffer = core.parameters.core.receive_buffer, .shortage = core.receive_buffer.probe()},
-          *this),
+      m_port(core.calendar, core.packets, core.parameters.link,
+             {.buffer = core.parameters.core.receive_buffer, .shortage = needs.buffer.probe()},
+             *this),
       m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
       m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
       m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {
@@ -81,8 +82,7 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
 }
 
 void LinkPort::transmit(wire::Packet* packet, bool urgent) {
-    if (!packet->unsendable && m_core.port_enabled) [[likely]] {
-        m_usual_lane = packet->lane();
+    if (!packet->unsendable && m_port.enabled()) [[likely]] {
         m_port.send(packet, urgent);
     } else {
         ++(packet->unsendable ? m_core.counters.tx_dropped_sl
@@ -93,7 +93,7 @@ void LinkPort::transmit(wire::Packet* packet, bool urgent) {
 }
 
 void LinkPort::on_sent(wire::Receipt receipt) {
-    m_core.signal.packet_sent(receipt);
+    m_needs.departures->on_sent(receipt);
 }
 
 void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
@@ -103,15 +103,13 @@ void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
 }
 
 void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
-    // Switches have read only its first cache line.
-    prefetch<2>(&packet->header.payload_length);
-    if (!m_core.receive_buffer.admit(*packet, m_port.rate())) [[unlikely]] {
+    if (!m_needs.buffer.admit(*packet, m_port.rate())) [[unlikely]] {
         m_port.count_no_room(packet->lane());
         on_refused(*packet);
-        m_core.receive_buffer.release(*packet, false);
+        m_needs.buffer.release(*packet, false);
         m_port.release(packet->lane(), packet->frame_bytes());
         m_core.packets.release(packet);
-    } else if (m_core.port_enabled) [[likely]] {
+    } else if (m_port.enabled()) [[likely]] {
         m_faults.pass(packet);
     } else {
         ++m_core.counters.port_disabled_discards;
@@ -120,7 +118,10 @@ void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
 }
 
 void LinkPort::on_refused(const wire::Packet& packet) {
-    m_core.receive_buffer.refuse(packet);
+    if (reports()) {
+        report(fmt::format("the receive buffer has no room for {}", to_string(packet.header)));
+    }
+    m_needs.buffer.refuse(packet);
 }
 
 void LinkPort::accept(wire::Packet* packet) {
@@ -133,6 +134,9 @@ void LinkPort::accept(wire::Packet* packet) {
 void LinkPort::drop_if_corrupt(wire::Packet* packet) {
     if (packet->corrupt) {
         ++m_core.counters.rx_icrc_errors;
+        if (reports()) {
+            report(fmt::format("the ICRC of {} is wrong", to_string(packet->header)));
+        }
         release(packet);
     } else {
         pass_on(packet);
@@ -140,7 +144,7 @@ void LinkPort::drop_if_corrupt(wire::Packet* packet) {
 }
 
 void LinkPort::pass_on(wire::Packet* packet) {
-    received.send(packet, m_core.caches.use_qp(packet->header.dest_qp));
+    received.send(packet, m_needs.caches.use_qp(packet->header.dest_qp));
 }
 
 void LinkPort::release(wire::Packet* packet) {
@@ -148,7 +152,7 @@ void LinkPort::release(wire::Packet* packet) {
     if (!packet->unbuffered && looped_back) {
         on_sent(packet->receipt);
     } else if (!packet->unbuffered) {
-        m_core.receive_buffer.release(*packet, true);
+        m_needs.buffer.release(*packet, true);
         m_port.release(packet->lane(), packet->frame_bytes());
     }
     m_core.packets.release(packet);

@@ -2,7 +2,9 @@
 
 #include "models/hca/common/core.h"
 #include "models/hca/common/stand_ins.h"
+#include "models/hca/context/context_caches.h"
 #include "models/hca/context/gate.h"
+#include "models/hca/context/receive_buffer.h"
 #include "models/link/faults.h"
 #include "models/link/port.h"
 
@@ -10,31 +12,36 @@ namespace hcasim::hca {
 
 /// Joins the pipeline to the cable. Neither direction has a limit of its own: outgoing packets
 /// already hold transmit buffer, and incoming ones the receive buffer that flow control guards.
-class LinkPort final : public sc_core::sc_module, link::PortOwner {
+class LinkPort : public kernel::Stage, public NetworkPort, link::PortOwner {
 public:
-    LinkPort(const sc_core::sc_module_name& name, Core& core);
+    struct Needs {
+        ContextCaches& caches;
+        ReceiveBuffer& buffer;
+        Link<Departures> departures;
+    };
+
+    LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs& needs);
 
     kernel::Input<wire::Packet*> packets;
     kernel::Input<wire::Packet*> acknowledgements;
     Gate<wire::Packet*> received;
 
-    link::Port& port() { return m_port; }
+    link::Port& port() override { return m_port; }
     link::FaultInjector& faults() { return m_faults; }
     void use(const StandIns& stand_ins);
-    /// The pipeline is done with an incoming packet.
-    void release(wire::Packet* packet);
+    void release(wire::Packet* packet) override;
 
-    void warm(WarmStep step) const {
-        m_port.warm(step, m_usual_lane);
-        if (step == WarmStep::own_members) {
-            prefetch(static_cast<const link::PortOwner*>(this));
-            prefetch<4>(&received);
-        }
-    }
+protected:
+    /// Handles the first of `packets`, and pops it when it is done.
+    virtual void send_packet(wire::Packet*& packet);
+    /// Handles the first of `acknowledgements`, and pops it when it is done.
+    virtual void send_acknowledgement(wire::Packet*& packet);
+    /// Hands an intact incoming packet to `received`.
+    virtual void pass_on(wire::Packet* packet);
 
 private:
-    void send_packet(wire::Packet*& packet);
-    void send_acknowledgement(wire::Packet*& packet);
+    friend class hcasim::Prefetcher;
+
     void send(wire::Packet* packet, bool urgent);
     void transmit(wire::Packet* packet, bool urgent);
     void transmit_data(wire::Packet* packet) { transmit(packet, false); }
@@ -45,12 +52,10 @@ private:
     void on_refused(const wire::Packet& packet) override;
     void accept(wire::Packet* packet);
     void drop_if_corrupt(wire::Packet* packet);
-    void pass_on(wire::Packet* packet);
     void on_sent(wire::Receipt receipt) override;
 
     Core& m_core;
-    /// Of the last packet sent, for prefetching.
-    std::uint8_t m_usual_lane = 0;
+    Needs m_needs;
     IcrcStandIn* m_outgoing_icrc = nullptr;
     IcrcStandIn* m_incoming_icrc = nullptr;
     link::FaultInjector m_faults;

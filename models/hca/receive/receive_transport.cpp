@@ -1,26 +1,27 @@
 #include "models/hca/receive/receive_transport.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
 #include <utility>
-
-#include "models/hca/context/qp_resources.h"
 
 namespace hcasim::hca {
 
 using transport::Verdict;
 using wire::PacketKind;
 
-ReceiveTransport::ReceiveTransport(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      packets("packets", core.calendar,
+ReceiveTransport::ReceiveTransport(const sc_core::sc_module_name& name, Core& core,
+                                   const Needs& needs)
+    : Stage(name, core.calendar),
+      packets(*this, "packets",
               core.timing(&CoreParameters::receive, "receive transport", "nic.receive.depth"),
               Callback<wire::Packet*&>::to<&ReceiveTransport::on_packet>(this)),
-      writes("writes", core.caches, core.parameters.core.miss_queue, packets.resumer(),
+      writes(needs.caches, core.parameters.core.miss_queue, packets.resumer(),
              "miss queue of writes"),
       atomic_dma("atomic", Callback<std::uint32_t>::to<&ReceiveTransport::finish_atomic>(this)),
       m_core(core),
-      m_atomic_probe(core.calendar.profiler().add("atomic unit", ProbeKind::server)),
-      m_supervisor(core, writes) {}
+      m_needs(needs),
+      m_atomic_probe(core.calendar.profiler().add("atomic unit", ProbeKind::server)) {}
 
 void ReceiveTransport::on_packet(wire::Packet*& arrived) {
     wire::Packet* packet = arrived;
@@ -30,8 +31,8 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
             packets.pop();
             return;
         }
-        packet = m_core.reorder.find(m_catching_up->number,
-                                     m_catching_up->responder.state().expected_psn);
+        packet = m_needs.reorder.find(m_catching_up->number,
+                                      m_catching_up->responder.state().expected_psn);
     }
     const wire::OpcodeInfo& info = wire::info(packet->header.opcode);
     // Reads and atomics must see the writes that came before them.
@@ -47,17 +48,14 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
     if (qp == nullptr) {
         packets.pop();
         ++m_core.counters.rx_undeliverable;
-        m_core.signal.release_packet(packet);
-    } else if (packet->pds.trimmed) {
-        packets.pop();
-        if (qp->delivery) {
-            m_core.signal.send_control(*qp, packet->header.psn,
-                                       qp->delivery->target.nack_for(packet->pds));
+        if (reports()) {
+            report(fmt::format("no QP can take {}", kernel::describe(packet)));
         }
-        m_core.signal.release_packet(packet);
-    } else if (info.kind == PacketKind::notification) {
+        m_needs.port->release(packet);
+    } else if (packet->pds.trimmed || info.kind == PacketKind::notification) {
+        // Its delivery has seen all that it has to tell.
         packets.pop();
-        m_core.signal.release_packet(packet);
+        m_needs.port->release(packet);
     } else if (info.is_response()) {
         on_response(*qp, packet);
     } else {
@@ -66,36 +64,20 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
 }
 
 void ReceiveTransport::observe_congestion(QueuePair& qp, wire::Packet& packet) {
-    const wire::OpcodeInfo& info = wire::info(packet.header.opcode);
-    const bool is_marked =
-        packet.congestion == wire::kFecn || packet.ecn() == wire::kCongestionExperienced;
-    if (is_marked && !packet.raw) {
-        // Once, though the packet may be offered again.
+    const bool is_marked = !packet.raw && (packet.congestion == wire::kFecn ||
+                                           packet.ecn() == wire::kCongestionExperienced);
+    if (is_marked) {
+        // The mark counts once, though the packet may be offered again.
         packet.congestion = 0;
         packet.traffic_class = wire::traffic_class(packet.dscp());
         ++m_core.counters.np_ecn_marked_roce_packets;
-        if (!qp.delivery) {
-            m_core.signal.notify_sender(qp, packet);
-        }
     }
-    if (qp.delivery) {
-        if (!info.is_response()) {
-            qp.delivery->on_request(packet, is_marked);
-        }
-    } else if (info.kind == PacketKind::notification && m_core.signals.notifications) {
-        Throttle::of(m_core, qp).on_notification();
-    } else if (m_core.times_round_trips() && qp.context.service == HCA_RC) {
-        if (info.kind == PacketKind::acknowledge) {
-            Throttle::of(m_core, qp).on_acknowledgement(packet);
-        } else if (!info.is_response()) {
-            Throttle::of(m_core, qp).note_request(packet);
-        }
-    }
+    qp.delivery->observe(qp, packet, is_marked);
 }
 
 void ReceiveTransport::finish_request(QueuePair& qp, const wire::Packet& packet) {
     if (m_catching_up != nullptr) {
-        m_core.reorder.forget(packet);
+        m_needs.reorder.forget(packet);
     }
     m_catching_up = qp.responder.wants_held() ? &qp : nullptr;
     if (m_catching_up != nullptr) {
@@ -106,7 +88,7 @@ void ReceiveTransport::finish_request(QueuePair& qp, const wire::Packet& packet)
 }
 
 QueuePair* ReceiveTransport::receiver_of(const wire::Packet& packet) {
-    QueuePair* qp = m_core.contexts.qp(packet.header.dest_qp);
+    QueuePair* qp = m_needs.contexts.qp(packet.header.dest_qp);
     if (qp == nullptr || !qp->can_receive() || packet.destination != m_core.address) {
         return nullptr;
     }
@@ -117,9 +99,7 @@ QueuePair* ReceiveTransport::receiver_of(const wire::Packet& packet) {
 void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
     packets.pop();
     const wire::TransportHeader& header = packet->header;
-    const transport::RequesterActions actions =
-        qp.delivery ? qp.delivery->on_response(*packet)
-                    : qp.requester.on_response(qp.send_queue(), header);
+    const transport::RequesterActions actions = qp.delivery->on_response(qp, *packet);
     await_stand_in(qp.requester, writes.output(), packets);
     const Time rnr_delay = header.syndrome.rnr_delay();
     if (actions.scatter) {
@@ -132,13 +112,13 @@ void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
         scatter(packet, qp.sends.at(actions.scatter->request).segments, actions.scatter->offset,
                 actions.scatter->length);
     } else {
-        m_core.signal.release_packet(packet);
+        m_needs.port->release(packet);
     }
-    m_supervisor.apply(qp, actions, rnr_delay);
+    m_needs.actions->apply(qp, actions, rnr_delay);
 }
 
 void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
-    QpResources resources{m_core, qp};
+    QpResources resources{m_needs.responder, qp};
     const transport::ResponderActions actions = qp.responder.on_request(packet->header, resources);
     await_stand_in(qp.responder, writes.output(), packets);
     if (actions.verdict == Verdict::wait_for_receive) {
@@ -146,7 +126,7 @@ void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
     }
     finish_request(qp, *packet);
     if (actions.verdict == Verdict::held) {
-        m_core.reorder.hold(*packet);
+        m_needs.reorder.hold(*packet);
     }
     if (m_core.calendar.profiler().enabled()) [[unlikely]] {
         report_refusals(actions.verdict, *packet);
@@ -158,7 +138,7 @@ void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
     }
     if (qp.context.state == HCA_QP_RTR && !qp.is_datagram() &&
         actions.verdict == Verdict::executed && !std::exchange(qp.heard_from_peer, true)) {
-        m_supervisor.raise_event(HCA_EVENT_COMM_EST, qp.number);
+        m_needs.notices->raise_event(HCA_EVENT_COMM_EST, qp.number);
     }
 
     const bool in_cqe = fits_in_cqe(qp, packet->header, actions);
@@ -168,33 +148,33 @@ void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
         place(qp, packet, *actions.place);
     }
     if (actions.complete) {
-        m_supervisor.complete_receive(qp, *actions.complete, *packet, in_cqe);
+        m_needs.actions->complete_receive(qp, *actions.complete, *packet, in_cqe);
     }
     if (actions.execute_atomic) {
         start_atomic(qp, packet);
     } else if (!writes_payload) {
-        m_core.signal.release_packet(packet);
+        m_needs.port->release(packet);
     }
 
     if (actions.error != transport::AsyncError::none) {
         const bool access = actions.error == transport::AsyncError::access_violation;
-        m_supervisor.raise_event(access ? HCA_EVENT_QP_ACCESS_ERR : HCA_EVENT_QP_REQ_ERR,
-                                 qp.number);
+        m_needs.notices->raise_event(access ? HCA_EVENT_QP_ACCESS_ERR : HCA_EVENT_QP_REQ_ERR,
+                                     qp.number);
     }
     if (qp.responder.can_respond()) {
-        m_core.signal.respond(qp);
+        m_needs.replies->respond(qp);
     }
     if (qp.responder.state().failed) {
-        m_supervisor.settle(qp);
+        m_needs.supervision->settle(qp);
     }
 }
 
 void ReceiveTransport::report_refusals(Verdict verdict, const wire::Packet& packet) {
     if (verdict == Verdict::no_room) {
-        m_core.reorder.refuse(packet);
+        m_needs.reorder.refuse(packet);
     } else if (verdict == Verdict::executed || verdict == Verdict::placed_early) {
-        m_core.reorder.on_executed(packet);
-        m_core.receive_buffer.on_executed(packet);
+        m_needs.reorder.on_executed(packet);
+        m_needs.buffer.on_executed(packet);
     }
 }
 
@@ -254,20 +234,20 @@ void ReceiveTransport::place(QueuePair& qp, wire::Packet* packet,
         return;
     }
     const Segment target =
-        Segment::in(m_core.contexts.region(placement.rkey), placement.address, length);
+        Segment::in(m_needs.contexts.region(placement.rkey), placement.address, length);
     scatter(packet, {&target, 1}, 0, length);
 }
 
 void ReceiveTransport::scatter(wire::Packet* packet, std::span<const Segment> list,
                                std::uint32_t offset, std::uint32_t length) {
     if (length == 0) {
-        m_core.signal.release_packet(packet);
+        m_needs.port->release(packet);
         return;
     }
     ++m_unwritten;
     for_each_piece(list, offset, length, [&](const Segment& piece, std::uint32_t position) {
         writes.send({packet, piece, position, position + piece.length == length},
-                    m_core.caches.use_memory(piece));
+                    m_needs.caches.use_memory(piece));
     });
 }
 
@@ -280,18 +260,18 @@ void ReceiveTransport::on_payload_written() {
 void ReceiveTransport::start_atomic(QueuePair& qp, wire::Packet* packet) {
     const wire::TransportHeader& header = packet->header;
     const Segment target =
-        Segment::in(m_core.contexts.region(header.rkey), header.address, wire::kAtomicBytes);
+        Segment::in(m_needs.contexts.region(header.rkey), header.address, wire::kAtomicBytes);
     m_atomic = {&qp,
                 qp.send_ring.epoch,
                 packet,
                 target,
-                m_core.caches.use_memory(target),
+                m_needs.caches.use_memory(target),
                 m_core.calendar.now()};
     read_atomic_word();
 }
 
 void ReceiveTransport::read_atomic_word() {
-    if (m_atomic.ticket && m_core.caches.done(*m_atomic.ticket)) {
+    if (m_atomic.ticket && m_needs.caches.done(*m_atomic.ticket)) {
         m_atomic.ticket.reset();
         const Segment& target = m_atomic.target;
         atomic_dma.read(target.address, target.length, target.has_bytes ? &m_atomic.word : nullptr);
@@ -312,10 +292,10 @@ void ReceiveTransport::finish_atomic(std::uint32_t /*cookie*/) {
     const Time end = m_core.calendar.now() + m_core.parameters.core.atomic_time;
     packets.hold_until(end, m_atomic_probe);
     m_core.calendar.profiler().busy(m_atomic_probe, end - atomic.started);
-    m_core.signal.release_packet(atomic.packet);
+    m_needs.port->release(atomic.packet);
     if (atomic.epoch == atomic.qp->send_ring.epoch) {
         atomic.qp->responder.on_atomic_done(atomic.word);
-        m_core.signal.wake(*atomic.qp);
+        m_needs.turns->wake(*atomic.qp);
     }
     packets.resume();
 }

@@ -1,26 +1,52 @@
 #pragma once
 
 #include "models/hca/common/core.h"
-#include "models/hca/receive/supervisor.h"
+#include "models/hca/context/context_caches.h"
+#include "models/hca/context/context_memory.h"
+#include "models/hca/context/gate.h"
+#include "models/hca/context/qp_resources.h"
+#include "models/hca/context/receive_buffer.h"
+#include "models/hca/context/reorder_buffer.h"
 #include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
 
 /// Gives each incoming packet to its QP's responder or requester, and turns their actions into
 /// DMA writes and completions. It stalls for a receive WQE that is on its way, and for an atomic.
-class ReceiveTransport final : public sc_core::sc_module {
+class ReceiveTransport : public kernel::Stage, public ReceiveProgress {
 public:
-    ReceiveTransport(const sc_core::sc_module_name& name, Core& core);
+    struct Needs {
+        ContextMemory& contexts;
+        ContextCaches& caches;
+        ReorderBuffer& reorder;
+        ReceiveBuffer& buffer;
+        QpResources::Needs responder;
+        Link<Turns> turns;
+        Link<Replies> replies;
+        Link<NetworkPort> port;
+        Link<TransportActions> actions;
+        Link<Supervision> supervision;
+        Link<HostNotices> notices;
+    };
+
+    ReceiveTransport(const sc_core::sc_module_name& name, Core& core, const Needs& needs);
 
     kernel::Input<wire::Packet*> packets;
     Gate<WriteJob> writes;
     pcie::DmaPort atomic_dma;
 
-    Supervisor& supervisor() { return m_supervisor; }
-    void on_payload_written();
-    void on_contexts_fetched();
+    void on_receives_fetched() override { packets.resume(); }
+    void on_payload_written() override;
+    /// A cache miss is over.
+    virtual void on_contexts_fetched();
+
+protected:
+    /// Handles the first of `packets`, and pops it when it is done.
+    virtual void on_packet(wire::Packet*& arrived);
 
 private:
+    friend class hcasim::Prefetcher;
+
     /// The atomic whose word is being read.
     struct Atomic {
         QueuePair* qp = nullptr;
@@ -33,7 +59,6 @@ private:
         std::uint64_t word = 0;
     };
 
-    void on_packet(wire::Packet*& arrived);
     void observe_congestion(QueuePair& qp, wire::Packet& packet);
     void finish_request(QueuePair& qp, const wire::Packet& packet);
     QueuePair* receiver_of(const wire::Packet& packet);
@@ -51,13 +76,13 @@ private:
     void finish_atomic(std::uint32_t cookie);
 
     Core& m_core;
+    Needs m_needs;
     /// Packets whose payload has not been handed to PCIe yet.
     std::uint32_t m_unwritten = 0;
     /// The packet at the head of the queue has been handled, and this QP's held ones come next.
     QueuePair* m_catching_up = nullptr;
     Atomic m_atomic;
     Probe m_atomic_probe;
-    Supervisor m_supervisor;
 };
 
 }  // namespace hcasim::hca

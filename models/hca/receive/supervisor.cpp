@@ -1,5 +1,7 @@
 #include "models/hca/receive/supervisor.h"
 
+#include <fmt/format.h>
+
 #include <cstring>
 #include <utility>
 
@@ -13,6 +15,8 @@ static_assert(static_cast<int>(Status::flushed) == HCA_WC_WR_FLUSH_ERR &&
                   static_cast<int>(Status::rnr_retry_exceeded) == HCA_WC_RNR_RETRY_EXC_ERR,
               "the ABI and the transport number statuses alike");
 
+constexpr std::array kStateNames{"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
+
 /// A UDP source port from the dynamic range, the same in both directions of a connection.
 std::uint16_t entropy_of(std::uint32_t qp, std::uint32_t dest_qp) {
     return static_cast<std::uint16_t>(0xC000 | mix(std::min(qp, dest_qp), std::max(qp, dest_qp)));
@@ -20,29 +24,43 @@ std::uint16_t entropy_of(std::uint32_t qp, std::uint32_t dest_qp) {
 
 }  // namespace
 
+Supervisor::Supervisor(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar), m_core(core), m_needs(needs) {}
+
+void Supervisor::on_made(QueuePair& qp) {
+    m_needs.deliveries.disconnect(qp);
+    // Management is no part of the transport blocks.
+    if (!m_stand_ins || qp.number == HCA_GENERAL_SERVICES_QP) {
+        return;
+    }
+    if (m_stand_ins->requester) {
+        qp.requester.give_to(m_stand_ins->requester(qp.number, qp.expiry()));
+    }
+    if (m_stand_ins->responder) {
+        qp.responder.give_to(m_stand_ins->responder(qp.number));
+    }
+}
+
 void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     const hca_qp_context& context = qp.context;
-    const link::PortTables& tables = m_core.port->tables();
-    transport::Attributes attributes = qp.attributes(m_core.parameters.core);
-    attributes.pkey = tables.grant(context.pkey);
-    const bool is_uet = m_core.parameters.link.framing.is_uet() && context.service == HCA_RC;
-    if (is_uet) {
-        attributes.window = std::min(attributes.window, attributes.selective_window);
-        attributes.trusts_sacks = true;
+    if (reports() && context.state != old_state) {
+        report(fmt::format("QP {} goes from {} to {}", qp.number, kStateNames.at(old_state),
+                           kStateNames.at(context.state)));
     }
     switch (context.state) {
     case HCA_QP_RESET:
         qp.reset();
-        m_core.reorder.drop_all_of(qp.number);
-        m_core.signal.configure_turns(qp);
+        m_needs.deliveries.disconnect(qp);
+        m_needs.reorder.drop_all_of(qp.number);
+        m_needs.turns->configure(qp);
         return;
     case HCA_QP_INIT:
         return;
     case HCA_QP_RTR:
-        qp.responder.open(attributes, wire::Psn{context.receive_psn}, context.first_msn);
+        m_needs.deliveries.connect(qp);
+        qp.responder.open(attributes_of(qp), wire::Psn{context.receive_psn}, context.first_msn);
         set_path(qp);
-        qp.delivery = is_uet ? std::make_unique<DeliveryContext>(m_core, qp) : nullptr;
-        m_core.signal.configure_turns(qp);
+        m_needs.turns->configure(qp);
         return;
     case HCA_QP_ERR:
         if (old_state != HCA_QP_ERR) {
@@ -50,22 +68,25 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
         }
         break;
     default:
+        const transport::Attributes attributes = attributes_of(qp);
         if (old_state == HCA_QP_RTR) {
             qp.requester.open(attributes, wire::Psn{context.send_psn}, qp.requests.head());
-            if (qp.delivery) {
-                qp.delivery->open(wire::Psn{context.send_psn});
-            }
         }
-        if (m_core.signals.round_trips && context.service == HCA_RC) {
-            Throttle::of(m_core, qp).start();
-        }
+        qp.delivery->start(qp, old_state == HCA_QP_RTR);
         qp.requester.configure(attributes, context.state == HCA_QP_SQD);
         qp.responder.configure(attributes);
-        m_core.signal.configure_turns(qp);
+        m_needs.turns->configure(qp);
         qp.reports_drained =
             context.state == HCA_QP_SQD && (old_state == HCA_QP_RTS || qp.reports_drained);
     }
     settle(qp);
+}
+
+transport::Attributes Supervisor::attributes_of(const QueuePair& qp) const {
+    transport::Attributes attributes = qp.attributes(m_core.parameters.core);
+    attributes.pkey = m_needs.port->port().tables().grant(qp.context.pkey);
+    qp.delivery->adjust(attributes);
+    return attributes;
 }
 
 void Supervisor::set_path(QueuePair& qp) const {
@@ -73,7 +94,7 @@ void Supervisor::set_path(QueuePair& qp) const {
     const link::Parameters& link = m_core.parameters.link;
     qp.entropy = entropy_of(qp.number, context.dest_qp);
     if (!link.framing.is_ethernet()) {
-        const std::uint8_t lane = m_core.port->tables().sl_to_vl.at(context.service_level);
+        const std::uint8_t lane = m_needs.port->port().tables().sl_to_vl.at(context.service_level);
         qp.drops_all = lane == link::kManagementLane;
         qp.lane = qp.drops_all ? 0 : lane;
         return;
@@ -88,36 +109,45 @@ void Supervisor::set_path(QueuePair& qp) const {
 }
 
 void Supervisor::on_timeout(QueuePair& qp) {
-    apply(qp, qp.delivery ? qp.delivery->on_timeout() : qp.requester.on_timeout(qp.send_queue()));
+    apply(qp, qp.delivery->on_timeout(qp), {});
 }
 
 void Supervisor::apply(QueuePair& qp, const transport::RequesterActions& actions, Time rnr_delay) {
-    m_core.set_timer(qp, actions.timer, rnr_delay);
-    count(actions.finding);
+    m_needs.timers.set(qp, actions.timer, rnr_delay);
+    count(qp, actions.finding);
     settle(qp);
 }
 
-void Supervisor::count(Finding finding) {
+void Supervisor::count(const QueuePair& qp, Finding finding) {
     Counters& counters = m_core.counters;
+    const char* what = nullptr;
     switch (finding) {
     case Finding::bad_pkey:
         ++counters.bad_pkey;
+        what = "a response with a bad P_Key";
         break;
     case Finding::sequence_nak:
         ++counters.packet_seq_err;
+        what = "a sequence NAK";
         break;
     case Finding::implied_nak:
         ++counters.implied_nak_seq_err;
+        what = "a gap in its responses";
         break;
     case Finding::rnr_nak:
         ++counters.rnr_nak_retry_err;
+        what = "an RNR NAK";
         break;
     case Finding::ack_timeout:
-        m_core.calendar.profiler().end_wait_for(m_core.timeouts);
+        m_needs.timers.blame_timeout();
         ++counters.local_ack_timeout_err;
+        what = "an ACK timeout";
         break;
     default:
-        break;
+        return;
+    }
+    if (reports()) {
+        report(fmt::format("QP {} has {}", qp.number, what));
     }
 }
 
@@ -138,7 +168,7 @@ void Supervisor::settle(QueuePair& qp) {
         qp.reports_drained = false;
         raise_event(HCA_EVENT_SQ_DRAINED, qp.number);
     }
-    m_core.signal.wake(qp);
+    m_needs.turns->wake(qp);
 }
 
 void Supervisor::fatal(QueuePair& qp) {
@@ -150,11 +180,14 @@ void Supervisor::fatal(QueuePair& qp) {
 }
 
 void Supervisor::enter_error(QueuePair& qp) {
+    if (reports()) {
+        report(fmt::format("QP {} flushes its work requests", qp.number));
+    }
     qp.context.state = HCA_QP_ERR;
     qp.timer.cancel();
     qp.requester.flush();
     qp.responder.shut_down();
-    m_core.reorder.drop_all_of(qp.number);
+    m_needs.reorder.drop_all_of(qp.number);
     complete_sends(qp);
     if (std::exchange(qp.holds_receive, false)) {
         post(qp.context.receive_cq, receive_cqe(qp, qp.claimed_receive.id, Status::flushed));
@@ -162,14 +195,14 @@ void Supervisor::enter_error(QueuePair& qp) {
     if (qp.context.srq != 0) {
         raise_event(HCA_EVENT_QP_LAST_WQE_REACHED, qp.number);
     } else {
-        m_core.signal.read_receive_record(qp.own_receives);
+        m_needs.records->read_receives(qp.own_receives);
     }
 }
 
 void Supervisor::complete_sends(QueuePair& qp) {
     while (const auto done = qp.requester.next_completion(qp.send_queue())) {
         invariant(done->request == qp.requests.head(), "each work request completes once");
-        await_stand_in(qp.requester, m_writes.output());
+        await_stand_in(qp.requester, m_needs.writes.output());
         const transport::WorkRequest& request = qp.requests.front();
         const SendWqe& wqe = qp.sends.front();
         const bool failed = done->status != Status::success;
@@ -192,7 +225,7 @@ void Supervisor::flush_receives(QueuePair& qp) {
     while (!fetched.empty()) {
         post(qp.context.receive_cq, receive_cqe(qp, fetched.take().id, Status::flushed));
     }
-    m_core.signal.fetch_receives(qp.own_receives);
+    m_needs.wqes->fetch_receives(qp.own_receives);
 }
 
 hca_cqe Supervisor::receive_cqe(const QueuePair& qp, std::uint64_t id, Status status) {
@@ -231,15 +264,15 @@ void Supervisor::complete_receive(QueuePair& qp, transport::ReceiveCompletion re
 }
 
 void Supervisor::raise_event(hca_event event, std::uint32_t number) {
-    if (m_core.firmware != nullptr) {
-        m_core.firmware->on_event(event, number);
+    if (m_needs.firmware) {
+        m_needs.firmware->on_event(event, number);
     } else {
         post_event(static_cast<std::uint8_t>(event), number);
     }
 }
 
 void Supervisor::post_event(std::uint8_t event, std::uint32_t number) {
-    if (const std::uint32_t queue = m_core.contexts.event_queue()) {
+    if (const std::uint32_t queue = m_needs.contexts.event_queue()) {
         post(queue, {.qp = number, .opcode = HCA_CQE_EVENT, .status = event});
     }
 }
@@ -247,7 +280,7 @@ void Supervisor::post_event(std::uint8_t event, std::uint32_t number) {
 void Supervisor::post(std::uint32_t cq, const hca_cqe& cqe) {
     Completion* completion = m_core.completions.acquire();
     *completion = {cq, cqe};
-    m_writes.send({.completion = completion});
+    m_needs.writes.send({.completion = completion});
 }
 
 }  // namespace hcasim::hca

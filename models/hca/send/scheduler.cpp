@@ -2,14 +2,15 @@
 
 namespace hcasim::hca {
 
-Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      doorbells("doorbells", core.calendar,
+Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
+      doorbells(*this, "doorbells",
                 core.timing(&CoreParameters::scheduler, "scheduler", "nic.scheduler.depth"),
                 Callback<QueuePair*&>::to<&Scheduler::on_doorbell>(this)),
-      grants("grants", core.caches, core.parameters.core.miss_queue,
-             Callback<>::to<&Scheduler::plan>(this), "miss queue of turns"),
+      grants(needs.caches, core.parameters.core.miss_queue, Callback<>::to<&Scheduler::plan>(this),
+             "miss queue of turns"),
       m_core(core),
+      m_needs(needs),
       m_grant_bytes(core.parameters.grant_bytes()),
       m_room(link::lane_bit(core.parameters.link.lanes) - 1),
       m_interval(core.parameters.core.cycle * core.parameters.core.scheduler.interval),
@@ -54,7 +55,7 @@ void Scheduler::on_doorbell(QueuePair*& qp) {
 void Scheduler::wake(QueuePair& qp) {
     if (qp.flushes_sends()) {
         // Flushing sends nothing, so it must not wait for a lane that may never move again.
-        m_core.signal.fetch_sends(qp);
+        m_needs.wqes->fetch_sends(qp);
     }
     if (qp.scheduled) {
         return;
@@ -190,7 +191,7 @@ void Scheduler::issue_new_turn() {
         grants.output().hold_until(m_order->ready_at());
     }
     auto& qp = static_cast<QueuePair&>(*turn.qp);
-    const Ticket ticket = m_core.caches.use_qp(qp.number);
+    const Ticket ticket = m_needs.caches.use_qp(qp.number);
     if (grants.passes(ticket)) [[likely]] {
         set_free_bytes(turn.lane, m_free_bytes[turn.lane] - m_grant_bytes);
         grants.send({&qp, m_grant_bytes, turn.lane}, ticket);

@@ -3,45 +3,47 @@
 #include <array>
 
 #include "models/hca/common/core.h"
+#include "models/hca/context/context_caches.h"
 #include "models/hca/context/gate.h"
+#include "models/hca/context/queue_pair.h"
 #include "models/hca/send/turn_order.h"
 
 namespace hcasim::hca {
 
 /// Gives turns to the QPs that have work, in a TurnOrder. A turn needs room in its lane's transmit
 /// buffer, so a paused lane holds back only its own QPs.
-class Scheduler final : public sc_core::sc_module {
+class Scheduler : public kernel::Stage, public Turns, public TransmitBuffer {
 public:
-    Scheduler(const sc_core::sc_module_name& name, Core& core);
+    struct Needs {
+        ContextCaches& caches;
+        Link<WqeSource> wqes;
+    };
+
+    Scheduler(const sc_core::sc_module_name& name, Core& core, const Needs& needs);
 
     kernel::Input<QueuePair*> doorbells;
     Gate<Grant> grants;
 
-    void warm(WarmStep step) const {
-        if (step == WarmStep::own_members) {
-            prefetch<4>(&m_grant_bytes);
-            prefetch<3>(&grants);
-        } else {
-            m_arbiters.warm();
-        }
-    }
-
-    bool has_issued_since(Time time) const { return m_next_start > time; }
-
-    /// Before any QP exists.
+    /// Another order of turns, such as RTL, takes the place of the model's. Before any QP exists.
     void use(TurnOrder& order) { m_order = &order; }
 
-    void configure(QueuePair& qp);
-    void wake(QueuePair& qp);
-    void take_back(Grant grant);
-    void free_buffer(std::uint8_t lane, std::uint32_t bytes);
+    void configure(QueuePair& qp) override;
+    void wake(QueuePair& qp) override;
+    void take_back(Grant grant) override;
+    void free_buffer(std::uint8_t lane, std::uint32_t bytes) override;
+
+protected:
+    /// Handles the first of `doorbells`, and pops it when it is done.
+    virtual void on_doorbell(QueuePair*& qp);
+    /// Arranges for the next turn. It is called when `grants` is no longer blocked.
+    virtual void plan();
 
 private:
-    void on_doorbell(QueuePair*& qp);
+    friend class hcasim::Prefetcher;
+
     void on_rate_allows();
     void watch_rates();
     void set_free_bytes(std::uint8_t lane, std::uint32_t bytes);
-    void plan();
     void issue();
     void issue_new_turn();
     void issue_resumed_turn();
@@ -51,6 +53,7 @@ private:
     LaneMask lanes_to_serve() const;
 
     Core& m_core;
+    Needs m_needs;
     std::uint32_t m_grant_bytes;
     /// The lanes that have room for a turn.
     LaneMask m_room;

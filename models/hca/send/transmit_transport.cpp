@@ -1,7 +1,5 @@
 #include "models/hca/send/transmit_transport.h"
 
-#include "models/hca/context/qp_resources.h"
-
 namespace hcasim::hca {
 namespace {
 
@@ -22,15 +20,15 @@ bool is_long_enough(const QueuePair& qp, std::uint32_t bytes) {
 
 }  // namespace
 
-TransmitTransport::TransmitTransport(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      grants("grants", core.calendar,
+TransmitTransport::TransmitTransport(const sc_core::sc_module_name& name, Core& core,
+                                     const Needs& needs)
+    : Stage(name, core.calendar),
+      grants(*this, "grants",
              core.timing(&CoreParameters::transmit, "transmit transport", "nic.transmit.depth"),
              Callback<Grant&>::to<&TransmitTransport::on_grant>(this)),
-      reads("reads", core.caches, core.parameters.core.miss_queue, grants.resumer(),
-            "miss queue of reads"),
-      acknowledgements("acknowledgements", {}),
-      m_core(core) {}
+      reads(needs.caches, core.parameters.core.miss_queue, grants.resumer(), "miss queue of reads"),
+      m_core(core),
+      m_needs(needs) {}
 
 void TransmitTransport::on_grant(Grant& grant) {
     if (reads.blocked()) {
@@ -58,15 +56,13 @@ void TransmitTransport::on_grant(Grant& grant) {
     m_packets_sent = 0;
     m_messages_sent = 0;
     m_bytes_sent = 0;
-    m_core.signal.return_grant(grant);
+    m_needs.buffer->take_back(grant);
 }
 
 std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
-    const auto [next, pds] =
-        qp.delivery ? qp.delivery->next_packet()
-                    : transport::UetInitiator::Sent{qp.requester.next_packet(qp.send_queue())};
+    const auto [next, pds] = qp.delivery->next_request(qp);
     await_stand_in(qp.requester, reads.output(), grants);
-    m_core.set_timer(qp, next.timer);
+    m_needs.timers.set(qp, next.timer);
     if (qp.context.service == HCA_RAW_PACKET) {
         ++m_core.counters.tx_raw_packets;
     } else {
@@ -75,13 +71,9 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
 
     const bool completes =
         qp.context.service != HCA_RC && wire::info(next.header.opcode).has(wire::kLast);
-    wire::Packet* packet = make_packet(qp, next.header, completes ? kCompletesMessage : 0);
+    wire::Packet* packet = make_packet(qp, next.header, completes ? kCompletesMessage : 0, pds);
     const std::uint32_t bytes = packet->frame_bytes();
     const SendWqe& wqe = qp.sends.at(next.request);
-    if (qp.delivery) {
-        packet->pds = pds;
-        packet->traffic_class |= wire::kEcnCapable;
-    }
     if (qp.is_datagram()) {
         packet->destination = wqe.dest_address;
     }
@@ -94,24 +86,24 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
 }
 
 std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
-    QpResources resources{m_core, qp};
+    QpResources resources{m_needs.responder, qp};
     const transport::Response next = qp.responder.next_response(resources);
     await_stand_in(qp.responder, reads.output(), grants);
     count(next.header, next.resent);
 
-    wire::Packet* packet = make_response(qp, next.header, kResponse);
+    wire::Packet* packet = make_packet(qp, next.header, kResponse);
     const std::uint32_t bytes = packet->frame_bytes();
     ++qp.responses_in_flight;
     const std::uint32_t length = next.header.payload_length;
     const Segment source =
         length == 0 ? Segment{}
-                    : Segment::in(m_core.contexts.region(next.rkey), next.address, length);
+                    : Segment::in(m_needs.contexts.region(next.rkey), next.address, length);
     gather(packet, {&source, 1}, 0);
 
     if (qp.responder.state().failed && qp.context.state != HCA_QP_ERR) {
         // The region was deregistered in the middle of a read.
-        m_core.signal.raise_event(HCA_EVENT_QP_ACCESS_ERR, qp.number);
-        m_core.signal.settle(qp);
+        m_needs.notices->raise_event(HCA_EVENT_QP_ACCESS_ERR, qp.number);
+        m_needs.supervision->settle(qp);
     }
     return bytes;
 }
@@ -128,13 +120,13 @@ void TransmitTransport::notify_sender(QueuePair& qp, const wire::Packet& marked)
     const link::Marking marking{static_cast<std::uint8_t>(congestion.cnp_dscp),
                                 static_cast<std::uint8_t>(congestion.cnp_pcp)};
     const std::uint8_t lane = on_ethernet ? link.priority_of(marking) : qp.lane;
-    if (!has_ack_slot(lane) || !Throttle::of(m_core, qp).may_notify()) {
+    if (!has_ack_slot(lane) || !m_needs.throttles.of(qp).may_notify()) {
         return;
     }
     wire::TransportHeader header =
         wire::cnp_header(qp.is_datagram() ? marked.header.source_qp : qp.context.dest_qp,
                          on_ethernet ? wire::Opcode::cnp : wire::Opcode::ib_cnp);
-    header.pkey = m_core.port->tables().grant(qp.context.pkey);
+    header.pkey = m_needs.port->port().tables().grant(qp.context.pkey);
     wire::Packet* packet = make_packet(qp, header, kBypassed);
     packet->destination = marked.source;
     packet->congestion = wire::kBecn;
@@ -157,8 +149,7 @@ void TransmitTransport::send_control(QueuePair& qp, wire::Psn psn, wire::Pds pds
     }
     wire::Packet* packet = make_packet(
         qp, {.opcode = wire::Opcode::acknowledge, .dest_qp = qp.context.dest_qp, .psn = psn},
-        kBypassed);
-    packet->pds = pds;
+        kBypassed, pds);
     packet->receipt.frame_bytes =
         static_cast<std::uint16_t>(m_core.parameters.link.framing.control_frame_bytes());
     ++(pds.nack ? m_core.counters.uet_nacks_sent : m_core.counters.uet_credits_sent);
@@ -171,20 +162,20 @@ void TransmitTransport::respond(QueuePair& qp) {
                           has_ack_slot(qp.lane);
     if (!bypasses) {
         // While it waits for a turn, later ACKs coalesce with it.
-        m_core.signal.wake(qp);
+        m_needs.turns->wake(qp);
         return;
     }
-    QpResources resources{m_core, qp};
+    QpResources resources{m_needs.responder, qp};
     const transport::Response next = qp.responder.next_response(resources);
     await_stand_in(qp.responder, acknowledgements);
     count(next.header, next.resent);
     ++m_acks_at_port[qp.lane];
-    acknowledgements.send(make_response(qp, next.header, kBypassed));
+    acknowledgements.send(make_packet(qp, next.header, kBypassed));
 }
 
 wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
                                              const wire::TransportHeader& header,
-                                             std::uint8_t flags) {
+                                             std::uint8_t flags, wire::Pds pds) {
     const wire::Framing& framing = m_core.parameters.link.framing;
     const bool raw = qp.context.service == HCA_RAW_PACKET;
     const auto bytes =
@@ -205,35 +196,12 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
     packet->header = header;
     packet->payload.clear();
     packet->raw = raw;
-    packet->pds = {};
+    packet->pds = pds;
     // An ACK is too short to be worth slowing down.
     const bool acknowledges = wire::info(header.opcode).kind == wire::PacketKind::acknowledge;
     packet->traffic_class =
         acknowledges ? wire::traffic_class(qp.traffic_class >> 2) : qp.traffic_class;
-    if (m_core.times_round_trips()) {
-        packet->hops.clear();
-        if (acknowledges && qp.throttle) {
-            qp.throttle->echo_into(*packet);
-        }
-    }
-    if (qp.delivery) [[unlikely]] {
-        packet->header.source_qp = qp.number;
-        if (acknowledges) {
-            qp.delivery->echo_into(*packet);
-        } else {
-            packet->entropy = qp.delivery->next_entropy();
-        }
-    }
-    return packet;
-}
-
-wire::Packet* TransmitTransport::make_response(const QueuePair& qp,
-                                               const wire::TransportHeader& header,
-                                               std::uint8_t flags) {
-    wire::Packet* packet = make_packet(qp, header, flags);
-    if (qp.delivery && wire::info(header.opcode).kind == wire::PacketKind::acknowledge) {
-        packet->pds = qp.delivery->target.next_ack();
-    }
+    qp.delivery->prepare(qp, *packet);
     return packet;
 }
 
@@ -263,7 +231,7 @@ void TransmitTransport::gather(wire::Packet* packet, std::span<const Segment> li
             packet->payload.resize(length);
         }
         reads.send({packet, piece, position, position + piece.length == length},
-                   m_core.caches.use_memory(piece));
+                   m_needs.caches.use_memory(piece));
     });
 }
 
@@ -272,16 +240,16 @@ void TransmitTransport::on_sent(wire::Receipt receipt) {
         --m_acks_at_port[receipt.lane];
         return;
     }
-    m_core.signal.free_transmit_buffer(receipt.lane, receipt.frame_bytes);
+    m_needs.buffer->free_buffer(receipt.lane, receipt.frame_bytes);
     if (receipt.flags == 0) {
         return;
     }
-    QueuePair& qp = m_core.contexts.past_or_present_qp(receipt.note & wire::Psn::kMask);
+    QueuePair& qp = m_needs.contexts.past_or_present_qp(receipt.note & wire::Psn::kMask);
     if ((receipt.flags & kResponse) != 0) {
         --qp.responses_in_flight;
     } else if (qp.send_ring.epoch == receipt.note >> kEpochShift) {
         qp.requester.on_message_sent();
-        m_core.signal.settle(qp);
+        m_needs.supervision->settle(qp);
     }
 }
 

@@ -24,7 +24,6 @@ void LaneArbiters::add(Contender& qp, Time now) {
         lane.arbiter = m_factory();
     }
     lane.arbiter->add(qp);
-    m_last_arbiter = lane.arbiter.get();
     ++lane.contenders;
     status().waiting |= link::lane_bit(qp.lane);
 }

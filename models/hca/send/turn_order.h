@@ -49,7 +49,7 @@ private:
     Status m_status;
 };
 
-/// The model's own, with an Arbiter for each lane in use.
+/// The model's own order of turns, with an Arbiter for each lane in use.
 class LaneArbiters final : public TurnOrder {
 public:
     LaneArbiters(std::uint32_t lanes, ArbiterFactory factory);
@@ -60,12 +60,9 @@ public:
     void charge(Turn turn, std::uint32_t bytes, Time now) override;
     void expire(Time now) override;
 
-    void warm() const {
-        prefetch(m_lanes.data());
-        prefetch<2>(m_last_arbiter);
-    }
-
 private:
+    friend class hcasim::Prefetcher;
+
     struct Lane {
         std::uint32_t contenders = 0;
         std::unique_ptr<Arbiter> arbiter;
@@ -74,8 +71,6 @@ private:
     void find_deadline();
 
     std::uint8_t m_next_lane = 0;
-    /// For prefetching.
-    const Arbiter* m_last_arbiter = nullptr;
     std::vector<Lane> m_lanes;
     std::multimap<Time, Contender*> m_held;
     ArbiterFactory m_factory;

@@ -2,14 +2,15 @@
 
 namespace hcasim::hca {
 
-WqeFetch::WqeFetch(const sc_core::sc_module_name& name, Core& core)
-    : sc_module(name),
-      grants_in("grants_in", core.calendar,
+WqeFetch::WqeFetch(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
+    : Stage(name, core.calendar),
+      grants_in(*this, "grants_in",
                 core.timing(&CoreParameters::wqe_fetch, "WQE fetch", "nic.wqe_fetch.depth"),
                 Callback<Grant&>::to<&WqeFetch::on_grant>(this)),
-      grants_out("grants_out", grants_in.resumer()),
+      grants_out(grants_in.resumer()),
       dma("WQE", Callback<std::uint32_t>::to<&WqeFetch::on_read>(this)),
       m_core(core),
+      m_needs(needs),
       m_slots(core.calendar, "WQE fetches", ProbeKind::fetch_shortage,
               {core.parameters.core.wqe_fetches, "reads", "nic.wqe_fetches"}) {}
 
@@ -22,7 +23,7 @@ void WqeFetch::on_grant(Grant& grant) {
     if (grant.has_buffer && grant.qp->can_transmit()) {
         grants_out.send(grant);
     } else {
-        m_core.signal.return_grant(grant);
+        m_needs.buffer->take_back(grant);
     }
 }
 
@@ -102,22 +103,22 @@ void WqeFetch::deliver(const Fetch& fetch) const {
     for (std::size_t offset = 0; offset < fetch.bytes.size(); offset += ring.layout.stride) {
         const auto slot = std::span(fetch.bytes).subspan(offset, ring.layout.stride);
         if (qp != nullptr) {
-            decode_send(slot, m_core.contexts, qp->context.pd, qp->requests.push(),
+            decode_send(slot, m_needs.contexts, qp->context.pd, qp->requests.push(),
                         qp->sends.push());
         } else {
-            decode_receive(slot, m_core.contexts, receives->pd, receives->fetched.push());
+            decode_receive(slot, m_needs.contexts, receives->pd, receives->fetched.push());
         }
     }
 }
 
 void WqeFetch::announce(WorkQueue queue) const {
     if (queue.qp != nullptr) {
-        m_core.signal.settle(*queue.qp);
+        m_needs.supervision->settle(*queue.qp);
         return;
     }
-    m_core.signal.receives_fetched();
+    m_needs.receiver->on_receives_fetched();
     if (queue.receives->owner != nullptr) {
-        m_core.signal.settle(*queue.receives->owner);
+        m_needs.supervision->settle(*queue.receives->owner);
     }
 }
 

@@ -2,19 +2,18 @@
 
 #include <gmock/gmock.h>
 
-#include "models/kernel/stage.h"
+#include "models/kernel/input.h"
+#include "models/kernel/output.h"
 
 namespace hcasim::kernel {
 namespace {
 
 using testing::ElementsAre;
 
-struct TwoStages : sc_core::sc_module {
+struct TwoStages : Stage {
     TwoStages(const sc_core::sc_module_name& name, Calendar& shared, StageTiming timing)
-        : sc_module(name),
-          calendar(shared),
-          output("output", {}),
-          input("input", shared, timing, Callback<int&>::to<&TwoStages::handle>(this)) {
+        : Stage(name, shared),
+          input(*this, "input", timing, Callback<int&>::to<&TwoStages::handle>(this)) {
         connect(output, input);
     }
 
@@ -25,12 +24,11 @@ struct TwoStages : sc_core::sc_module {
         if (accepting) {
             input.pop();
             items.push_back(item);
-            times_ns.push_back(calendar.now().in_ns());
+            times_ns.push_back(calendar().now().in_ns());
             systemc_ns.push_back(from_sc_time(sc_core::sc_time_stamp()).in_ns());
         }
     }
 
-    Calendar& calendar;
     Output<int> output;
     Input<int> input;
     bool accepting = true;
@@ -39,14 +37,14 @@ struct TwoStages : sc_core::sc_module {
     std::vector<double> systemc_ns;
 };
 
-struct Stage : testing::Test {
-    Stage() { sc_core::sc_start(sc_core::SC_ZERO_TIME); }
+struct Queue : testing::Test {
+    Queue() { sc_core::sc_start(sc_core::SC_ZERO_TIME); }
 
     Kernel kernel{"kernel"};
     TwoStages stages{"stages", kernel.calendar(), {Time::ns(10), Time::ns(2), 3}};
 };
 
-TEST_F(Stage, LatencyIntervalAndDepthSetThePace) {
+TEST_F(Queue, LatencyIntervalAndDepthSetThePace) {
     for (int item = 0; item < 5; ++item) {
         stages.output.send(item);
     }
@@ -56,7 +54,7 @@ TEST_F(Stage, LatencyIntervalAndDepthSetThePace) {
     EXPECT_EQ(stages.systemc_ns, stages.times_ns);
 }
 
-TEST_F(Stage, WhatIsSentAfterRunningUntilATimeEntersAtThatTime) {
+TEST_F(Queue, WhatIsSentAfterRunningUntilATimeEntersAtThatTime) {
     stages.output.send(0);
     kernel.run_until(Time::ns(100));
     EXPECT_EQ(kernel.calendar().now(), Time::ns(100));
@@ -65,7 +63,7 @@ TEST_F(Stage, WhatIsSentAfterRunningUntilATimeEntersAtThatTime) {
     EXPECT_THAT(stages.times_ns, ElementsAre(10, 110));
 }
 
-TEST_F(Stage, AStalledStagePushesBackAndLosesNothing) {
+TEST_F(Queue, AStalledStagePushesBackAndLosesNothing) {
     stages.accepting = false;
     for (int item = 0; item < 4; ++item) {
         EXPECT_EQ(stages.output.blocked(), item >= 3);
@@ -81,7 +79,7 @@ TEST_F(Stage, AStalledStagePushesBackAndLosesNothing) {
     EXPECT_FALSE(stages.output.blocked());
 }
 
-TEST_F(Stage, AnExceptionKeepsItsType) {
+TEST_F(Queue, AnExceptionKeepsItsType) {
     stages.output.send(-1);
     EXPECT_THROW(kernel.run(), InputError);
 }

@@ -68,11 +68,9 @@ struct Platform final : sc_core::sc_module, RegisterMap {
     kernel::Kernel kernel{"kernel"};
     Link link{"link", kernel.calendar(), parameters, *this};
     DmaPort port{"test", Callback<std::uint32_t>::to<&Platform::on_read>(this)};
+    kernel::Stage stage{"stage", kernel.calendar()};
     kernel::Input<RegisterWrite> registers{
-        "registers",
-        kernel.calendar(),
-        {},
-        Callback<RegisterWrite&>::to<&Platform::on_register>(this)};
+        stage, "registers", {}, Callback<RegisterWrite&>::to<&Platform::on_register>(this)};
     tlm_utils::simple_target_socket<Platform> memory_socket{"memory"};
     tlm_utils::simple_initiator_socket<Platform> cpu{"cpu"};
     std::vector<std::uint8_t> memory = std::vector<std::uint8_t>(8192);

@@ -1,0 +1,63 @@
+// What passes through the queues between stages.
+#pragma once
+
+#include "models/abi/cqe.h"
+#include "models/hca/common/segment.h"
+#include "models/kernel/input.h"
+#include "models/wire/packet.h"
+
+namespace hcasim::hca {
+
+struct QueuePair;
+
+/// A QP's turn to send, with the transmit buffer that is set aside for it.
+struct Grant {
+    QueuePair* qp = nullptr;
+    std::uint32_t bytes = 0;
+    std::uint8_t lane = 0;
+    /// A turn that must first wait for its context holds no buffer, and comes back for it.
+    bool has_buffer = true;
+};
+
+/// A piece of an outgoing packet's payload, at `offset` in it. An empty piece needs no DMA.
+struct ReadJob {
+    wire::Packet* packet = nullptr;
+    Segment source;
+    std::uint32_t offset = 0;
+    /// No more pieces of this packet follow.
+    bool last = true;
+};
+
+/// A CQE on its way to the CQ of this number.
+struct Completion {
+    std::uint32_t cq = 0;
+    hca_cqe cqe{};
+};
+
+/// A piece of an incoming packet's payload, or a completion that must follow such pieces.
+struct WriteJob {
+    wire::Packet* packet = nullptr;
+    Segment destination;
+    std::uint32_t offset = 0;
+    bool last = true;
+    Completion* completion = nullptr;
+};
+
+}  // namespace hcasim::hca
+
+namespace hcasim::kernel {
+
+template <>
+std::string describe(hca::QueuePair* const& item);
+template <>
+std::string describe(const hca::Grant& item);
+template <>
+std::string describe(const hca::ReadJob& item);
+template <>
+std::string describe(wire::Packet* const& item);
+template <>
+std::string describe(const hca::WriteJob& item);
+template <>
+std::string describe(hca::Completion* const& item);
+
+}  // namespace hcasim::kernel
