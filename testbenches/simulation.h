@@ -15,21 +15,23 @@ class ProtocolWatch;
 class Synchroniser;
 struct Recorder;
 
+/// How far a run has got, for the progress bar.
 struct Progress {
     bool setting_up = true;
     Time sim_time;
-    /// Of the workload's bytes, from 0 to 1.
+    /// The share of the workload's bytes that has been delivered, from 0 to 1.
     double delivered = 0;
 };
 
+/// Callbacks through which the caller follows a run, and can stop it.
 struct RunHooks {
-    /// Asked often. True ends the run with what it has measured.
+    /// Polled often. If it returns true, the run ends with what it has measured.
     std::function<bool()> interrupted;
     /// Called a few times a second of real time.
     std::function<void(const Progress&)> on_progress;
 };
 
-/// One process of a parallel run, and its partition of the cluster.
+/// One MPI rank of a parallel run, and the partitioning that gives it its part of the cluster.
 struct MpiRank {
     const MpiWorld& world;
     Partitioning partitioning;
@@ -45,9 +47,9 @@ public:
 
     /// Records the port that the configuration names, as a pcap file.
     void capture_to(std::function<void(wire::OctetSpan)> sink);
-    /// Before run(). See Recorder for `everything`.
+    /// Attaches a Recorder, whose constructor explains `everything`. Call it before run().
     const Recorder& record(bool everything);
-    /// Always ends: if the workload stops making progress, as stalled.
+    /// Runs the workload. It always returns: a workload that stops making progress ends as stalled.
     Result run(const RunHooks& hooks = {});
     /// Null if no host has firmware.
     FirmwareWatch* firmware() { return m_firmware.get(); }
@@ -61,7 +63,7 @@ private:
     std::optional<Time> next_look(bool is_idle);
     void watch_progress();
     void report_cost();
-    /// By process.
+    /// Gathers one value from each MPI rank, in rank order. A serial run gives only `own`.
     template <class Value>
     std::vector<Value> from_all(const Value& own) const;
     bool is_joined_only_by_cables() const;

@@ -18,17 +18,18 @@ public:
     virtual ~Workload() = default;
 
     virtual std::uint32_t hosts() const = 0;
-    /// For the progress bar. It may be approximate.
+    /// About how many bytes the workload will send, for the progress bar.
     virtual double expected_bytes() const = 0;
     /// Whether every byte that is sent must arrive.
     virtual bool reliable() const = 0;
 
-    /// Then a progress bar would be in its way.
+    /// Whether the workload prints as it runs, so that a progress bar would be in its way.
     virtual bool prints_as_it_runs() const { return false; }
 
-    /// Before set_up(). `is_divided` says that other processes have some of its hosts.
+    /// Attaches the workload to its cluster, before set_up(). `is_divided` says that other
+    /// partitions have some of its hosts.
     virtual void join(Cluster& /*cluster*/, const Config& /*config*/, bool /*is_divided*/) {}
-    /// Begins what comes before time zero.
+    /// Begins the work that comes before time zero, such as connecting QPs.
     virtual void set_up(const Config& config, std::span<host::Driver* const> drivers) = 0;
     virtual bool is_set_up() const = 0;
     virtual void start() = 0;
@@ -36,10 +37,10 @@ public:
     virtual bool finished() const = 0;
     /// When the last operation so far finished.
     virtual Time last_finish() const = 0;
-    /// Until then the workload is computing, or waiting for a time of its own choice.
+    /// The time until which the workload is computing or waiting by choice, and so has not stalled.
     virtual Time busy_until() const = 0;
     virtual host::tcp::Counters tcp_counters() const { return {}; }
-    /// Before set_up(): pairs that talk, or enough of them to join all that do.
+    /// The pairs of hosts that talk, or enough to connect all that do. Called before set_up().
     virtual Pairs pairs() const {
         Pairs all;
         for (std::uint32_t host = 1; host < hosts(); ++host) {
@@ -47,22 +48,22 @@ public:
         }
         return all;
     }
-    /// Those that the trace player runs.
+    /// The jobs that the trace player runs. Empty for other kinds of workload.
     virtual std::vector<traces::Job*> jobs() const { return {}; }
     /// Who waits for what, in sentences.
     virtual std::vector<std::string> waits() const = 0;
 
-    /// How far --fast has put its times ahead of the calendar.
+    /// How far --fast has put the workload's clock ahead of the calendar.
     virtual Time skipped() const { return {}; }
 
-    // A workload with jobs can be divided. Its parts give each other remote events as they run, and
-    // at the end each merges what the others pack.
+    // A workload with jobs can be partitioned. The partitions exchange remote events as they run,
+    // and at the end each merges the results that the others pack.
     virtual std::vector<traces::RemoteEvent> take_remote_events() { return {}; }
     virtual void hear(std::span<traces::RemoteEvent> /*events*/) {}
     virtual void pack(MessageBuffer& /*buffer*/) const {}
     virtual void merge(MessageBuffer& /*buffer*/) {}
 
-    /// The run is over, finished or not.
+    /// Called when the run is over, whether or not the workload has finished.
     virtual void end() {}
     /// Adds the workload's own figures to a result whose status and time are set.
     virtual void report(Result& result, Time time_zero) const = 0;

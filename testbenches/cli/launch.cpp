@@ -7,13 +7,13 @@
 namespace hcasim::cli {
 namespace {
 
-/// Ends a process that has nothing to say.
+/// Thrown to end an MPI rank other than rank 0, silently.
 struct Dismissed {};
 
 std::optional<bench::MpiWorld> launched_world;
 bool has_agreed = false;
 
-/// Machines may differ in their files, so each process hears whether any has found fault.
+/// Machines may differ in their files, so each MPI rank learns whether any has met bad input.
 void agree(const std::string& complaint) {
     has_agreed = true;
     const std::vector<std::string> all = launched_world->gather_values(complaint);
@@ -61,7 +61,7 @@ int run_launched(const std::function<int()>& command) {
         if (!launched_world) {
             throw;
         }
-        // The others wait for this one, so the launcher must end them.
+        // The other MPI ranks are waiting for this one, so the launcher must end them.
         fmt::print(stderr, "hcasim: process {} failed: {}\n", launched_world->own(), error.what());
         std::_Exit(kRunFailed);
     }
@@ -72,7 +72,7 @@ void go_on_alone(std::string_view reason) {
         return;
     }
     agree("");
-    // Lest the runs of a sweep take themselves for launched.
+    // Otherwise the child processes of a sweep would take themselves for MPI ranks.
     bench::MpiWorld::forget_launcher();
     const bool is_first = launched_world->own() == 0;
     launched_world.reset();

@@ -8,13 +8,15 @@
 
 namespace hcasim::cli {
 
-/// Runs the command in each process. Only the first prints, or fails on bad input.
+/// Runs the command on every MPI rank. Only rank 0 prints, or fails on bad input.
 int run_launched(const std::function<int()>& command);
 
-/// Ends all processes but the first, which goes on alone. It does nothing without mpirun.
+/// Ends every MPI rank but rank 0, which goes on alone and prints that `reason` needs one process.
+/// Does nothing without mpirun.
 void go_on_alone(std::string_view reason);
 
-/// When all input has been read. Gives this process's part, if the run is a parallel one.
+/// Call once all input has been read. Gives this MPI rank and its partition, or nothing if the run
+/// is to use one process.
 std::optional<bench::MpiRank> join_mpi_world(const Arguments& arguments,
                                              std::span<const bench::Config> configs,
                                              const bench::Workload& workload);

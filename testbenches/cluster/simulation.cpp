@@ -168,7 +168,7 @@ void Simulation::report_cost() {
 /// at one instant.
 bool Simulation::is_joined_only_by_cables() const {
     const std::vector<traces::Job*> jobs = m_workload.jobs();
-    // Firings are counted in order of time, which MPI ranks see to by themselves.
+    // Trigger firings must be counted in order of time. A parallel run sorts them as remote events.
     const bool counts_firings =
         !m_synchroniser && std::ranges::any_of(jobs, [](const traces::Job* job) {
             return !job->graph.triggers.empty();

@@ -5,7 +5,7 @@
 namespace hcasim::bench {
 namespace {
 
-/// In a buffer, in place of a remote link's number.
+/// Each item in a MessageBuffer starts with a remote link's number, or with one of these marks.
 constexpr std::uint32_t kEventFollows = ~0U;
 constexpr std::uint32_t kStandingFollows = ~0U - 1;
 
@@ -35,7 +35,7 @@ Synchroniser::Synchroniser(const MpiWorld& world, const Partitioning& partitioni
     }
 }
 
-/// Gives how all the MPI ranks stand, taken together.
+/// Exchanges packets and remote events with every MPI rank, and returns their combined standing.
 Synchroniser::Standing Synchroniser::swap(Standing own) {
     using traces::RemoteEvent;
     own.next =
@@ -45,7 +45,7 @@ Synchroniser::Standing Synchroniser::swap(Standing own) {
             own.next = std::min(own.next, event.time);
         }
         for (std::uint32_t process = 0; process < m_world.size(); ++process) {
-            // A trigger's firings are counted in order of time, so its own process waits too.
+            // Firings are counted in order of time, so a trigger goes to its own MPI rank too.
             const bool is_for_all =
                 process != m_world.own() || event.kind == RemoteEvent::Kind::trigger;
             if (event.host == RemoteEvent::kEveryHost
@@ -124,7 +124,7 @@ void Synchroniser::merge() {
     for (std::uint32_t process = 0; process < all.size(); ++process) {
         if (process != m_world.own()) {
             auto counters = all[process].next<ClusterCounters>();
-            // Those come with each switch.
+            // merge_findings() brings the switches' counters, switch by switch.
             counters.fabric.switches = {};
             m_cluster.add_elsewhere(counters, all[process].next<std::size_t>());
             m_workload.merge(all[process]);

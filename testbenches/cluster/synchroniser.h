@@ -6,8 +6,8 @@
 
 namespace hcasim::bench {
 
-/// Keeps the MPI ranks' calendars in step. All run a window as long as the lookahead, from the
-/// earliest entry that any has, and then swap what has crossed between them.
+/// Keeps the MPI ranks' calendars in step. Each runs a window as long as the lookahead, from the
+/// earliest entry of any rank, and then all exchange their packets and remote events.
 class Synchroniser : Pinned {
 public:
     Synchroniser(const MpiWorld& world, const Partitioning& partitioning, Cluster& cluster,
@@ -15,24 +15,25 @@ public:
 
     const MpiWorld& world() const { return m_world; }
 
-    /// Gives whether anything is left beyond the limit. `is_interrupted` is asked after each
-    /// window, and stops them all. So does a SimulationError, which all throw.
+    /// Runs all partitions up to `limit`, and returns whether any has entries left. An interrupt on
+    /// one MPI rank stops all and sets `is_interrupted`. A SimulationError on one is thrown by all.
     bool run_until(Time limit, bool& is_interrupted);
-    /// For a time in which nothing crosses between processes.
+    /// Raises the lookahead to at least `least`. Safe only while nothing passes between partitions.
     void set_least_lookahead(Time least) { m_least_lookahead = least; }
-    /// Brings each calendar to the time of the latest, or to `least` if that is later.
+    /// Advances every MPI rank's calendar to the latest one's time, or to `least` if later.
     void align(Time least = {});
-    /// Calendar entries that one process would not have had.
+    /// How many calendar entries align() has added, which a run in one process would not have had.
     std::uint64_t own_entries() const { return m_own_entries; }
 
-    /// At the end: gives each process what the others' ranks and switches did.
+    /// At the end of the run, gives each MPI rank the other partitions' counters and results.
     void merge();
 
 private:
+    /// What the MPI ranks tell each other between windows.
     struct Standing {
         Time next = Time::never();
         bool is_interrupted = false;
-        /// Of the first failure.
+        /// When the first SimulationError was thrown, or never.
         Time failed_at = Time::never();
     };
 

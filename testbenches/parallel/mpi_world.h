@@ -7,12 +7,13 @@
 
 namespace hcasim::bench {
 
-/// The processes that mpirun has started. Each of them must make the same calls in the same order.
+/// The MPI ranks that mpirun has started. Each of them must make the same calls in the same order.
 class MpiWorld : Pinned {
 public:
-    /// Whether a launcher has started this process with others.
+    /// Whether a launcher such as mpirun has started this process as one of several MPI ranks.
     static bool is_launched();
-    /// For the processes that this one starts.
+    /// Clears the launcher's environment variables, so that child processes do not take themselves
+    /// for MPI ranks.
     static void forget_launcher();
 
     /// Throws InputError in a build without MPI.
@@ -20,12 +21,14 @@ public:
     ~MpiWorld();
 
     std::uint32_t size() const { return m_size; }
+    /// This process's MPI rank.
     std::uint32_t own() const { return m_own; }
 
-    /// Sends each process its buffer, empties those, and fills `incoming` with one from each.
+    /// Sends each MPI rank its buffer in `outgoing`, empties those buffers, and fills `incoming`
+    /// with one from each rank.
     void exchange(std::span<MessageBuffer> outgoing, std::span<MessageBuffer> incoming) const;
 
-    /// By process.
+    /// Sends `own` to every MPI rank, and returns what each has sent, indexed by rank.
     std::vector<MessageBuffer> gather(const MessageBuffer& own) const {
         std::vector<MessageBuffer> outgoing(m_size, own);
         std::vector<MessageBuffer> incoming(m_size);

@@ -7,8 +7,8 @@ namespace {
 
 using fabric::kNone;
 
-/// Hosts stay with their leaf, and with those of their server and PCIe switch. Each such set goes
-/// whole to a process, in order.
+/// Hosts stay with their leaf, and with the other hosts of their server and PCIe switch. Each such
+/// set goes whole to one partition, in order.
 void divide_hosts(const Config& config, const fabric::Plan& plan, std::uint32_t processes,
                   Partitioning& partitioning) {
     const std::size_t hosts = partitioning.hosts.size();
@@ -39,7 +39,8 @@ void divide_hosts(const Config& config, const fabric::Plan& plan, std::uint32_t 
     }
 }
 
-/// Tier by tier, a switch goes with those below it if they are together. The rest are dealt out.
+/// Tier by tier, a switch joins the switches below it if they are all in one partition. The rest
+/// are dealt out in turn.
 void divide_switches(const fabric::Plan& plan, std::uint32_t processes,
                      std::vector<std::uint32_t>& owners) {
     std::uint32_t dealt = 0;

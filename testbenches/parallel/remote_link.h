@@ -5,11 +5,11 @@
 
 namespace hcasim::bench {
 
-/// One direction of a cable that is cut. The sender's process packs what its port sends. The other
-/// has an idle copy of that port, which delivers it.
+/// One direction of a cable between two partitions. The sender's MPI rank packs what its port
+/// sends. The receiver's has an idle copy of that port, which delivers it.
 class RemoteLink final : public link::RemotePeer {
 public:
-    /// `earliest` is kept no later than any arrival that has been packed.
+    /// The link lowers `earliest` to the arrival time of whatever it packs into `buffer`.
     RemoteLink(std::uint32_t number, link::Port& sender, MessageBuffer& buffer, Time& earliest,
                wire::PacketPool& pool)
         : m_number(number),
@@ -18,7 +18,7 @@ public:
           m_earliest(earliest),
           m_pool(pool) {}
 
-    /// What follows its number.
+    /// Delivers the packet or control frame that follows this link's number in `buffer`.
     void unpack(MessageBuffer& buffer) {
         const auto arrival = buffer.next<Time>();
         if (!buffer.next<bool>()) {

@@ -75,7 +75,7 @@ JobResult job_result(const traces::Job& job, const traces::Player& player, Time 
     }
     traces::Path path;
     std::vector<traces::RankSummary> ranks = player.summaries();
-    // So that the sums round alike, whichever process had which rank.
+    // Sorted so that the sums round alike, however the ranks were partitioned.
     std::ranges::sort(ranks, {}, [](const traces::RankSummary& rank) {
         return std::pair(rank.path.last_rank, rank.last_finish);
     });

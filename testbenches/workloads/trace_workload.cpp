@@ -85,7 +85,8 @@ void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> 
 }
 
 void TraceWorkload::hear(std::span<traces::RemoteEvent> events) {
-    // Triggers fire in the order of one process's calendar. The rest keep the order of their own.
+    // Triggers fire in the order that a run in one process would give. Other remote events keep the
+    // order in which they came.
     std::ranges::stable_sort(events, {}, [](const traces::RemoteEvent& event) {
         return event.kind == traces::RemoteEvent::Kind::trigger ? std::pair(event.time, event.rank)
                                                                 : std::pair(Time{}, 0U);

@@ -10,33 +10,34 @@
 
 namespace hcasim::traces {
 
-/// Of the collectives with one kind, group and algorithm.
+/// The totals of the collectives with one kind, group and algorithm.
 struct CollectiveTotals {
     std::uint64_t count = 0;
     double bytes = 0;
-    /// Each from when its last member started until its last finished.
+    /// The sum of their times, each from when its last member started until its last finished.
     Time time;
 };
 
-/// What only a view of all ranks shows: how long each collective took, and who waited for whom.
-/// Nothing that ranks do depends on it. In a parallel run, each process's tells the others.
+/// Records what only a view of all ranks shows: how long each collective took, and who waited for
+/// whom. Nothing that ranks do depends on it. In a parallel run, the partitions' observers keep
+/// each other informed through remote events.
 class Observer {
 public:
     using Key = std::tuple<std::uint32_t, Collective, Algorithm>;
     using SharedMeeting = std::shared_ptr<Meeting>;
 
-    /// `events` is null in a run of one process.
+    /// `events` collects remote events for other partitions. It is null in a run of one process.
     Observer(Job& job, std::vector<RemoteEvent>* events) : m_job(job), m_remote_events(events) {}
 
     SharedMeeting on_send(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
                           Time now, const Cause& cause);
     SharedMeeting on_match(std::uint32_t source, std::uint32_t destination, std::uint32_t tag,
                            Time now, const Cause& cause);
-    /// `index` is the operation's in the rank's program.
+    /// Notes that a rank has entered a collective. `index` is the operation's index in its program.
     SharedMeeting on_collective_start(std::uint32_t rank, std::uint32_t index, Time now,
                                       const Cause& cause);
     void on_collective_end(std::uint32_t rank, std::uint32_t index, Time now);
-    /// Of any kind but a trigger.
+    /// Takes a remote event from another partition, of any kind but a trigger.
     void hear(const RemoteEvent& event);
 
     const std::map<Key, CollectiveTotals>& collectives() const { return m_totals; }

@@ -11,15 +11,15 @@ namespace hcasim::traces {
 /// Plays a job on a cluster, one rank to a host, through each host's driver and nothing else.
 class Player : Pinned {
 public:
-    /// `drivers` are by host, and null for those of another process. Each host's port has its
-    /// number as its address.
+    /// `drivers` are indexed by host, and null for the hosts of other partitions. A host's number
+    /// is also its port's address.
     Player(Job& job, const PlayerSettings& settings, std::span<host::Driver* const> drivers,
            const Scene& scene);
 
     /// Begins to make the connections.
     void set_up();
     bool is_set_up() const;
-    /// Time zero.
+    /// Starts every rank's program. This is time zero.
     void start();
 
     bool finished() const;
@@ -29,10 +29,10 @@ public:
 
     const Tally& tally() const { return m_playback.tally; }
     const Observer& observer() const { return m_playback.observer; }
-    /// Of this process's ranks, and of those that have been merged.
+    /// The summaries of this partition's ranks, and of those merged from other partitions.
     std::vector<RankSummary> summaries() const;
 
-    // For parallel runs.
+    // For parallel runs: takes remote events during the run, and exchanges results at its end.
     void hear(const RemoteEvent& event);
     void pack(MessageBuffer& buffer) const;
     void merge(MessageBuffer& buffer);
@@ -51,7 +51,7 @@ private:
     std::vector<RankSummary> m_elsewhere;
     std::vector<host::Task<>> m_tasks;
     std::vector<std::uint32_t> m_firings;
-    /// Each flow's place in its source's program.
+    /// Each flow's index in its source's program.
     std::vector<std::uint32_t> m_flow_operations;
 };
 
