@@ -5,8 +5,8 @@
 
 namespace hcasim::bench {
 
-/// Fills in the topology if the configuration leaves it open. Throws InputError if the fabric that
-/// it describes cannot be built, or cannot carry the workload. Gives what `check` would warn of.
+/// Fills in the topology if the configuration leaves it open, and returns the warnings that `check`
+/// would give. Throws InputError if the fabric cannot be built, or cannot carry the workload.
 std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload);
 
 }  // namespace hcasim::bench

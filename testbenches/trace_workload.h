@@ -8,11 +8,12 @@
 
 namespace hcasim::bench {
 
-/// Graphs, each a job for the trace player: `replay`, `collective` and `traffic`.
+/// The workload of `replay`, `collective` and `traffic`: graphs that the trace player runs, each as
+/// a job.
 class TraceWorkload final : public Workload {
 public:
-    /// A graph that repeats one collective gets nccl-tests' figures, and random flows their
-    /// slowdown.
+    /// Selects the extra results: nccl-tests' figures for a graph that repeats one collective, and
+    /// the slowdown for random flows.
     enum class Kind : std::uint8_t { any, collective, random_flows };
 
     /// Places the ranks. Throws InputError if they do not fit, or need too many connections.
@@ -46,7 +47,7 @@ public:
     void report(Result& result, Time time_zero) const override;
 
 private:
-    /// What comes before a sentence about a job. Nothing if it is the only one.
+    /// The prefix for a sentence about a job, such as "in job 1, ". Empty if there is only one job.
     std::string prefix_of(std::size_t job) const;
     void report_messages(std::size_t job, Result& result, Time time_zero) const;
     ResultRow collective_row(Time total) const;
@@ -62,7 +63,7 @@ private:
     bool m_is_divided = false;
     std::vector<traces::RemoteEvent> m_remote_events;
     std::uint64_t m_scale_up_bytes_elsewhere = 0;
-    /// By job.
+    /// The player of each job.
     std::deque<traces::Player> m_players;
 };
 

@@ -10,16 +10,17 @@ enum ExitStatus : int {
     kSuccess = 0,
     kRunFailed = 1,
     kBadInput = 2,
-    /// As a shell reports SIGINT.
+    /// 128 + SIGINT, as a shell reports a process that Ctrl-C has ended.
     kInterrupted = 130,
 };
 
 std::span<const Command> commands();
 
-/// Throws InputError unless the JSON, CSV and report can each be written, to a file of its own.
+/// Throws InputError unless the JSON, CSV and report can each be written to a file of its own,
+/// which is none of `inputs`.
 void check_outputs(const Arguments& arguments, std::span<const std::string> inputs);
 
-// Each returns the exit status, and throws InputError before anything is simulated.
+// The subcommands. Each returns the exit status, and throws any InputError before it simulates.
 int replay(const Arguments& arguments);
 int perf(const Arguments& arguments);
 int collective(const Arguments& arguments);

@@ -11,7 +11,7 @@ namespace hcasim::cli {
 /// An option as the parser, the help and the manual know it.
 struct Option {
     std::string name;
-    /// Empty for a switch.
+    /// What the help calls the option's value, such as FILE. Empty if it takes none.
     std::string value_name;
     std::string help;
     char letter = 0;
@@ -21,9 +21,9 @@ constexpr std::string_view kClusterHeading =
     "The cluster (later sources win: profile, file, flags)";
 
 std::vector<Option> own_options(const Command& command);
-/// Those of each command that describes a cluster.
+/// The options shared by all commands that describe a cluster, such as --nic and --topology.
 std::vector<Option> cluster_options();
-/// Those of each command that simulates.
+/// The options shared by all commands that simulate, such as --report and --pcap.
 std::vector<Option> recording_options();
 bool simulates(const Command& command);
 

@@ -15,15 +15,15 @@ public:
     FirmwareWatch(Cluster& cluster, const std::set<std::uint32_t>& hosts);
 
     void trace_registers(const Sink& sink);
-    /// Of the first host. The connection must outlive this.
+    /// Lets GDB debug the first host that has firmware. `connection` must outlive this object.
     void debug(cpu::gdb::Connection& connection, Sink live_uart);
     std::uint32_t first_host() const { return m_controllers.begin()->first; }
 
-    /// Now and then, for Ctrl-C in GDB.
+    /// Checks whether GDB has sent a Ctrl-C. Call it now and then during the run.
     void look_for_interrupt();
     /// When a core last carried out an instruction.
     Time last_activity() const;
-    /// A sentence for each core, unless its own mistake has ended the run.
+    /// A sentence on the state of each core, except one whose own fault has ended the run.
     std::vector<std::string> diagnoses() const;
     FirmwareReport finish(bool succeeded);
 

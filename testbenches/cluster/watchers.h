@@ -8,13 +8,14 @@
 
 namespace hcasim::bench {
 
+/// A port of the cluster, and the island whose fabric it belongs to.
 struct IslandPort {
     std::size_t island = 0;
     fabric::CableEnd end;
 };
 
-/// The one to capture: `host3`, `3` or `leaf0:5`, and in a mixed cluster's second island
-/// `roce.leaf0:5`. Throws InputError if the run has no such port.
+/// Finds the port that `config.capture_port` names: `host3`, `3` or `leaf0:5`, and in a mixed
+/// cluster's second island `roce.leaf0:5`. Throws InputError if the run has no such port.
 IslandPort find_port(const Config& config, std::uint32_t hosts);
 
 /// Writes a port's traffic, both ways, as a pcap file. A packet that leaves has the time of its
@@ -33,7 +34,7 @@ private:
 
     const Calendar& m_calendar;
     wire::Framing m_framing;
-    /// If the port is a host's.
+    /// The host's address, if the captured port is a host's.
     std::optional<wire::Address> m_host;
     wire::CaptureWriter m_writer;
     Sink m_sink;

@@ -20,15 +20,16 @@
 
 namespace hcasim::bench {
 
-/// Of config files and profiles.
+/// The format version of config files and profiles.
 constexpr std::uint64_t kConfigFormatVersion = 1;
 
-/// Packets overtake each other, by as much as the queues of two paths differ.
+/// The default reorder tolerance when a QP's packets take many paths. They then overtake each other
+/// by as much as the queues of two paths differ.
 constexpr std::uint32_t kToleranceOfManyPaths = 512;
 
 /// Every setting of a run.
 struct Config {
-    /// A run uses the first. The command line makes a run of each.
+    /// The fabrics that --net lists. The command line makes a run of each; a run uses the first.
     std::vector<wire::Network> nets{wire::Network::infiniband};
     std::uint64_t seed = 1;
     std::optional<Time> stall_timeout;
@@ -45,7 +46,8 @@ struct Config {
     BackgroundOptions background;
     fabric::Parameters fabric;
     IslandOptions islands;
-    /// In a mixed cluster's run, this configuration is InfiniBand's, and here is the other.
+    /// In a mixed cluster's run, the RoCE island's configuration; the enclosing one is then the
+    /// InfiniBand island's. Otherwise empty.
     std::vector<Config> roce_island;
     rtl::Parameters rtl;
     FirmwareOptions firmware;
@@ -66,47 +68,48 @@ struct Config {
     PerfOptions perf;
     double load = 0.5;
     std::uint32_t flows = 100;
-    /// A path, which may be empty.
+    /// The path of the file with poisson traffic's flow sizes, or empty.
     std::string size_distribution;
 
-    /// Those that the user gave, which no fabric's defaults replace.
+    /// The keys that the user has set, which no fabric's defaults may replace.
     std::set<std::string> chosen_keys;
     std::set<std::string> keys_changed_by_flags;
-    /// By the user, or by a saved run on InfiniBand.
+    /// Whether the user, or a saved InfiniBand run's configuration, has chosen the routing.
     bool is_routing_given = false;
 
     void declare(ParameterTable& table);
-    /// What that fabric ships with, wherever the user has chosen nothing else.
+    /// Applies the defaults that `net` ships with, wherever the user has chosen nothing else.
     void take_defaults_of(wire::Network net);
 
     /// This configuration for a run on one fabric, with the seed handed to each part that draws
     /// numbers. Throws InputError if its values do not work together.
     Config for_run(wire::Network net) const;
 
-    /// All that its QPs ask for, apart from those of a script.
+    /// The DSCP and priority markings that the run's QPs use, apart from a verbs script's QPs.
     std::set<link::Marking> markings() const;
-    /// Itself, and in a mixed cluster the other.
+    /// Each island's configuration: this one, and in a mixed cluster the RoCE island's.
     std::vector<const Config*> all_islands() const;
-    /// The one that holds this host.
+    /// The configuration of the island that holds the host with this address.
     const Config& island_of(std::uint32_t address) const;
     /// How many of the cluster's hosts are in this island.
     std::uint32_t own_hosts(std::uint32_t hosts) const {
         return std::min(hosts, fabric.island.hosts);
     }
-    /// Those, and its gateways.
+    /// How many end ports this island's fabric needs: one for each of its hosts and gateways.
     std::uint32_t end_ports(std::uint32_t hosts) const {
         return own_hosts(hosts) + fabric.island.gateways;
     }
     std::string net_name() const;
 
-    /// Fills in a topology for so many hosts if none is named, and what depends on that.
+    /// Picks a topology that fits `hosts` if none is named, and fills in the settings that depend
+    /// on it.
     void settle_topology(std::uint32_t hosts);
-    /// Throws InputError.
+    /// Plans the fabric that this configuration describes. Throws InputError.
     fabric::Plan plan() const;
     fabric::Usage usage(std::uint32_t hosts) const;
     Time effective_stall_timeout() const;
     Time trigger_delay() const { return player.trigger_delay.value_or(hca.link.cable_latency()); }
-    /// Whether the workload does, in place of RDMA.
+    /// Whether the workload runs over TCP in place of RDMA. Background traffic does not count.
     bool uses_tcp() const {
         return player.transport == traces::Transport::tcp || perf.transport == HCA_RAW_PACKET;
     }

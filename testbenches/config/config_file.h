@@ -14,18 +14,18 @@ namespace hcasim::bench {
 struct Setting {
     std::string key;
     std::string value;
-    /// The file and line, or the option, for messages.
+    /// Where the value came from, for error messages: a file and line, or an option.
     std::string place;
 };
 
 /// Reads a TOML file, or the configuration inside a JSON result. Throws InputError.
 std::vector<Setting> read_settings(const std::string& path);
 
-/// The defaults, then the profile that the settings name, then the settings in order.
-/// Throws InputError.
+/// Builds a configuration from the defaults, then the profile that the settings name, then the
+/// settings in order. Throws InputError.
 Config make_config(std::span<const Setting> settings);
 
-/// With each key's help as a comment. read_settings() reads it back.
+/// The configuration as TOML, with each key's help as a comment. read_settings() reads it back.
 std::string to_toml(Config config);
 nlohmann::ordered_json to_json(Config config);
 

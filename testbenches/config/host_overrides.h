@@ -20,13 +20,13 @@ class HostOverrides {
 public:
     void declare(ParameterTable& table);
 
-    /// Hosts in the same group have the same parameters. It is the lowest number among them.
+    /// The first host of this host's group: a range of hosts that all have the same parameters.
     std::uint32_t group_of(std::uint32_t host) const;
     std::set<std::uint32_t> groups() const;
     std::set<std::string> keys_of(std::uint32_t host) const;
     HostParameters apply(HostParameters common, std::uint32_t host) const;
 
-    // These throw InputError.
+    // These throw InputError, for invalid parameters and for a rule that names a missing host.
     void validate(const HostParameters& common) const;
     void check_hosts(std::uint32_t hosts) const;
 

@@ -7,8 +7,8 @@
 
 namespace hcasim::bench {
 
-/// A sweep sets this variable to the names of its axes, with commas. Its flags are meant for the
-/// whole grid, so a point may have no use for one.
+/// The environment variable in which a sweep names its axes, with commas between. A sweep's flags
+/// are meant for the whole grid, so one point may have no use for some of them.
 constexpr const char* kSweepAxesVariable = "HCASIM_SWEEP_AXES";
 
 /// Throws InputError if a flag has changed a setting that none of the command's runs would use.

@@ -11,15 +11,16 @@ namespace hcasim::bench {
 struct IslandOptions {
     bool is_mixed = false;
     std::optional<std::uint32_t> infiniband_hosts;
-    /// Empty leaves the choice to the workload.
+    /// The RoCE island's topology. If empty, one is picked to fit the workload.
     std::string roce_topology;
     std::uint32_t gateways = 1;
-    /// So many of the first RoCE adapters are second ports of the first InfiniBand hosts.
+    /// How many hosts are on both fabrics: the first RoCE adapters are then second ports of the
+    /// first InfiniBand hosts.
     std::uint32_t dual_hosts = 0;
     fabric::GatewayParameters gateway;
 
     void declare(ParameterTable& table);
-    /// How many of them are on InfiniBand. Throws InputError.
+    /// How many of the cluster's `hosts` are on InfiniBand. Throws InputError.
     std::uint32_t split(std::uint32_t hosts) const;
 };
 

@@ -4,8 +4,8 @@
 
 namespace hcasim::bench {
 
-/// What an opensm.conf says of routing, QoS, congestion control and the manager's own pace, as our
-/// settings. Its other options are passed over. Throws InputError.
+/// Turns an opensm.conf's routing, QoS, congestion control and subnet manager timing into settings.
+/// Its other options are ignored. Throws InputError.
 std::vector<Setting> read_opensm_settings(const std::string& path);
 
 }  // namespace hcasim::bench

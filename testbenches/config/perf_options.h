@@ -14,7 +14,7 @@ namespace hcasim::bench {
 
 enum class AtomicType : std::uint8_t { fetch_and_add, compare_and_swap };
 
-/// Where these are empty, each test takes perftest's default.
+/// The options of `hcasim perf`. Where one is unset, each test takes perftest's default.
 struct PerfOptions {
     hca_service transport = HCA_RC;
     AtomicType atomic_type = AtomicType::fetch_and_add;
@@ -32,9 +32,9 @@ struct PerfOptions {
     std::optional<Bytes> memory;
     std::uint32_t regions = 1;
     std::optional<Rate> rate_limit;
-    /// The QPs take these in turn.
+    /// Scheduler weights, which the QPs take in turn.
     std::vector<std::uint8_t> weights{1};
-    /// If empty, the policy's.
+    /// The QPs' service levels. If empty, they use the QP policy's.
     std::vector<std::uint8_t> service_levels;
     std::vector<std::uint8_t> priorities{0};
     std::uint32_t server = 1;

@@ -1,5 +1,5 @@
-// Each target gives any bytes to a group of our parsers. A refusal is no finding. A crash, a hang
-// or any other exception is one.
+// Each fuzz target feeds arbitrary bytes to a group of parsers. An InputError is a correct refusal;
+// a crash, a hang or any other exception is a bug.
 #pragma once
 
 #include <string>
@@ -9,25 +9,26 @@
 
 namespace hcasim::fuzz {
 
-/// Every trace format.
+/// Fuzzes the reader of every trace format.
 void trace(std::string_view input);
-/// Every topology format, and then the routing engines.
+/// Fuzzes the reader of every topology format, and then the routing engines.
 void topology(std::string_view input);
-/// Forwarding tables, partitions, headroom tables, distributions of sizes, and placements.
+/// Fuzzes forwarding tables, P_Key partitions, headroom tables, size distributions and placements.
 void tables(std::string_view input);
-/// Configuration files with the values of all keys, opensm.conf, and verbs scripts.
+/// Fuzzes configuration files with the values of all keys, opensm.conf, and verbs scripts.
 void settings(std::string_view input);
-/// Capture files, and the analyser.
+/// Fuzzes the readers of capture files, and the protocol analyser.
 void capture(std::string_view input);
-/// A packet of either link layer, which must encode back to its own bytes.
+/// Decodes a packet of either link layer, which must encode back to the same bytes.
 void packet(std::string_view input);
-/// An ELF file, which then runs for a while.
+/// Loads the input as an ELF file, and runs it for a while.
 void elf(std::string_view input);
-/// Each line is a packet from GDB. One that starts with $ has its own framing.
+/// Fuzzes the GDB server. Each line is a packet; one that starts with $ has its own framing.
 void gdb(std::string_view input);
-/// What a faulty driver might hand the adapter: commands, WQEs and register writes.
+/// Hands the adapter what a faulty driver might: commands, WQEs and register writes.
 void device(std::string_view input);
 
+/// Runs `action`, and accepts an InputError from it as long as that gives a cause.
 template <class Action>
 void unless_refused(const Action& action) {
     try {

@@ -21,7 +21,7 @@ struct FirmwareReport {
     std::uint64_t instructions = 0;
     std::uint64_t cycles = 0;
     std::vector<Line> uart;
-    /// Those after the first many are only counted.
+    /// How many lines were printed in all. `uart` keeps only the first 10,000.
     std::uint64_t uart_lines = 0;
     std::map<std::string, std::uint64_t> cycles_by_function;
 };

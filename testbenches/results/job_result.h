@@ -15,16 +15,17 @@ class Player;
 
 namespace hcasim::bench {
 
-/// Summed over ranks, each until it had finished.
+/// How a job's time divides into computation and communication. Each figure is a sum over the
+/// ranks, each counted until it finished.
 struct Breakdown {
     double compute_ns = 0;
-    /// The rest: no stream was computing.
+    /// Exposed communication: the time in which no stream was computing.
     double exposed_ns = 0;
-    /// The part of the computation with communication beside it.
+    /// The part of `compute_ns` during which communication was under way too.
     double overlapped_ns = 0;
 };
 
-/// Those of one kind, group and algorithm.
+/// The totals of a job's collectives of one kind, group and algorithm.
 struct CollectiveResult {
     std::string collective;
     std::string group;
@@ -36,6 +37,7 @@ struct CollectiveResult {
     double bus_factor = 0;
 };
 
+/// One operation on the critical path.
 struct CriticalStep {
     std::uint32_t rank = 0;
     std::string operation;
@@ -52,10 +54,10 @@ struct CriticalPath {
     std::vector<CriticalStep> longest;
 };
 
-/// A job's time, in the terms of whoever runs it.
+/// How long one job took, and where its time went.
 struct JobResult {
     std::string trace;
-    /// By rank.
+    /// The host of each rank.
     std::vector<std::uint32_t> hosts;
     Time time;
     Breakdown breakdown;
@@ -65,11 +67,13 @@ struct JobResult {
     std::optional<Time> measured;
 };
 
-/// `elapsed` is how long the run lasted, for ranks that did not finish.
+/// Collects a job's result from its player. Ranks that did not finish count for `elapsed`, the
+/// length of the run.
 JobResult job_result(const traces::Job& job, const traces::Player& player, Time time_zero,
                      Time elapsed);
 
-/// The breakdown over all ranks, each job's collectives, and the critical path of the last to end.
+/// Adds the jobs to `json`, with the breakdown over all ranks, each job's collectives, and the
+/// critical path of the last job to end.
 void add_jobs(nlohmann::ordered_json& json, const std::vector<JobResult>& jobs);
 
 }  // namespace hcasim::bench

@@ -29,7 +29,7 @@ enum class RunStatus : std::uint8_t { ok, failed, stalled };
 struct ResultRow {
     std::uint64_t bytes = 0;
     std::uint64_t iterations = 0;
-    /// With their JSON keys.
+    /// The row's figures, each with its JSON key.
     std::vector<std::pair<std::string, double>> figures;
     /// Where QPs differ in weight or priority: the rate of each, while all had work.
     std::vector<double> qp_gbps;
@@ -38,15 +38,16 @@ struct ResultRow {
 
 struct GatewayResult {
     std::uint64_t packets = 0;
-    /// The share of the run.
+    /// The share of the run for which the gateway was translating.
     double busy = 0;
 };
 
+/// What happened in the fabric during a run, and what the fabric is built from.
 struct FabricResult {
-    /// Of the routes at the start.
+    /// The routing engine that made the initial routes.
     fabric::Engine engine = fabric::Engine::ftree;
     std::optional<fabric::Sweep> bring_up;
-    /// The incidents' times count from power-up.
+    /// When the workload started. This and the incidents' times count from power-up.
     Time time_zero;
     std::vector<fabric::Incident> incidents;
     std::vector<std::string> deadlock;
@@ -63,7 +64,8 @@ struct FlowResult {
     Time duration;
 };
 
-/// Of the flows up to a size, and above that of the row before: their time over the ideal.
+/// Percentiles of slowdown, which is a flow's time over its ideal time. A row covers the flows of
+/// up to `bytes` that are larger than those of the row before.
 struct SlowdownRow {
     std::uint64_t bytes = 0;
     std::uint64_t flows = 0;
@@ -83,7 +85,7 @@ struct FastResult {
     Time time_skipped;
 };
 
-/// The simulator's own, summed over its processes.
+/// What the run cost the simulator itself, summed over its MPI ranks.
 struct Cost {
     double cpu_s = 0;
     double peak_rss_mib = 0;
@@ -94,7 +96,7 @@ struct Cost {
 struct Result {
     RunStatus status = RunStatus::ok;
     bool interrupted = false;
-    /// Why it failed, or who waits for what.
+    /// Why the run failed or, if it stalled, who waits for what.
     std::vector<std::string> problems;
     std::vector<std::string> notes;
     std::vector<fabric::Finding> warnings;
@@ -108,20 +110,20 @@ struct Result {
     std::vector<JobResult> jobs;
     Histogram latency;
     std::vector<ResultRow> rows;
-    /// Of a verbs script.
+    /// What the hosts' software saw, if the workload was a verbs script.
     std::optional<std::vector<script::Record>> records;
-    /// Of exec, by host.
+    /// The program that each host ran, if the command was `exec`.
     std::vector<host::programs::Program> programs;
-    /// Of the whole run, unless the rows have their own.
+    /// What --explain says of the whole run, unless the rows have explanations of their own.
     std::optional<Explanation> explanation;
     host::PayloadTotals payload;
-    /// If the protocol analyser watched.
+    /// How many violations the protocol analyser found, if it watched.
     std::optional<std::uint64_t> violations;
-    /// Those that finished.
+    /// The flows that finished.
     std::vector<FlowResult> flows;
     bool wants_slowdown = false;
     std::vector<SlowdownRow> slowdown;
-    /// The workload's.
+    /// The workload's TCP counters, without the background traffic.
     host::tcp::Counters tcp;
     std::optional<host::tcp::Counters> background;
     double background_gbps = 0;

@@ -4,8 +4,9 @@
 
 namespace hcasim::bench {
 
-/// A flow's ideal time is its path's round trip, its packets' time at the slowest link, and the
-/// least time beyond those that any of the flows took, which is the adapters' own.
+/// The flows' times over their ideal times, in rows by size. A flow's ideal time is its path's
+/// round trip, plus its packets' time at the slowest link, plus the adapters' own time, which is
+/// taken as the least that any flow needed beyond those two.
 std::vector<SlowdownRow> slowdown_by_size(const std::vector<FlowResult>& flows,
                                           const fabric::Plan& plan);
 

@@ -14,17 +14,19 @@ public:
     Background(const BackgroundOptions& options, const host::tcp::Parameters& parameters,
                std::span<host::Driver* const> drivers, std::uint32_t workload_hosts);
 
-    /// After the workload's own, so that its keys and numbers are what they would be alone.
+    /// Call after the workload's set-up, so that the workload gets the same keys and object numbers
+    /// as it would alone.
     void set_up();
     bool is_set_up() const;
-    /// It stops soon after `is_over`.
+    /// Starts sending, and stops soon after `is_over` returns true.
     void start(std::function<bool()> is_over);
 
     host::tcp::Counters counters() const;
-    /// What was delivered while the workload ran.
+    /// The rate at which background bytes were delivered while the workload ran.
     double gbps() const { return m_gbps; }
 
 private:
+    /// One host's end of its background connections.
     class Host final : public host::tcp::Listener {
     public:
         Host(Background& background, host::Driver& driver)

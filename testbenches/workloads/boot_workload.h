@@ -17,7 +17,7 @@ public:
         m_calendar->schedule(m_end, m_calendar->event<&BootWorkload::start>(this));
     }
 
-    /// It is all set-up, as a boot is in any other run.
+    /// The whole boot counts as set-up, as it does in any other run.
     bool is_set_up() const override { return m_calendar->now() >= m_end; }
     void start() override {}
     bool finished() const override { return is_set_up(); }

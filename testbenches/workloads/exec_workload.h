@@ -6,7 +6,7 @@
 
 namespace hcasim::bench {
 
-/// Real programs, one command to a host. Throws InputError if they cannot be run.
+/// Makes a workload of real programs, one on each host. Throws InputError if they cannot be run.
 std::unique_ptr<Workload> make_exec_workload(const host::programs::Options& options,
                                              host::programs::LineSink sink,
                                              std::function<bool()> interrupted);

@@ -1,4 +1,4 @@
-// What joins --fast, which knows only ranks, to a cluster.
+// Connects --fast, which knows only ranks, to a cluster's counters and a run's result.
 #pragma once
 
 #include "testbenches/results/result.h"
@@ -9,9 +9,10 @@ namespace hcasim::bench {
 /// Throws InputError if the configuration needs every packet.
 void check_fast(const Config& config);
 
+/// Makes the ledger through which --fast reads this cluster's counters.
 traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const Config& config);
 
-/// Adds all that was left out to a result that has what was simulated.
+/// Adds what --fast left out to a result that so far holds only what was simulated.
 void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Result& result);
 
 }  // namespace hcasim::bench

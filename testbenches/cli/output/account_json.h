@@ -6,7 +6,7 @@
 
 namespace hcasim::cli {
 
-/// The `account` of what `inspect` writes.
+/// The `account` object in `inspect`'s JSON: how many of a file's records were used or left out.
 inline nlohmann::ordered_json describe_account(const Account& account) {
     return {{"unit", account.unit()},         {"records", account.records()},
             {"used", sum_of(account.used())}, {"left_out", sum_of(account.left_out())},

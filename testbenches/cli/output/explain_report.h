@@ -6,7 +6,8 @@
 
 namespace hcasim::cli {
 
-/// The tables of a run's explanations, and of its QPs' shares. Empty if it has neither.
+/// The tables that --explain prints for a run, and its QPs' shares of the bandwidth. Empty if the
+/// run has neither.
 std::string explain_report(const nlohmann::ordered_json& run, const std::string& fabric);
 
 }  // namespace hcasim::cli

@@ -6,7 +6,7 @@
 
 namespace hcasim::cli {
 
-/// A replay's jobs, collectives and critical path.
+/// The tables of a replay's jobs, collectives and critical path.
 std::string job_report(const nlohmann::ordered_json& run, const std::string& fabric);
 
 }  // namespace hcasim::cli

@@ -29,7 +29,8 @@ private:
 
     std::string m_name;
     std::filesystem::path m_target;
-    /// Empty for a device or a pipe, which is written in place.
+    /// The name that commit() renames to the target. Empty for a device or a pipe, which is written
+    /// in place.
     std::filesystem::path m_temporary;
     bool m_is_nameless = false;
     std::FILE* m_file = nullptr;

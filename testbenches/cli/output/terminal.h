@@ -9,11 +9,12 @@ namespace hcasim::cli {
 /// From now on Ctrl-C, or SIGTERM, only sets the flag that interrupted() reads. A second one ends
 /// the process at once.
 void catch_interrupts();
-/// For a child, whose parent passes interrupts on again and again, and takes it along when it ends.
+/// For a child process: interrupts only set the flag, however many its parent passes on. The child
+/// is killed when its parent ends.
 void outlast_interrupts();
 bool interrupted();
 
-/// A line on standard error that is redrawn, and gone at the end. Only on a terminal.
+/// A progress line on standard error, if that is a terminal. It is erased at the end.
 class ProgressBar : Pinned {
 public:
     explicit ProgressBar(std::string label);

@@ -7,10 +7,10 @@
 
 namespace hcasim::cli {
 
-/// The tables that people read, made from the runs' JSON so that the two cannot disagree.
-/// A sentence or two, with any advice as it would be typed in a shell.
+/// A finding as a sentence or two, with any advice as it would be typed in a shell.
 std::string finding_text(const nlohmann::ordered_json& finding);
 
+/// The tables that people read, made from the runs' JSON so that the two cannot disagree.
 std::string text_report(const std::vector<nlohmann::ordered_json>& runs);
 
 }  // namespace hcasim::cli

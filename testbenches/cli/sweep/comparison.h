@@ -5,8 +5,9 @@
 
 namespace hcasim::cli {
 
-/// Writes the table, and the files that the arguments ask for. Each run has a `point`: its values
-/// of the settings that differ, by name. Runs that differ only in their seed are averaged.
+/// Writes the table that compares the runs, and the files that the arguments ask for. Each run has
+/// a `point`: its values of the settings that differ, by name. Runs that differ only in their seed
+/// are averaged.
 void write_comparison(const Arguments& arguments, std::vector<Json> runs);
 
 }  // namespace hcasim::cli

@@ -5,21 +5,24 @@
 
 namespace hcasim::cli {
 
+/// One run of a sweep.
 struct GridPoint {
-    /// Its value of each setting.
+    /// This point's value of each setting that the sweep varies.
     Json values;
-    /// The command, with those.
+    /// The command line to run, with this point's values in it.
     std::vector<std::string> words;
 };
 
+/// Every combination of the values that a sweep varies.
 struct Grid {
-    /// The last setting changes fastest.
+    /// The points, ordered so that the last setting changes fastest.
     std::vector<GridPoint> points;
-    /// Files that any of them reads.
+    /// The files that any point's command reads.
     std::vector<std::string> inputs;
 };
 
-/// Throws InputError if the grid is malformed, or none of its points is a valid command.
+/// Expands a sweep's axes into points. Throws InputError if the grid is malformed, or none of its
+/// points is a valid command.
 Grid make_grid(const Arguments& sweep);
 
 }  // namespace hcasim::cli

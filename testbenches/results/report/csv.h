@@ -5,7 +5,7 @@
 
 namespace hcasim::bench {
 
-/// A line as RFC 4180 has it. Text that a spreadsheet would run as a formula gets an apostrophe.
+/// One CSV line, as in RFC 4180. Text that a spreadsheet would run as a formula gets an apostrophe.
 std::string csv_line(const std::vector<std::string>& cells);
 
 }  // namespace hcasim::bench

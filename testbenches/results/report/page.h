@@ -9,7 +9,7 @@ namespace hcasim::bench {
 /// Throws InputError if hcasim was built without the plotting library.
 void require_reports();
 
-/// One HTML file that needs nothing else. `data` has `runs`, and perhaps a `comparison`.
+/// The report, as one self-contained HTML file. `data` has `runs`, and perhaps a `comparison`.
 std::string report_page(const nlohmann::ordered_json& data);
 
 }  // namespace hcasim::bench

@@ -6,7 +6,7 @@
 
 namespace hcasim::bench {
 
-/// The first packets between two hosts.
+/// Records the first packets between two hosts, for the report's ladder diagram.
 class Ladder final : link::Tap, Pinned {
 public:
     struct Rung {
@@ -32,16 +32,17 @@ private:
 
 /// What reports, timelines and CSV files are made from. Without one, a run records nothing.
 struct Recorder : Pinned {
-    /// With `everything`, each rank's operations and messages, and not only some ranks' operations.
+    /// With `everything`, it logs every rank's operations and messages. Otherwise it logs only the
+    /// operations of a sample of the ranks.
     Recorder(Cluster& own_cluster, Workload& own_workload, bool everything);
 
-    /// At time zero. Without `sees_packets` it follows only the ranks.
+    /// Call at time zero. Without `sees_packets` there is no sampler or ladder.
     void start(bool sees_packets);
 
     Cluster& cluster;
     const Workload& workload;
     Time zero;
-    /// By job.
+    /// The spans of each job.
     std::deque<traces::SpanLog> logs;
     std::optional<Sampler> sampler;
     std::optional<Ladder> ladder;

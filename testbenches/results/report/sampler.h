@@ -16,38 +16,39 @@ public:
         std::uint64_t bytes_at_first = 0;
     };
 
-    /// Floats, since there may be fifty thousand ports.
+    /// The cluster at the end of one step. Ports get floats, since there may be fifty thousand.
     struct Reading {
-        /// By port: sent so far, and queued now or at any reading that this has absorbed.
+        /// For each port: the bytes sent so far, and the bytes queued. When readings are merged,
+        /// `queued` keeps the larger.
         std::vector<float> sent;
         std::vector<float> queued;
-        /// By part: busy so far.
+        /// For each of parts(): its busy time so far.
         std::vector<Time> busy;
-        /// By resource: its use so far, in its unit times nanoseconds.
+        /// For each of resources(): its use so far, in its unit times nanoseconds.
         std::vector<double> used;
         std::uint64_t delivered = 0;
     };
 
-    /// At time zero.
+    /// Takes the first reading, so construct it at time zero.
     explicit Sampler(Cluster& cluster);
 
     bool is_due(Time now) const {
         return m_zero + m_step * static_cast<std::int64_t>(m_readings.size() + 1) <= now;
     }
     void catch_up(Time now);
-    /// The last step may reach beyond the run's end.
+    /// Takes the last reading. The last step may reach beyond the run's end.
     void finish(Time elapsed);
 
     Time step() const { return m_step; }
-    /// The i-th is from the end of step i.
+    /// Reading i is from the end of step i.
     const std::vector<Reading>& readings() const { return m_readings; }
     const std::vector<Port>& ports() const { return m_ports; }
     const std::vector<Probe>& parts() const { return m_parts; }
     const std::vector<Probe>& resources() const { return m_resources; }
 
-    /// Such as "leaf0:5 to host3".
+    /// A port's label, such as "leaf0:5 to host3".
     std::string name_of(const Port& port) const;
-    /// In a step.
+    /// The mean rate at which a port sent during one step.
     double gbps_of(std::size_t port, std::size_t step) const;
     double busy_share_of(std::size_t part, std::size_t step) const;
     double mean_use_of(std::size_t resource, std::size_t step) const;

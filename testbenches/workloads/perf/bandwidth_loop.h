@@ -17,9 +17,9 @@ public:
     std::uint64_t completed() const { return m_completed; }
     Time start() const { return m_start; }
     Time last_finish() const { return m_last_finish; }
-    /// In millions of messages a second. Something has completed.
+    /// The message rate, in millions a second. Call it only once something has completed.
     double rate() const;
-    /// The same for each QP, until the first of them had finished.
+    /// Each QP's message rate, in millions a second, up to when the first QP finished.
     const std::vector<double>& contended_rates() const { return m_contended_rates; }
 
 private:
@@ -32,7 +32,7 @@ private:
 
     std::uint64_t total() const { return std::uint64_t{m_test.iterations} * m_qps.size(); }
     void report_queues(bool are_full) const;
-    /// 0 if there is no room for it, or nothing left.
+    /// The length of this QP's next list of requests. 0 if it has no room, or nothing left to post.
     std::uint32_t next_list(std::uint32_t qp) const;
     void post_list(std::uint32_t qp);
     void on_completion(std::uint32_t qp);

@@ -38,7 +38,7 @@ private:
     const PerfTest& m_test;
     bool m_carries_bytes;
     std::uint64_t m_seed;
-    /// A power of two.
+    /// The size of each buffer, which is a power of two.
     std::uint64_t m_buffer_bytes;
     std::uint64_t m_buffers_in_region;
     std::vector<std::uint32_t> m_source_keys;

@@ -19,7 +19,7 @@ public:
     /// Keeps the receive queues full, for ever.
     host::Task<> serve_receives();
 
-    /// Adds a request to the list that post() will send. All of a list are for one QP.
+    /// Adds a request to the list that post() will send. A list's requests must all be for one QP.
     void prepare(std::uint32_t qp, std::uint32_t size, bool signalled);
     void post(std::uint32_t qp);
     std::uint32_t outstanding(std::uint32_t qp) const;
@@ -29,13 +29,13 @@ public:
     /// Waits for the other side's next send or write.
     host::Task<> await_message();
 
-    /// It is waited for while every QP that has more to post is full.
+    /// The send queues as a profiled resource, stalled while every QP with more to post is full.
     const Resource& send_queues() const { return m_send_queues; }
     host::Cpu& cpu() const { return m_driver.cpu(); }
     std::uint64_t messages_posted() const { return m_messages_posted; }
     std::uint64_t bytes_posted() const { return m_bytes_posted; }
     host::PayloadTotals payload_totals(bool all_due) const;
-    /// What it is waiting for, if anything.
+    /// What this peer is waiting for, if anything, for the report of a stall.
     std::string waiting_for() const;
 
 private:
@@ -77,7 +77,7 @@ private:
     std::vector<host::SendRequest> m_list;
     std::vector<hca_sge> m_list_buffers;
 
-    /// The last byte of the write that is on its way here. It is polled, as perftest does.
+    /// The address of the last byte of the incoming write, which is polled as perftest does.
     std::uint64_t m_awaited_byte = 0;
     bool m_write_arrived = false;
     host::Signal m_arrival;

@@ -24,11 +24,11 @@ struct PerfTest {
     static PerfTest make(std::string_view name, const Config& config);
     static const std::vector<std::string>& names();
 
-    /// What a receive buffer keeps free ahead of the message.
+    /// The bytes that a receive buffer keeps free ahead of the message, for UD's GRH.
     std::uint32_t lead_bytes() const { return options.transport == HCA_UD ? wire::kGrhBytes : 0; }
     bool is_atomic() const { return hca_is_atomic(opcode); }
     bool is_one_sided_read() const { return opcode == HCA_WR_READ || is_atomic(); }
-    /// Both sides send in turn, and the latency is half a round trip.
+    /// Whether both sides send in turn, so that the latency is half a round trip.
     bool is_ping_pong() const { return measures_latency && !is_one_sided_read(); }
     bool both_post() const { return is_ping_pong() || options.bidirectional; }
 };

@@ -33,7 +33,7 @@ public:
 private:
     struct Sample {
         Time latency;
-        /// If it is to be explained.
+        /// The stages that the message went through, if --explain is to report them.
         Path path;
     };
 
@@ -43,7 +43,7 @@ private:
     host::Task<> measure_bandwidth(std::uint32_t size);
     host::Task<> run_reverse(BandwidthLoop& loop);
     host::Task<> measure_latency(std::uint32_t size);
-    /// For the size in progress. Empty until something has completed.
+    /// The row for the size in progress. Empty until something has completed.
     std::optional<ResultRow> current_row() const;
     std::optional<ResultRow> bandwidth_row() const;
     std::optional<ResultRow> latency_row() const;
@@ -58,7 +58,7 @@ private:
     std::vector<ResultRow> m_rows;
 
     Time m_last_finish;
-    /// One for each direction.
+    /// One loop for each direction of the test.
     std::list<BandwidthLoop> m_loops;
     std::vector<Sample> m_samples;
 };

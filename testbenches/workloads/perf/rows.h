@@ -4,7 +4,8 @@
 
 namespace hcasim::bench {
 
-/// perftest's figures, from latencies that are sorted and not none. Each is `share` of its sample.
+/// perftest's latency figures, from samples that are sorted and not empty. Each sample is
+/// multiplied by `share`, which is 0.5 to halve a round trip.
 inline ResultRow latency_figures(std::uint64_t bytes, const std::vector<Time>& sorted,
                                  double share) {
     const auto microseconds = [&](std::size_t rank) {

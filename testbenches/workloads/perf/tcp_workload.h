@@ -36,6 +36,7 @@ private:
     using Socket = host::tcp::Socket;
     using Preamble = host::tcp::Preamble;
 
+    /// One of the test's two hosts.
     struct Side final : host::tcp::Listener {
         Side(TcpPerfWorkload& own_workload, host::Driver& own_driver, std::uint32_t own_peer,
              bool carries_bytes);
@@ -52,7 +53,7 @@ private:
         host::PayloadSpace payload;
         std::optional<host::tcp::Stack> stack;
         host::Task<> opening;
-        /// By connection, at the present size.
+        /// How many messages of the present size each connection has yet to send.
         std::vector<std::uint32_t> unsent;
     };
 
@@ -68,7 +69,7 @@ private:
     std::uint64_t m_bytes = 0;
     Time m_last_finish;
 
-    // At the present size.
+    // The measurement of the present size.
     Time m_started;
     std::uint64_t m_acknowledged = 0;
     std::vector<Time> m_samples;

@@ -1,4 +1,4 @@
-// Reads the statements that check, and `fill`, which describes memory in the same way.
+// Parses `expect` statements, and `fill`, which describes memory in the same way.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,8 @@
 
 namespace hcasim::bench::script {
 
-/// What follows `expect`. `last_call` is the line of the last statement that was not one, or 0.
-/// Throws InputError.
+/// Parses what follows `expect`. `last_call` is the line of the last statement other than an
+/// `expect`, or 0. Throws InputError.
 Statement parse_expectation(Line& line, const Scope& scope, std::uint32_t last_call);
 Statement parse_fill(Line& line, const Scope& scope);
 

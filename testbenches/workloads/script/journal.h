@@ -18,7 +18,7 @@ public:
     void add_refusal(Record record);
     void add(Record record, ObjectId object, Channel channel);
 
-    /// Each gives the oldest that is left, or null.
+    /// take() and take_refusal() give the oldest record that is not yet taken, or null.
     const Record* take(ObjectId object, Channel channel);
     const Record* take_refusal(std::uint32_t line);
 
@@ -36,7 +36,7 @@ private:
     /// A deque, so that the pointers stay valid.
     std::deque<Record> m_records;
     std::map<std::pair<ObjectId, Channel>, Untaken> m_channels;
-    /// By line.
+    /// The refusals that are not yet taken, by the line of the refused statement.
     std::map<std::uint32_t, Untaken> m_refusals;
     Time m_last_time;
 };

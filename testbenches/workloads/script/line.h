@@ -13,7 +13,7 @@
 
 namespace hcasim::bench::script {
 
-/// A size with or without a unit, or in hexadecimal. Throws InputError.
+/// Parses a size, with or without a unit, or in hexadecimal. Throws InputError.
 std::uint64_t parse_size(std::string_view text, std::uint64_t most);
 
 /// The words of one statement: plain ones in order, and key=value options anywhere among them.
@@ -23,12 +23,12 @@ public:
     explicit Line(std::span<const std::string_view> words);
 
     bool has_word() const { return m_next < m_words.size(); }
-    /// `what` names it if it is missing.
+    /// Takes the next plain word. `what` names it in the error if it is missing.
     std::string_view word(std::string_view what);
     /// Refuses a word that is left over.
     void finish() const;
 
-    /// Refuses any other option. The keys have spaces between them.
+    /// Refuses any option that is not among `keys`, which have spaces between them.
     void allow(std::string_view keys) const;
     std::optional<std::string_view> option(std::string_view key) const;
     void require(std::string_view key) const;
@@ -52,7 +52,7 @@ public:
     std::optional<std::uint8_t> code(std::string_view key, Terms terms) const;
     std::optional<std::uint8_t> bits(std::string_view key, Terms terms) const;
 
-    /// Leaves the field as it is if the option is absent.
+    /// Reads a numeric option into `field`, which keeps its value if the option is absent.
     template <class Number>
     void read(std::string_view key, Number& field, Range<std::uint64_t> range) const {
         field = static_cast<Number>(number(key, range).value_or(field));

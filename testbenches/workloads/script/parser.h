@@ -10,8 +10,8 @@ namespace hcasim::bench::script {
 
 constexpr std::uint64_t kScriptFormatVersion = 1;
 
-/// QP attributes that the script leaves out come from `config`. Throws InputError, naming the file
-/// and the line.
+/// Reads a verbs script. QP attributes that it leaves out come from `config`. Throws InputError,
+/// naming the file and the line.
 Script load_script(const std::string& path, const Config& config);
 
 }  // namespace hcasim::bench::script

@@ -11,13 +11,13 @@
 
 namespace hcasim::bench::script {
 
-/// In a whole script. Each may leave a record.
+/// The most work requests in a whole script. There is a limit because each may leave a record.
 constexpr std::uint32_t kMostRequests = 100'000;
 
 /// The opcode of `send`, `write`, `read`, `cas` or `fadd`.
 std::optional<hca_send_opcode> opcode_of(std::string_view verb);
 
-/// What follows one of those words, or `recv`. Throws InputError.
+/// Parses what follows `send`, `write`, `read`, `cas`, `fadd` or `recv`. Throws InputError.
 Statement parse_post(std::string_view verb, Line& line, Scope& scope);
 
 }  // namespace hcasim::bench::script

@@ -20,13 +20,14 @@ public:
         : m_script(script), m_software(script, drivers, m_journal) {}
 
     host::Task<> open() { return m_software.open(); }
-    /// Throws SimulationError, with the file and the line, at the first expectation that fails.
+    /// Runs the script. Throws SimulationError, with the file and the line, at the first
+    /// expectation that fails.
     host::Task<> run();
 
     bool finished() const { return m_next == m_script.statements.size(); }
     Time last_finish() const { return std::max(m_last_finish, m_journal.last_time()); }
     Time asleep_until() const { return m_asleep_until; }
-    /// Before it has finished: who waits for what.
+    /// A sentence on who waits for what. Call it only while the script is unfinished.
     std::string waiting_for() const;
 
     const Journal& journal() const { return m_journal; }
@@ -34,7 +35,7 @@ public:
     std::uint64_t verified_bytes() const { return m_verified_bytes; }
 
 private:
-    /// Any statement that is a verbs call.
+    /// Carries out any statement that is a verbs call.
     template <class Call>
     host::Task<> perform(const Statement& statement, ObjectId id, const Call& call) {
         return m_software.call(statement, id, call);

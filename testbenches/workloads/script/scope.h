@@ -18,7 +18,8 @@ constexpr std::uint64_t kLargestRegion = 1ULL << 40;
 /// An object, with what the statements so far have said of it.
 struct Declared : Object {
     std::uint32_t line = 0;
-    /// Only for QPs and regions, because the adapter may refuse to destroy the others.
+    /// The line that destroyed the object. Set only for QPs and regions, because the adapter may
+    /// refuse to destroy the other kinds.
     std::optional<std::uint32_t> destroyed_at;
 
     std::uint64_t size = 0;
@@ -35,25 +36,27 @@ struct Declared : Object {
 class Scope {
 public:
     ObjectId declare(std::string_view name, hca_kind kind, std::uint32_t host, std::uint32_t line);
-    /// A host's default PD or CQ, which no statement can name.
+    /// Declares a host's default PD or CQ, which no statement can name.
     ObjectId declare_default(hca_kind kind, std::uint32_t host);
 
     Declared& operator[](ObjectId id) { return m_objects[id]; }
     const Declared& operator[](ObjectId id) const { return m_objects[id]; }
     std::vector<Object> objects() const { return {m_objects.begin(), m_objects.end()}; }
 
-    /// It must be of one of the kinds. A region can be found after it is destroyed, for its key.
+    /// Finds a named object, which must be of one of `kinds`. A destroyed region can still be
+    /// found, so that a script can use its stale key.
     ObjectId find(std::string_view name, const std::vector<hca_kind>& kinds) const;
     /// The object that an option names, if it is given.
     std::optional<ObjectId> find(const Line& line, std::string_view key, hca_kind kind) const;
     void check_host(ObjectId id, std::uint32_t host) const;
     void check_alive(ObjectId id) const;
 
-    /// REGION[+OFFSET][:LENGTH]. Without either length it runs to the region's end.
+    /// Parses REGION[+OFFSET][:LENGTH]. With neither LENGTH nor `usual_length`, the buffer runs to
+    /// the region's end.
     Buffer buffer(std::string_view text, std::optional<std::uint64_t> usual_length = {}) const;
-    /// One that software can read and write.
+    /// Parses a buffer that software can read and write: one within a region that holds bytes.
     Buffer memory(std::string_view text, std::optional<std::uint64_t> usual_length = {}) const;
-    /// A number, or a region's name.
+    /// The memory key that an option gives, as a number or as a region's name.
     std::optional<Key> key(const Line& line, std::string_view option) const;
 
 private:

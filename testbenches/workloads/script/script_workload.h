@@ -19,7 +19,7 @@ public:
 
     std::uint32_t hosts() const override { return m_script.hosts; }
     double expected_bytes() const override;
-    /// A script may break its connections on purpose.
+    /// False, because a script may break its connections on purpose.
     bool reliable() const override { return false; }
 
     void set_up(const Config& config, std::span<host::Driver* const> drivers) override;

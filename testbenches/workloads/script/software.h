@@ -23,8 +23,8 @@ public:
 
     host::Task<> open();
 
-    /// Each acts on the statement's subject. A command that the adapter refuses throws
-    /// host::CommandError, and the use of an object that does not exist SimulationError.
+    /// Each call() acts on `id`, the statement's subject. It throws host::CommandError if the
+    /// adapter refuses a command, and SimulationError if it uses an object that does not exist.
     host::Task<> call(const Statement& statement, ObjectId id, const CreatePd& create);
     host::Task<> call(const Statement& statement, ObjectId id, const CreateRegion& create);
     host::Task<> call(const Statement& statement, ObjectId id, const CreateCq& create);
@@ -67,8 +67,8 @@ private:
         ObjectId receive_cq = 0;
     };
 
-    /// The adapter knows a work request by its index among these, because a script's ids may
-    /// repeat.
+    /// A posted work request. The adapter knows it by its index in m_posted, because a script's own
+    /// ids may repeat.
     struct Posted {
         std::uint64_t id;
         std::uint32_t line;

@@ -17,6 +17,7 @@ namespace hcasim::bench::script {
 /// An index into Script::objects.
 using ObjectId = std::size_t;
 
+/// A verbs object of the script: a PD, memory region, CQ, SRQ or QP.
 struct Object {
     std::string name;
     hca_kind kind = HCA_PD;
@@ -67,14 +68,14 @@ struct CreateQp {
     ObjectId send_cq = 0;
     ObjectId receive_cq = 0;
     std::optional<ObjectId> srq;
-    /// Without the objects above, which exist only once the script runs.
+    /// The QP's attributes, without the PD, CQs and SRQ, which exist only once the script runs.
     host::QpInit init;
 };
 
 struct Destroy {};
 
 struct Modify {
-    /// One after another, until one is refused.
+    /// The states to move the QP through, one after another, until a transition is refused.
     std::vector<hca_qp_state> states;
     host::QpAttributes attributes;
     std::optional<ObjectId> peer;
@@ -83,17 +84,18 @@ struct Modify {
 struct Query {};
 
 struct Post {
-    /// Empty for a receive. It lacks the list, and the addresses and keys of regions.
+    /// The send request, still without its scatter/gather list and its regions' addresses and keys.
+    /// Empty for a receive.
     std::optional<host::SendRequest> send;
     std::uint64_t first_id = 0;
     std::uint32_t count = 1;
     std::vector<Buffer> list;
-    /// In place of each buffer's own.
+    /// A key to use in place of each buffer's own lkey.
     std::optional<Key> lkey;
     std::optional<Buffer> remote;
     Key rkey;
     std::optional<Key> invalidate;
-    /// A datagram's.
+    /// The QP that a datagram goes to.
     std::optional<ObjectId> destination;
 };
 
@@ -104,7 +106,7 @@ struct Fill {
     Contents contents;
 };
 
-/// Its subject, like Reset's, stands for a host's adapter.
+/// A raw command to an adapter. As with Reset, the statement's subject only selects the host.
 struct Command {
     std::uint8_t opcode = 0;
     std::uint8_t kind = 0;
@@ -119,7 +121,8 @@ struct Wait {
     Time duration;
 };
 
-/// Each object's records are expected in order, but apart for each of these.
+/// Which of an object's sequences a record belongs to. Expectations take each sequence in order,
+/// independently of the others.
 enum class Channel : std::uint8_t { sends, receives, events };
 
 struct ExpectNext {
@@ -150,13 +153,13 @@ using Action = std::variant<CreatePd, CreateRegion, CreateCq, CreateSrq, CreateQ
 
 struct Statement {
     std::uint32_t line = 0;
-    /// What it creates, acts on or looks at. Wait and ExpectRefused have none.
+    /// The object that is created, acted on or looked at. Wait and ExpectRefused have none.
     std::optional<ObjectId> subject;
     Action action;
 };
 
 struct Script {
-    /// Safe to print.
+    /// The script's file name, made safe to print.
     std::string file;
     std::uint32_t hosts = 2;
     std::vector<Object> objects;

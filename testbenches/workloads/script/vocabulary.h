@@ -23,9 +23,9 @@ using Terms = std::span<const Term>;
 
 /// The first name that has this code.
 std::string name_of(std::uint8_t code, Terms terms);
-/// In any letter case, with or without a prefix such as IBV_WC_. Throws InputError.
+/// A name's code. Letter case and a prefix such as IBV_WC_ are ignored. Throws InputError.
 std::uint8_t code_of(std::string_view name, Terms terms);
-/// The same two for a set of bits: names with commas between, or `none`.
+/// A set of bits as names with commas between, or `none`. bits_of() does the reverse.
 std::string names_of(std::uint8_t bits, Terms terms);
 std::uint8_t bits_of(std::string_view names, Terms terms);
 
@@ -55,7 +55,7 @@ inline constexpr auto kRights = std::to_array<Term>({
     {"remote_invalidate", HCA_ACCESS_REMOTE_INVALIDATE},
 });
 
-/// Requests are signalled unless they say otherwise, so that bit is inverted.
+/// The flags of a send. Requests are signalled by default, so `unsignalled` inverts its bit.
 inline constexpr auto kSendFlags = std::to_array<Term>({
     {"fence", HCA_SEND_FENCE},
     {"unsignalled", HCA_SEND_SIGNALLED},
@@ -69,7 +69,8 @@ inline constexpr auto kCompletionFlags = std::to_array<Term>({
     {"SOLICITED", HCA_CQE_SOLICITED},
 });
 
-/// As ibv_wc_opcode, which does not tell the kinds of send or write apart.
+/// Send completions' opcodes, named as in ibv_wc_opcode, which does not tell the kinds of send or
+/// write apart.
 inline constexpr auto kSendOpcodes = std::to_array<Term>({
     {"SEND", HCA_WR_SEND},
     {"SEND", HCA_WR_SEND_WITH_IMMEDIATE},
