@@ -12,7 +12,8 @@ public:
     enum class Work : std::uint8_t {
         communication,
         computation,
-        /// A host's, which counts as computation only while no communication is under way.
+        /// Work on a host's stream, which counts as computation only while no communication is
+        /// under way.
         feeding,
     };
 

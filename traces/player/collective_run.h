@@ -7,23 +7,23 @@
 
 namespace hcasim::traces {
 
-/// What a rank's collectives work with.
+/// What a CollectiveRun needs from its rank.
 class CollectiveHost {
 public:
     virtual Messenger& messenger() = 0;
-    /// Gives whether adding so many bytes takes time. If so, the ticket comes back when it is over.
+    /// Starts to reduce `bytes`, and returns whether that takes time. If it does, the ticket comes
+    /// back when the reduction is over.
     virtual bool add_up(std::uint64_t bytes, Ticket ticket) = 0;
 
 protected:
     ~CollectiveHost() = default;
 };
 
-/// With --fast: it follows all the members of a collective, and may take from what they have yet to
-/// begin.
+/// How --fast follows all the members of a collective, and leaves out work not yet begun.
 class Shortcut {
 public:
     virtual std::uint64_t pieces() const = 0;
-    /// In transfers.
+    /// How many of a piece's `whole` transfers are to be carried out.
     virtual std::uint32_t size_of(std::uint32_t piece, std::uint32_t whole) const = 0;
     virtual bool has_short_messages() const = 0;
 
@@ -39,7 +39,7 @@ protected:
 /// One rank's progress through one collective.
 class CollectiveRun {
 public:
-    /// `index` is the operation's in this rank's program. `shortcut` may be null.
+    /// `index` is the operation's index in this rank's program. `shortcut` is null without --fast.
     CollectiveRun(const CollectiveSchedule& schedule, const Operation& operation,
                   std::uint32_t index, std::uint32_t rank, CollectiveHost& host,
                   Shortcut* shortcut);
@@ -62,7 +62,7 @@ private:
         std::uint32_t receives_open = 0;
         std::uint32_t sends_open = 0;
         std::uint32_t last_receiver = 0;
-        /// By transfer.
+        /// The data that has arrived but not yet taken effect, by transfer.
         std::map<std::uint32_t, std::vector<std::byte>> arrived;
         std::optional<Contents> contents;
         std::uint64_t bytes_received = 0;
@@ -72,7 +72,7 @@ private:
         return m_shortcut != nullptr ? m_shortcut->pieces() : m_schedule.pieces();
     }
     void open_pieces();
-    /// Gives whether it is over.
+    /// Carries out the piece's transfers as far as it can, and returns whether the piece is over.
     bool advance(std::uint32_t number, OpenPiece& open);
     void post_receives(std::uint32_t number, OpenPiece& open);
     std::uint32_t tag_of(std::uint32_t piece) const;

@@ -8,8 +8,8 @@
 
 namespace hcasim::traces {
 
-/// The chain of operations that made an instant no earlier, in sum. It travels forward with the
-/// work, so finding it needs no record of the run.
+/// A summary of the critical path to some instant: the chain of operations that it waited for. It
+/// travels forward with the work, so finding it needs no record of the run.
 struct Path {
     struct Step {
         std::uint32_t rank = 0;
@@ -18,13 +18,13 @@ struct Path {
         Time duration;
     };
 
-    /// The chain goes on through an operation, which ends at `until`.
+    /// Extends the path through an operation that ends at `until`.
     void extend(Kind kind, std::uint32_t rank, std::uint32_t operation, Time until);
 
-    /// A wait for the core counts with the communication that came last.
+    /// Extends the path by a wait for the CPU core, which counts as the last kind of communication.
     void stretch(Time until);
 
-    /// Paths that end together are in order too, so the order of joins makes no difference.
+    /// Whether this path ends later. Ties are broken too, so the order of joins does not matter.
     bool is_after(const Path& other) const {
         if (end != other.end || last_rank != other.last_rank) {
             return end != other.end ? end > other.end : last_rank < other.last_rank;
@@ -44,7 +44,7 @@ struct Path {
     Time collectives;
     bool last_was_collective = false;
     std::uint32_t last_rank = 0;
-    /// The longest first. Unused ones have no duration.
+    /// The path's longest steps, the longest first. Unused entries have no duration.
     std::array<Step, 5> longest{};
 };
 

@@ -4,7 +4,7 @@
 
 namespace hcasim::traces {
 
-/// What --fast is, for all the jobs of a run. Ranks tell it what they start and finish.
+/// The state of --fast, shared by all the jobs of a run. Ranks tell it what they start and finish.
 class FastForward : Pinned {
 public:
     FastForward(Clock& clock, Ledger own_ledger)
@@ -13,13 +13,13 @@ public:
           m_clock(clock),
           m_phases(clock, ledger) {}
 
-    /// It launches the collective, now or later, or ends it unsent.
+    /// Takes over a rank's collective: launches it, now or later, or ends it without sending.
     void start_collective(Participant& participant, std::uint32_t rank, std::uint32_t index,
                           const Operation& operation, const CollectiveSchedule& schedule,
                           const Meter& meter);
     void finish_collective(std::uint32_t rank, const Operation& operation,
                            const Communicator& members);
-    /// +1 for a send or flow that starts, and -1 for one that ends.
+    /// `change` is +1 for a send or flow that starts, and -1 for one that ends.
     void note_message(int change);
 
     Ledger ledger;

@@ -12,6 +12,7 @@ namespace hcasim::traces {
 /// Tags with this bit belong to collectives, and no wildcard matches them.
 constexpr std::uint32_t kCollectiveTag = 1U << 31;
 
+/// What a message is matched by.
 struct Envelope {
     std::uint32_t source = 0;
     std::uint32_t tag = 0;
@@ -36,7 +37,7 @@ public:
     std::size_t unmatched_messages() const { return m_messages.size(); }
 
 private:
-    /// With the order of arrival.
+    /// An envelope, and a sequence number that gives the order of arrival.
     using Key = std::pair<Envelope, std::uint64_t>;
     using Waiting = std::map<Key, std::uint32_t>;
 
@@ -51,7 +52,8 @@ private:
     std::map<Envelope, std::uint64_t> m_wildcard_limits;
     Waiting m_receives;
     Waiting m_messages;
-    /// Each message under the three patterns that fit it, from the first wildcard receive on.
+    /// Each waiting message, under the three wildcard patterns that fit it. It is kept only from
+    /// the first wildcard receive on.
     std::map<Key, Envelope> m_offers;
     bool m_has_wildcards = false;
     std::uint64_t m_clock = 0;

@@ -7,12 +7,12 @@
 
 namespace hcasim::traces {
 
-/// The path to whatever let an operation start. Many may share one.
+/// The critical path to whatever let an operation start. Many operations may share one.
 using Cause = std::shared_ptr<const Path>;
 
-/// Operations that wait for each other: a send and its receive, or the members of a collective.
-/// One that ends cannot have waited for another that came too late for a signal to reach it. So it
-/// makes no difference whether the calendar has run that other yet.
+/// Tracks the critical path through operations that wait for each other: a send and its receive, or
+/// the members of a collective. One that ends cannot have waited for another that came too late for
+/// a signal to reach it, so it does not matter whether the calendar has run that other yet.
 class Meeting {
 public:
     struct Arrival {
@@ -23,7 +23,7 @@ public:
 
     void join(Arrival arrival);
 
-    /// The path to the last arrival that one server knows of at `now`. Those of other servers take
+    /// The path to the last arrival that `server` knows of at `now`. Arrivals at other servers take
     /// `delay` to be known. The server must have had an arrival of its own.
     const Path& known_to(std::uint32_t server, Time now, Time delay) const;
     const Path& last() const { return *m_last; }

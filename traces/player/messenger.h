@@ -13,7 +13,7 @@ namespace hcasim::traces {
 
 class FastForward;
 
-/// Names a message to its owner when it finishes.
+/// Tells a rank which of its messages or delays has finished.
 struct Ticket {
     enum class Side : std::uint8_t {
         send,
@@ -21,19 +21,19 @@ struct Ticket {
         flow_arrival,
         /// A receive has found its message: `piece` is the source, and `step` the tag.
         match,
-        // A collective's delays are over.
+        // A collective's launch delay is over, or its time to reduce what it received.
         launch,
         sum,
         /// --fast has ended a collective that it did not send.
         unsent,
     };
 
-    /// The operation, or for a flow's arrival the flow.
+    /// The operation's index in the program, or for `flow_arrival` the flow's in the graph.
     std::uint32_t owner = 0;
     std::uint32_t piece = 0;
     std::uint32_t step = 0;
     Side side = Side::send;
-    /// --fast measures its collective, and not the message.
+    /// Set if --fast measures the pace of the whole collective, and not of this message.
     bool is_short = false;
 };
 
@@ -45,7 +45,7 @@ struct Ticket {
 /// is coming, unasked.
 class Messenger : Pinned {
 public:
-    /// `fast` may be null.
+    /// `fast` is null without --fast.
     Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
               Whereabouts& whereabouts, Tally& tally, const Clock& clock, FastForward* fast);
 
@@ -53,14 +53,15 @@ public:
     const Endpoint& endpoint() const { return m_links.endpoint(); }
     Matcher& matcher() { return m_envelopes; }
 
-    /// Where bytes are carried, a collective gives its own `data`. Other messages hold a pattern.
+    /// Sends a tagged message. With --payload a collective gives its own `data`, and other messages
+    /// hold a pattern.
     void send(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes,
               std::span<const std::byte> data = {});
-    /// The receiver takes it in at once, whether or not a receive waits for it.
+    /// Sends a message that the receiver takes in at once, whether or not a receive waits for it.
     void send_buffered(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::uint64_t bytes);
-    /// `bytes` matters only in a collective. Otherwise the message decides.
+    /// Posts a receive. `bytes` matters only in a collective; otherwise the sender sets the size.
     void receive(Ticket ticket, Envelope wanted, std::uint64_t bytes);
-    /// Plain WRITEs. With `announce`, the last carries immediate data that names that flow.
+    /// Sends a flow as plain WRITEs. With `announce`, the last names that flow in its immediate.
     void write(Ticket ticket, std::uint32_t peer, std::uint64_t address, std::uint64_t bytes,
                std::optional<std::uint32_t> announce);
 
@@ -72,7 +73,7 @@ public:
     bool carries_bytes() const { return m_settings.payload; }
     /// What a collective's finished receive brought, if bytes are carried.
     std::vector<std::byte> take_bytes(Ticket ticket);
-    /// A collective has checked a result that it made from so many received bytes.
+    /// Counts a collective's check of a result that it made from `bytes` received bytes.
     void note_result(bool is_right, std::uint64_t bytes);
 
     bool awaits_completions() const { return !m_in_flight.empty(); }
@@ -100,12 +101,13 @@ private:
         Ticket ticket;
         std::uint32_t peer = 0;
         std::uint64_t bytes = 0;
-        /// Of a collective's data.
+        /// The address of a collective's data. Other messages have none.
         std::optional<std::uint64_t> buffer;
     };
 
+    /// A buffer that this rank has named for a long message to be written into.
     struct Landing {
-        /// Empty while a buffered message has no receive.
+        /// The receive's ticket. Empty while a buffered message has no receive.
         std::optional<Ticket> ticket;
         std::uint64_t address = 0;
         std::uint64_t bytes = 0;
@@ -118,7 +120,7 @@ private:
         Envelope envelope;
         std::optional<Control> request;
         std::vector<std::byte> data;
-        /// Of a buffered message.
+        /// A buffered message's slot in m_landings.
         std::optional<std::uint32_t> landing;
     };
 
@@ -165,7 +167,7 @@ private:
     const Clock& m_clock;
     FastForward* m_fast;
     Links m_links;
-    /// By the ids of their parts.
+    /// With --fast, each connection's feeder, by the id of its parts.
     std::map<std::uint64_t, Feeder> m_feeders;
     Ring<Ticket> m_finished;
 
@@ -179,7 +181,7 @@ private:
     Slots<Landing> m_landings;
     Slots<InFlight> m_in_flight;
     std::unordered_map<std::uint32_t, EagerCounts> m_eager_counts;
-    /// By a ticket's owner, piece and step.
+    /// The data of finished receives until take_bytes(), by the ticket's owner, piece and step.
     std::map<std::array<std::uint32_t, 3>, std::vector<std::byte>> m_received;
 };
 

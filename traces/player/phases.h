@@ -8,6 +8,7 @@
 
 namespace hcasim::traces {
 
+/// For --fast: records each phase of collectives, and replays its times when the phase recurs.
 class Phases : Pinned {
 public:
     /// Collectives of one shape send the same messages between the same ranks.
@@ -15,12 +16,13 @@ public:
 
     Phases(Clock& clock, Ledger& ledger);
 
-    /// Before its first member starts. It is sent, or held back to be ended at the known times.
+    /// Call before a collective's first member starts. The collective is either sent, or held back
+    /// and ended at the recorded times.
     void admit(const std::shared_ptr<SharedCollective>& collective, const Shape& shape,
                std::uint32_t line);
     void on_start(const SharedCollective& collective, std::uint32_t place);
     void on_finish(const SharedCollective& collective);
-    /// +1 for a send or flow that starts, and -1 for one that ends.
+    /// `change` is +1 for a send or flow that starts, and -1 for one that ends.
     void note_message(int change);
 
 private:
@@ -31,8 +33,9 @@ private:
         std::vector<Time> finishes;
     };
 
+    /// What was measured of a phase that was simulated.
     struct Record {
-        /// Times within it that differ by no more are taken as the same.
+        /// Times in the phase that differ by no more than this are taken as the same.
         Time tolerance() const { return duration / 100; }
 
         std::vector<Outcome> outcomes;
@@ -40,7 +43,7 @@ private:
         std::valarray<double> counters;
     };
 
-    /// Of the phases that open with one shape: anywhere, or at one line of the trace.
+    /// What is known of the phases that open with one shape: anywhere, or at one line of the trace.
     struct History {
         std::shared_ptr<const Record> last;
         std::uint32_t agreements = 0;
@@ -52,25 +55,27 @@ private:
     struct Entry {
         std::shared_ptr<SharedCollective> collective;
         std::shared_ptr<Run> run;
-        /// If it was held back.
+        /// The recorded times to replay, if the collective was held back.
         const Outcome* outcome = nullptr;
     };
 
+    /// One occurrence of a phase, simulated or replayed.
     struct Run {
-        /// Its line's, if that has been reached before.
+        /// The history of the phase's line if that was reached before, or else of its shape.
         History* history = nullptr;
         History* of_line = nullptr;
         Time start;
         std::vector<std::pair<Shape, std::shared_ptr<SharedCollective>>> collectives;
-        /// Those that no member has finished, and those that not all have.
+        /// `open` counts the collectives that no member has finished, and `unfinished` those that
+        /// not all members have.
         std::uint32_t open = 0;
         std::uint32_t unfinished = 0;
-        /// Something else was sent, or it did not go as its record said.
+        /// Set if something else was sent during the phase, or it did not go as its record said.
         bool is_spoilt = false;
-        /// If it is being reused. Its outcomes are taken in order, for each shape.
+        /// The record being replayed, if any. Each shape's outcomes are taken in order.
         std::shared_ptr<const Record> record;
         std::vector<const SharedCollective*> takers;
-        /// At its start, and then the difference.
+        /// The cluster's counters at the phase's start, and after count() their change.
         std::valarray<double> counters;
         bool has_counted = false;
     };

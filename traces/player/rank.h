@@ -16,14 +16,14 @@ struct Scene {
     ScaleUpNetwork& scale_up;
     /// Null without --fast.
     FastForward* fast = nullptr;
-    /// Null in a run of one process.
+    /// Collects the remote events for other partitions. Null in a run of one process.
     std::vector<RemoteEvent>* events = nullptr;
 };
 
 /// What a rank has done so far.
 struct RankSummary {
     bool finished = false;
-    /// When the last operation so far finished, and the path to that.
+    /// When the last operation so far finished. `path` is the critical path to that instant.
     Time last_finish;
     Path path;
     Activity activity;
@@ -45,7 +45,7 @@ struct Playback {
     Meter meter{settings, whereabouts};
     /// Where each flow lands in its destination's memory.
     std::vector<std::uint64_t> flow_addresses;
-    /// The rank, and the trigger.
+    /// Fires a trigger. Its arguments are the rank that fires it, and the trigger's index.
     Callback<std::uint32_t, std::uint32_t> fire_trigger;
 };
 
@@ -53,7 +53,7 @@ struct Playback {
 /// does, so it never delays a message.
 class Rank final : public CollectiveHost, Participant, Pinned {
 public:
-    /// Its computation takes `slowness` times as long as the trace says.
+    /// The rank's computation takes `slowness` times as long as the trace says.
     Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double slowness);
 
     Messenger& messenger() override { return m_messenger; }
@@ -63,13 +63,13 @@ public:
 
     /// Plays the program from now on, and then goes on serving the adapter.
     host::Task<> run();
-    /// A flow's time has come, or its trigger has fired.
+    /// Lets a flow start at `when`: its start time, or the time that follows from its trigger.
     void release_at(Time when, std::uint32_t operation);
 
     bool finished() const { return m_unfinished == 0 && !m_messenger.awaits_completions(); }
     Time last_finish() const { return m_last_finish; }
     RankSummary summary() const;
-    /// The last instant at which something is due that needs no message.
+    /// When the last event that needs no message is due, such as the end of a computation.
     Time busy_until() const { return m_busy_until; }
     /// A sentence for each operation that has started and cannot finish.
     std::vector<std::string> waits() const;
@@ -77,18 +77,18 @@ public:
 private:
     struct Ready {
         std::uint32_t index = 0;
-        /// Of whatever it waited for longest.
+        /// The critical path to whatever the operation waited for longest.
         Cause cause;
     };
 
     struct Running {
         Cause cause;
-        /// Null if it waits for no other rank, or has met none yet.
+        /// Null if the operation waits for no other rank, or has met none yet.
         Observer::SharedMeeting meeting;
     };
 
     struct ComputeStream {
-        /// To the end of the last computation that it has begun.
+        /// The critical path to the end of the last computation that the stream has begun.
         Path path;
         Ring<Ready> waiting;
         bool is_busy = false;
@@ -121,7 +121,7 @@ private:
 
     const Operation& operation(std::uint32_t index) const { return m_program.operations()[index]; }
     Time now() const { return m_playback.scene.clock.now(); }
-    /// The core may be ahead of that.
+    /// The workload's time on this rank's CPU core, which may be ahead of now().
     Time core_now() const { return m_cpu.now() + m_playback.scene.clock.skipped(); }
     std::string describe_wait(std::uint32_t index) const;
 
@@ -139,7 +139,7 @@ private:
     std::map<std::uint32_t, CollectiveRun> m_collectives;
     std::map<std::uint16_t, ComputeStream> m_streams;
     Slots<Ticket> m_delayed;
-    /// Only while spans are wanted.
+    /// When each running operation started. Kept only if this rank's spans are logged.
     std::map<std::uint32_t, Time> m_starts;
     Time m_adder_free;
 

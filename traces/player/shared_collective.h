@@ -8,10 +8,10 @@ namespace hcasim::traces {
 /// What --fast asks of a rank.
 class Participant {
 public:
-    /// With `is_resumed`, the time to launch it has been spent.
+    /// Starts the rank's part in a collective. With `is_resumed`, the launch delay has been spent.
     virtual void launch(std::uint32_t index, const CollectiveSchedule& schedule, Shortcut* shortcut,
                         bool is_resumed) = 0;
-    /// In place of that.
+    /// Ends the rank's part in a collective without sending anything, in place of launch().
     virtual void end_unsent(std::uint32_t index) = 0;
 
 protected:
@@ -21,15 +21,16 @@ protected:
 /// Counts messages as the messenger and the adapters would.
 struct Meter {
     Traffic of(std::uint32_t rank, std::uint32_t peer, std::uint64_t bytes) const;
-    /// Of all its members.
+    /// The traffic of a whole collective, over all its members.
     Traffic of(const CollectiveSchedule& schedule) const;
 
     const PlayerSettings& settings;
     const Whereabouts& whereabouts;
 };
 
-/// One collective, as all its members run it. If its messages are short, its pace is that of its
-/// slowest member, and it is cut by whole rounds of pieces, or by the steps of a long ring.
+/// One collective as --fast sees it, across all its members. If its messages are short, its pace is
+/// that of its slowest member, and it is cut by whole rounds of pieces, or by the steps of a long
+/// ring.
 class SharedCollective final : public Shortcut, Course, Pinned {
 public:
     struct Member {
@@ -37,11 +38,11 @@ public:
         std::uint32_t index = 0;
         Time start = Time::never();
         Time finish = Time::never();
-        /// Steps of a long ring, or else pieces.
+        /// The member's progress: in steps for a long ring, and otherwise in pieces.
         std::uint64_t done = 0;
     };
 
-    /// `whole` is what the schedule sends.
+    /// `whole` is all the traffic that the schedule would send.
     SharedCollective(const CollectiveSchedule& schedule, const Meter& meter, const Traffic& whole,
                      Stretches& stretches);
 
@@ -56,7 +57,8 @@ public:
 
     void on_start(std::uint32_t place, Participant& rank, std::uint32_t index, Time now);
     void on_finish(std::uint32_t place, Time now);
-    /// Launches the members that have started, and from now on the others, with this share of it.
+    /// Simulates `share` of the collective. Members that have started are launched now, and the
+    /// others as they start.
     void send(double share);
     void end_unsent(std::uint32_t place);
 
@@ -74,7 +76,7 @@ private:
     std::uint64_t cut_steps(std::uint64_t wanted, std::uint64_t end, bool for_real);
     void note_progress(std::uint32_t rank);
 
-    /// In transfers, which are two to a step.
+    /// One piece of a long ring, counted in transfers, which are two to a step.
     struct RingPiece {
         std::uint32_t size = 0;
         std::uint32_t posted = 0;
@@ -94,16 +96,16 @@ private:
     Traffic m_unsent;
 
     std::uint64_t m_pieces = 0;
-    /// By any member.
+    /// How many pieces the furthest member has opened.
     std::uint64_t m_opened = 0;
     /// No piece before this may be dropped.
     std::uint64_t m_kept = 0;
-    /// Empty unless it is a long ring.
+    /// The state of each piece, if the collective is a long ring. Otherwise empty.
     std::vector<RingPiece> m_ring;
     std::uint32_t m_ring_steps = 0;
     std::uint64_t m_between_marks = 0;
     std::uint64_t m_done_by_all = 0;
-    /// How many members have reached each mark that not all have.
+    /// For each mark that not all members have reached, how many have.
     std::map<std::uint64_t, std::size_t> m_reached;
 };
 

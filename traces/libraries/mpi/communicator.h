@@ -6,22 +6,22 @@
 
 namespace hcasim::traces {
 
-/// A group's members, server by server.
+/// A group's members, ordered server by server. A member's place is its index in that order.
 struct Communicator {
     std::uint32_t size() const { return static_cast<std::uint32_t>(ranks.size()); }
     std::uint32_t place_of(std::uint32_t rank) const;
 
     std::vector<std::uint32_t> ranks;
-    /// Members in each server. It is 1 unless each has as many.
+    /// How many members each server has, or 1 if the servers have different numbers.
     std::uint32_t per_server = 1;
-    /// Each rank with its place, by rank.
+    /// The (rank, place) pairs, sorted by rank.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> places;
 };
 
-/// Makes each once, for all its members.
+/// Makes each Communicator of a graph once, for all its members to share.
 class Communicators {
 public:
-    /// `servers` are by rank, and empty if ranks share none.
+    /// `servers` gives each rank's server, and is empty if no ranks share one.
     Communicators(const Graph& graph, std::vector<std::uint32_t> servers)
         : m_graph(graph), m_servers(std::move(servers)) {}
 
@@ -30,7 +30,7 @@ public:
 private:
     const Graph& m_graph;
     std::vector<std::uint32_t> m_servers;
-    /// By group and first member.
+    /// The communicators made so far, by group and first member.
     std::map<std::pair<std::uint32_t, std::uint32_t>, Communicator> m_made;
 };
 

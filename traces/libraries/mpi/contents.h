@@ -6,9 +6,9 @@
 
 namespace hcasim::traces {
 
-/// A member's real buffer for one piece. Reducing adds bytes modulo 256, so any size divides into
-/// elements. Each input is a weighted sum of two random sequences, which makes the right result as
-/// cheap to work out as one input.
+/// A member's real buffer for one piece of a collective, so that --payload can check the result.
+/// Reducing adds bytes modulo 256, so any size divides into elements. Each input is a weighted sum
+/// of two random sequences, which makes the right result as cheap to work out as one input.
 class Contents {
 public:
     struct Weights {
@@ -18,7 +18,7 @@ public:
 
     static Weights total_of(const Communicator& members);
 
-    /// `seed` is the same in all members.
+    /// Fills the buffer with this rank's input. `seed` must be the same in all members.
     Contents(const Piece& piece, std::uint32_t rank, std::uint64_t seed);
 
     std::span<const std::byte> bytes_of(const Piece& piece, Blocks blocks) const;
@@ -34,7 +34,7 @@ private:
     std::uint32_t m_rank;
     std::uint64_t m_seed;
     std::vector<std::byte> m_buffer;
-    /// Of the receives whose data is a result by itself.
+    /// How many `keep` transfers, whose data is a result by itself, have brought the right bytes.
     std::uint32_t m_kept_right = 0;
 };
 

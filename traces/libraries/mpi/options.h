@@ -21,9 +21,10 @@ enum class Algorithm : std::uint8_t {
     hierarchical,
 };
 
-/// In the order of the enumerators.
+/// The algorithms' names, in the order of the enumerators.
 const std::vector<std::string>& algorithm_names();
 
+/// How collectives are turned into messages: the `collective.*` settings.
 struct CollectiveOptions {
     Algorithm algorithm = Algorithm::automatic;
     std::optional<std::uint32_t> channels;
@@ -32,7 +33,8 @@ struct CollectiveOptions {
     Time launch;
     std::optional<Rate> reduction_rate;
     bool prefers_hierarchy = false;
-    /// Assumed: about what a short message takes through one switch, with its software.
+    /// The time for one hop that `automatic` assumes when it chooses: about what a short message
+    /// takes through one switch, with its software.
     Time hop_estimate = Time::us(2);
 
     void declare(ParameterTable& table);

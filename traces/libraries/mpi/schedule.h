@@ -13,12 +13,13 @@ struct Seating {
 
     const Communicator* members = nullptr;
     std::uint32_t per_server = 1;
-    /// Where position 0 is.
+    /// The server of position 0, whose rail is `first_rail`.
     std::uint32_t first_server = 0;
     std::uint32_t first_rail = 0;
-    /// Every other server is gone through backwards, so a ring crosses on one rail at a time.
+    /// Whether every other server is taken backwards, so that a ring passes from one server to the
+    /// next on the same rail.
     bool zigzags = false;
-    /// Positions go along a rail first.
+    /// Whether consecutive positions go along a rail, from server to server.
     bool by_rails = false;
 };
 
@@ -41,11 +42,11 @@ public:
     Seating seating;
     std::vector<Phase> phases;
     std::uint64_t block_bytes = 0;
-    /// So many at the start have a byte more.
+    /// How many blocks at the start are one byte longer than `block_bytes`.
     std::uint32_t longer_blocks = 0;
 };
 
-/// How a collective is carried out. All members work out the same.
+/// How a collective is carried out: its algorithm and its pieces. Every member works out the same.
 class CollectiveSchedule {
 public:
     /// `root` is a rank, and `rate` that of a member's link.
@@ -57,11 +58,11 @@ public:
     const Communicator& members() const { return *m_members; }
     std::uint32_t root() const { return m_root; }
 
-    /// None if nothing has to move.
+    /// How many pieces the collective is split into. 0 if nothing has to move.
     std::uint64_t pieces() const { return m_pieces; }
-    /// So many may be under way at once.
+    /// How many pieces may be under way at once.
     std::uint32_t window() const;
-    /// After so many, they repeat the same peers.
+    /// How many pieces there are before they repeat the same peers.
     std::uint32_t distinct_pieces() const;
     Piece piece(std::uint64_t number, std::uint32_t rank) const;
 
@@ -69,10 +70,11 @@ public:
         return m_bytes / m_pieces + (number < m_bytes % m_pieces ? 1 : 0);
     }
 
-    /// Each piece is then nothing but steps of a send to one neighbour and a receive from the
+    /// Whether each piece is only ring steps: a send to one neighbour, and a receive from the
     /// other.
     bool is_one_ring() const;
-    /// Keeps this share of the bytes, with the same peers and no longer messages.
+    /// Cuts the collective down to `share` of its bytes, with the same peers and with messages that
+    /// are no longer than before.
     void shorten(double share);
 
 private:
@@ -120,7 +122,8 @@ private:
     Rate m_rate;
 };
 
-/// An all-to-all and a sendrecv have no tree, halving or hierarchy.
+/// Whether a collective has this algorithm. An all-to-all and a sendrecv have no tree, halving or
+/// hierarchy.
 bool can_run_as(Collective collective, Algorithm algorithm);
 
 /// What nccl-tests multiplies the algorithm bandwidth by to get the bus bandwidth.

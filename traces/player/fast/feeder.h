@@ -5,11 +5,11 @@
 
 namespace hcasim::traces {
 
-/// Hands one connection's WRITEs to the adapter in parts, a little ahead of the wire. The parts'
-/// completions show the pace, and what has not been handed over can be left out.
+/// For --fast: hands one connection's WRITEs to the adapter in parts, a little ahead of the wire.
+/// The parts' completions show the pace, and what has not been handed over can be left out.
 class Feeder final : Course, Pinned {
 public:
-    /// Its parts' requests have `id`.
+    /// Every part is posted with `id` as its work request's id.
     Feeder(Links& links, Connection connection, std::uint64_t id, std::uint32_t mtu,
            Stretches& stretches, Ledger& ledger)
         : m_links(links),
@@ -21,7 +21,7 @@ public:
 
     bool is_idle() const { return m_parts.empty(); }
     void post(const Endpoint::Post& request);
-    /// The oldest part has completed. If that ends a request, this gives its id.
+    /// Call when the oldest part has completed. If that ends a request, returns the request's id.
     std::optional<std::uint64_t> on_completion();
 
 private:
@@ -40,7 +40,7 @@ private:
     Stretches& m_stretches;
     Ledger& m_ledger;
     Stretches::Id m_track = 0;
-    /// What is left of each.
+    /// What is left of each request that has not been handed over in full.
     Ring<Endpoint::Post> m_waiting;
     Ring<Part> m_parts;
     std::uint64_t m_handed = 0;

@@ -8,7 +8,7 @@
 
 namespace hcasim::traces {
 
-/// What messages amount to. It may be negative in passing, and wraps.
+/// Totals of messages, bytes and packets. A total may be negative for a while, and then wraps.
 struct Traffic {
     void add(const Traffic& more, std::int64_t times = 1) {
         messages += more.messages * times;
@@ -20,31 +20,31 @@ struct Traffic {
 
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
-    /// Of those, within servers.
+    /// The part of `bytes` that stays within servers.
     std::uint64_t near_bytes = 0;
     std::uint64_t packets = 0;
     std::uint64_t protocol_messages = 0;
 };
 
-/// The cluster, as far as --fast must know it.
+/// One reading of the cluster, as far as --fast must know it.
 struct Gauges {
-    /// All of them, in an order of the reader's choice.
+    /// All the cluster's counters, in an order that only the function that reads them knows.
     std::valarray<double> counters;
     /// Marks, trims and pauses so far.
     std::uint64_t congestion_signals = 0;
     std::uint64_t drops = 0;
-    /// A scheduled failure or repair is yet to come, or to be routed around.
+    /// Whether a scheduled failure or repair is yet to come, or to be routed around.
     bool awaits_change = false;
 };
 
 /// Reads the cluster, and keeps account of all that --fast leaves out.
 class Ledger {
 public:
-    /// A lost packet may keep its sender waiting for `loss_memory`.
+    /// `loss_memory` is how long a lost packet may keep its sender waiting.
     Ledger(const Clock& clock, std::function<Gauges()> read, Time loss_memory)
         : m_clock(clock), m_read(std::move(read)), m_loss_memory(loss_memory) {}
 
-    /// The counters of what has been simulated.
+    /// Reads the counters of what has been simulated, and notes any new congestion or loss.
     std::valarray<double> read() {
         Gauges gauges = m_read();
         const Time now = m_clock.calendar().now();
@@ -61,7 +61,7 @@ public:
         return std::move(gauges.counters);
     }
 
-    // As of the last reading.
+    // These two answer as of the last read().
     bool is_congested() const { return m_clock.calendar().now() < m_congested_until; }
     bool needs_packets() const {
         return m_awaits_change || m_clock.calendar().now() < m_lossy_until;
@@ -69,12 +69,12 @@ public:
 
     std::uint64_t bytes_in_a_round_trip = 0;
 
-    // Exact.
+    // The traffic that was left out, counted exactly.
     Traffic traffic;
-    /// Cut from the middle of messages that the ranks have counted whole.
+    /// The bytes cut from the middle of messages that the ranks have counted whole.
     std::uint64_t bytes_of_messages = 0;
 
-    /// Estimated, from what was measured.
+    /// An estimate, from measurements, of what the traffic left out would add to the counters.
     std::valarray<double> counters;
     std::uint64_t phases_reused = 0;
     Time time_reused;

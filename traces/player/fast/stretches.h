@@ -7,19 +7,20 @@
 
 namespace hcasim::traces {
 
-/// Work whose pace can be measured, and whose middle can be left out. It chooses its own unit.
+/// Work whose pace --fast can measure, and whose middle it can leave out. It picks its own unit.
 class Course {
 public:
-    /// Gives how much of `wanted` it can leave out, and does so if `for_real`.
+    /// Returns how many of `wanted` units it can leave out, and leaves them out if `for_real`.
     virtual double cut(double wanted, bool for_real) = 0;
-    /// It may stand still, because it waits for an operation that has not started.
+    /// Whether the work may be standing still, waiting for an operation that has not started.
     virtual bool may_be_waiting() const { return false; }
 
 protected:
     ~Course() = default;
 };
 
-/// A stretch is a time in which no operation or long message starts or ends.
+/// Skips ahead through a stretch in which every Course keeps a steady pace. A stretch is a time in
+/// which no operation or long message starts or ends.
 class Stretches : Pinned {
 public:
     using Id = std::uint64_t;
@@ -28,10 +29,10 @@ public:
 
     Id add(Course& course);
     void remove(Id id);
-    /// Ends the stretch.
+    /// Ends the present stretch, so that every pace is measured afresh.
     void disturb();
-    /// The course has done this much so far. Its pace is measured between these calls. If it has
-    /// several members, that is its slowest, and their mean is `lead` further on.
+    /// Reports a course's progress so far; its pace is measured between these calls. If it has
+    /// several members, `done` is the slowest one's, and their mean is `lead` further on.
     void mark(Id id, double done, double lead = 0);
 
 private:
@@ -45,9 +46,9 @@ private:
         Course* course = nullptr;
         std::uint64_t stretch = 0;
         std::vector<Mark> marks;
-        /// Units for each ns.
+        /// The course's pace, in its own units per nanosecond.
         double pace = 0;
-        /// What skips should have left out beyond what they did.
+        /// The units that past skips should have left out, beyond those that they did.
         double owed = 0;
     };
 

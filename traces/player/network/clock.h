@@ -6,7 +6,7 @@
 
 namespace hcasim::traces {
 
-/// The workload's time: the calendar's, and whatever --fast has skipped. Adapters and switches
+/// The workload's time: the calendar's, plus whatever --fast has skipped. Adapters and switches
 /// never see a skip, so they go on afterwards exactly as they stood.
 class Clock : Pinned {
 public:
@@ -19,7 +19,8 @@ public:
     Time now() const { return m_calendar.now() + m_skipped; }
     Time skipped() const { return m_skipped; }
 
-    /// For what takes its time whatever the network does.
+    /// Schedules an event in the workload's time. Use it for what takes as long whatever the
+    /// network does, such as computation.
     void schedule(Time when, const Event& event, std::uint64_t argument) {
         if (!m_may_skip) {
             m_calendar.schedule(when, event, argument);
@@ -30,7 +31,7 @@ public:
         arm();
     }
 
-    /// The longest skip that passes no entry.
+    /// The longest skip that would pass no scheduled event.
     Time room() const { return m_entries.empty() ? Time::never() : m_entries.top().when - now(); }
     Time last_due() const { return m_last_due; }
 

@@ -10,9 +10,10 @@ namespace hcasim::traces {
 
 struct Whereabouts;
 
-/// Each has a QP of its own, so that a short message never waits behind a long one.
+/// The kinds of traffic to a peer. Each has its own QP, so that a short message never waits behind
+/// a long one.
 enum class Channel : std::uint8_t {
-    /// Eager messages and the rendezvous protocol's own, in order.
+    /// Eager messages and the rendezvous protocol's control messages, in order.
     control,
     /// RDMA WRITEs. Further QPs for them have the numbers that follow.
     bulk,
@@ -29,13 +30,14 @@ struct Connection {
     auto operator<=>(const Connection&) const = default;
 };
 
+/// The connections that one rank must open before the run.
 struct RankConnections {
     std::set<Connection> connections;
     bool receives_messages = false;
 };
 
-/// The connections that a workload uses, for each rank. Their peers are hosts. Throws InputError if
-/// they are too many.
+/// The connections that a workload uses, for each rank. Their peers are host numbers, not ranks.
+/// Throws InputError if there are too many.
 std::vector<RankConnections> plan_connections(const Graph& graph, const PlayerOptions& options,
                                               Scheduler& scheduler, const Whereabouts& whereabouts);
 

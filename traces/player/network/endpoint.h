@@ -9,7 +9,8 @@
 
 namespace hcasim::traces {
 
-/// What carries a rank's messages. It speaks in work requests and completions, over TCP too.
+/// The transport that carries a rank's messages. Its interface is work requests and completions,
+/// even over TCP.
 class Endpoint : Pinned {
 public:
     static constexpr std::uint32_t kInlineBytes = 32;
@@ -30,9 +31,10 @@ public:
 
     virtual host::Task<> open(const RankConnections& plan) = 0;
 
-    /// If there is no room for it yet, the request waits here for its turn.
+    /// Posts a request. If there is no room for it yet, it waits in the endpoint for its turn.
     virtual void post(Connection connection, const Post& request) = 0;
-    /// A completion in error names its peer as a receive does. After a receive, call repost().
+    /// Takes a completion, if there is one. peer_of() works on a failed one as on a receive. After
+    /// a receive, call repost().
     virtual std::optional<hca_cqe> poll() = 0;
     virtual void repost(const hca_cqe& receive) = 0;
     virtual std::uint64_t buffer_of(const hca_cqe& receive) const = 0;

@@ -17,17 +17,17 @@ struct Whereabouts {
         return per_server > 1 && server_of(first) == server_of(second);
     }
 
-    /// By rank.
+    /// The host of each rank.
     std::vector<std::uint32_t> hosts;
     std::uint32_t per_server = 1;
     std::unordered_map<std::uint32_t, std::uint32_t> ranks_by_host;
-    /// By rank, once they exist. Null for those of another process.
+    /// Each rank's Links, once they exist. Null for the ranks of other partitions.
     std::vector<Links*> links;
     ScaleUpNetwork* scale_up = nullptr;
 };
 
-/// A rank's ways to the others: the scale-up network within its server, and else its adapter.
-/// Peers are ranks here, and hosts in the endpoint.
+/// Routes a rank's messages: over the scale-up network within its server, and otherwise through its
+/// adapter. Peers are ranks here, and hosts in the endpoint.
 class Links : Pinned {
 public:
     Links(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
@@ -39,8 +39,8 @@ public:
     bool is_near(std::uint32_t rank) const { return m_whereabouts.share_a_server(m_rank, rank); }
 
     void post(Connection connection, const Endpoint::Post& request);
-    /// Throws SimulationError for a completion in error. After a receive, call repost() before the
-    /// next poll.
+    /// Takes a completion from either network, and throws SimulationError if it is in error. After
+    /// a receive, call repost() before the next poll.
     std::optional<hca_cqe> poll();
     void repost(const hca_cqe& receive);
     std::uint64_t buffer_of(const hca_cqe& receive) const;

@@ -10,13 +10,13 @@
 
 namespace hcasim::traces {
 
-/// The links inside servers. Each GPU has one port into a switch that blocks nothing else. Long
-/// messages to different GPUs take turns by segments, and short ones have a lane of their own.
+/// The links inside servers. Each GPU has one port into a non-blocking switch. Long messages to
+/// different GPUs take turns by segments, and short ones have a lane of their own.
 class ScaleUpNetwork : Pinned {
 public:
     ScaleUpNetwork(Calendar& calendar, const ServerOptions& options);
 
-    /// Those of one pair and length class arrive in order.
+    /// Sends between two GPUs. A pair's short messages arrive in order, as do its long ones.
     void send(std::uint32_t source, std::uint32_t destination, std::uint64_t bytes, bool is_short,
               std::function<void()> on_arrival);
 
@@ -29,7 +29,7 @@ private:
         std::uint32_t arrival = 0;
     };
 
-    /// When each lane is next free.
+    /// One direction of a GPU's port, with the time at which each lane is next free.
     struct Direction {
         Time occupy(Time earliest, Time duration, bool is_short);
 
@@ -41,13 +41,14 @@ private:
     struct Gpu {
         Direction out;
         Direction in;
-        /// By destination, and those destinations in the order of their turns.
+        /// The waiting long messages, by destination. `turns` orders those destinations.
         std::map<std::uint32_t, Ring<Message>> queues;
         Ring<std::uint32_t> turns;
         bool is_sending = false;
     };
 
-    /// The events serve every server, each of which lies within one region.
+    /// Schedules an event in the calendar's present region. All servers share the same events, and
+    /// each server lies within one region.
     template <class Argument>
     void schedule(Time when, const Event& event, Argument argument) {
         m_calendar.schedule(when, event.in(m_calendar.region()), argument);

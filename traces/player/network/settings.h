@@ -10,6 +10,7 @@
 
 namespace hcasim::traces {
 
+/// The parts of a run's configuration that the player needs.
 struct PlayerSettings {
     PlayerOptions options;
     host::QpPolicy policy;
@@ -17,24 +18,24 @@ struct PlayerSettings {
     Time trigger_delay;
     host::tcp::Parameters tcp;
     std::uint32_t mtu = 0;
-    /// Nothing gets from one server to another sooner.
+    /// The least time in which anything gets from one server to another.
     Time least_latency;
 };
 
-/// From a flow's start until its sender has polled its last completion.
+/// When a flow started, and when its sender polled its last completion.
 struct FlowTimes {
     Time start;
     Time finish = Time::never();
 };
 
-/// What the ranks add to as they run.
+/// The totals that a job's ranks add to as they run.
 struct Tally {
     void pack(MessageBuffer& buffer) const {
         buffer.put(messages, bytes, protocol_messages, results, flows);
         latency.pack(buffer);
     }
 
-    /// That of another process.
+    /// Adds the tally that another partition has packed.
     void merge(MessageBuffer& buffer) {
         Tally other;
         buffer.take(other.messages, other.bytes, other.protocol_messages, other.results,
@@ -53,15 +54,15 @@ struct Tally {
 
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
-    /// Of the rendezvous protocol. Each is one packet.
+    /// The rendezvous protocol's control messages. Each is one packet.
     std::uint64_t protocol_messages = 0;
-    /// From handing a message's data to the driver until its completion is polled.
+    /// Message latency, from handing the data to the driver until its completion is polled.
     Histogram latency;
-    /// Of the collectives' results.
+    /// What --payload found when it checked the collectives' results.
     host::PayloadTotals results;
-    /// By flow.
+    /// The times of each flow in Graph::flows.
     std::vector<FlowTimes> flows;
-    /// May be null.
+    /// Where spans are logged. Null unless the run is being recorded.
     SpanLog* spans = nullptr;
 };
 

@@ -6,17 +6,17 @@
 
 namespace hcasim::traces {
 
-/// When a rank's operation was under way, or one message's data.
+/// The interval in which a rank's operation, or one message's data, was under way.
 struct Span {
     std::uint32_t rank = 0;
-    /// The operation, or for a message its peer.
+    /// The operation's index in the program, or for a message the peer's rank.
     std::uint32_t index = 0;
     Time start;
     Time end;
     std::uint64_t bytes = 0;
 };
 
-/// A job's spans, as far as someone wants them.
+/// The spans that are recorded of one job, for reports and timelines.
 struct SpanLog {
     static constexpr std::size_t kMostSpans = 2'000'000;
 
@@ -29,7 +29,7 @@ struct SpanLog {
         }
     }
 
-    /// One rank in so many.
+    /// Operations are logged for one rank in this many.
     std::uint32_t rank_step = 1;
     bool wants_messages = false;
     bool is_cut_short = false;

@@ -5,7 +5,8 @@
 
 namespace hcasim::traces {
 
-/// A TCP connection in place of each QP. A request is complete when it has been acknowledged.
+/// An endpoint with a TCP connection in place of each QP. A request is complete when it has been
+/// acknowledged.
 class TcpEndpoint final : public Endpoint, host::tcp::Listener {
 public:
     TcpEndpoint(host::Driver& driver, const PlayerSettings& settings);

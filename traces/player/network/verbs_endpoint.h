@@ -41,9 +41,9 @@ private:
     std::uint32_t m_buffer_bytes;
     std::uint64_t m_staging;
     Resource m_send_queues;
-    /// Requests that wait for room in any send queue.
+    /// How many requests wait for room, over all the send queues.
     std::uint64_t m_backlog = 0;
-    /// By QP number.
+    /// Each connection's QP and backlog, by QP number.
     std::unordered_map<std::uint32_t, Link> m_links;
 };
 
