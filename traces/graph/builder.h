@@ -7,33 +7,37 @@
 
 namespace hcasim::traces {
 
-/// Puts a program together, mostly from operations that follow each other.
+/// Builds a rank's program, mostly as a sequence in which each operation waits for the one before.
 class ProgramBuilder {
 public:
-    /// `origin` is for messages.
+    /// `origin` names the file in error messages.
     explicit ProgramBuilder(std::string origin) : m_origin(std::move(origin)) {}
 
-    /// With no dependency. Throws InputError beyond the limits on size and time.
+    /// Adds an operation with no dependency, and returns its index. Throws InputError beyond the
+    /// limits on size and time.
     std::uint32_t add(const Operation& operation);
     void depend(Dependency dependency) { m_dependencies.push_back(dependency); }
 
-    /// It starts when the sequence has come so far, which goes on without it.
+    /// Adds a nonblocking operation: it starts at this point of the sequence, which does not wait
+    /// for it.
     std::uint32_t beside(const Operation& operation);
-    /// The sequence goes on when it has finished.
+    /// Adds a blocking operation: the sequence goes on when it has finished.
     std::uint32_t then(const Operation& operation);
-    /// One of several messages that start together. What follows them waits for the receives.
+    /// Adds one of several messages that start together. The next blocking operation waits for the
+    /// receives among them.
     void exchange(const Operation& message);
-    /// What comes next waits for this too.
+    /// Makes whatever is added next wait for `operation` too.
     void await(std::uint32_t operation) { m_awaited.push_back(operation); }
     /// The sequence goes on from this operation alone.
     void resume_from(std::uint32_t operation) { m_awaited = {operation}; }
-    /// Makes what has been awaited so far hold up the operations that go beside, too.
+    /// Adds a blocking computation. One of no duration is added only to join several awaited
+    /// operations into one.
     void compute(Time duration, std::uint32_t line);
 
     std::deque<Dependency>& dependencies() { return m_dependencies; }
     std::uint32_t size() const { return static_cast<std::uint32_t>(m_operations.size()); }
     Operation& at(std::uint32_t index) { return m_operations[index]; }
-    /// With `has_own_file`, the program remembers its origin.
+    /// Hands over the program. With `has_own_file`, the program remembers its origin.
     Program finish(bool has_own_file = false);
 
 private:
@@ -43,14 +47,15 @@ private:
     std::vector<std::uint32_t> m_awaited;
     std::vector<std::uint32_t> m_exchanged;
     Time m_compute;
-    /// Dependencies beyond the first that operations have from the sequence.
+    /// How many dependencies the sequence has made beyond one for each operation. This has a limit.
     std::uint64_t m_joined = 0;
 };
 
-/// Whether each is below `bound`, and none comes twice.
+/// Whether each member is below `bound`, and none comes twice.
 bool are_different_ranks(std::span<const std::uint32_t> members, std::uint32_t bound);
 
-/// For one rank's program that all run: the rule of which these members are an instance.
+/// The rule, as a size and a stride, that splits `ranks` into groups like `members`, if there is
+/// one. It lets all ranks run one rank's program.
 std::optional<Group> rule_like(const std::string& name, std::span<const std::uint32_t> members,
                                std::uint32_t ranks);
 
@@ -60,15 +65,16 @@ public:
     explicit GraphBuilder(std::string origin) { graph.origin = std::move(origin); }
 
     std::uint32_t tag(std::int64_t value);
-    /// Groups of one name but other members are different: programs use an id again once it is
-    /// free. Throws InputError beyond the limit on members.
+    /// Returns the group's number, adding it if it is new. Groups with one name but other members
+    /// are distinct, since programs reuse freed ids. Throws InputError for too many members.
     std::uint32_t group(const Group& group);
     std::optional<std::uint32_t> find_group(const std::string& name) const;
     std::uint32_t all_ranks() { return group({"all", graph.ranks}); }
 
-    /// `what` follows the count in a note, as in "3 scans run as all-reduces".
+    /// Counts an assumption for the graph's notes. `what` follows the count, as in "3 scans run as
+    /// all-reduces".
     void count(std::string_view what, std::uint64_t more = 1);
-    /// Matches the collectives too, unless the graph is only looked at. Throws InputError.
+    /// Hands over the graph, with its collectives matched if `is_for_replay`. Throws InputError.
     Graph finish(bool is_for_replay);
 
     Graph graph;

@@ -16,15 +16,17 @@ namespace hcasim::traces {
 
 constexpr std::uint32_t kMaxRanks = 1U << 17;
 constexpr std::uint64_t kMaxMessageBytes = 1ULL << 44;
-/// These two bound what a few words can stand for, as a count or a range of ranks does.
+/// This limit and kMaxListedMembers bound what a short input can expand to, through a count or a
+/// range of ranks.
 constexpr std::uint64_t kMaxGeneratedOperations = 50'000'000;
 constexpr std::uint64_t kMaxListedMembers = 1U << 24;
 constexpr Time kMaxTraceTime = TextFile::kLongestDuration;
-/// Of the text form.
+/// The format version of a graph's text form.
 constexpr std::uint64_t kGraphVersion = 1;
 /// A receive's source or tag that matches any.
 constexpr std::uint32_t kAny = 0x7FFFFFFF;
-/// From this one on, a stream is a host's thread or a delay, which hides no communication.
+/// Streams from this number on stand for a host's thread or a delay, and their work does not count
+/// as hiding communication.
 constexpr std::uint16_t kFirstHostStream = 0x8000;
 
 enum class Kind : std::uint8_t { compute, send, receive, collective, flow };
@@ -43,10 +45,10 @@ enum class Collective : std::uint8_t {
     sendrecv,
 };
 
-/// In the order of the enumerators.
+/// The collectives' names, in the order of the enumerators.
 const std::vector<std::string>& collective_names();
 
-/// Takes the spellings of MPI, NCCL and PyTorch.
+/// Parses a collective's name as MPI, NCCL or PyTorch spells it.
 std::optional<Collective> parse_collective(std::string_view name);
 const std::string& name_of(Collective collective);
 bool has_root(Collective collective);
@@ -68,10 +70,11 @@ struct Group {
     std::string name;
     std::uint32_t size = 1;
     std::uint32_t stride = 1;
-    /// Empty for a rule.
+    /// The group's ranks. Empty if the group is a rule.
     std::vector<std::uint32_t> members;
 };
 
+/// One node of a rank's program: a computation, a message, a collective or a flow.
 struct Operation {
     Kind kind = Kind::compute;
     Collective collective = Collective::allreduce;
@@ -83,17 +86,18 @@ struct Operation {
     /// is the same in all its members.
     std::uint32_t index = 0;
     std::uint32_t line = 0;
-    /// In Graph::groups.
+    /// A collective's index in Graph::groups.
     std::uint32_t group = 0;
-    /// The peer is so many ranks further on, going round.
+    /// Whether `peer` is an offset from this rank, modulo the number of ranks.
     bool peer_is_relative = false;
-    /// A send that can finish before its receive has started.
+    /// Set for a send that can finish before its receive has started.
     bool is_buffered = false;
-    /// For a collective, the whole buffer, as nccl-tests counts it.
+    /// The size of a message or flow. For a collective, the whole buffer, as nccl-tests counts it.
     std::uint64_t bytes = 0;
     Time duration;
 };
 
+/// Operation `then` waits for operation `first`. Both are indices in one program.
 struct Dependency {
     std::uint32_t first = 0;
     std::uint32_t then = 0;
@@ -101,28 +105,30 @@ struct Dependency {
     bool on_start = false;
 };
 
+/// A dependency as its first operation stores it.
 struct Successor {
     std::uint32_t then : 31;
     bool on_start : 1;
 };
 
-/// What one rank does. Only dependencies order its operations. They are in a deque because a
-/// vector of millions would need twice their memory while it grows.
+/// What one rank does. Only dependencies order its operations. The operations are in a deque
+/// because a vector of millions would need twice their memory while it grows.
 class Program {
 public:
     Program() = default;
-    /// `origin` is its file, if each rank has its own.
+    /// `origin` names the program's file, if each rank has its own.
     Program(std::deque<Operation> operations, const std::deque<Dependency>& dependencies,
             std::string origin = {});
 
     const std::deque<Operation>& operations() const { return m_operations; }
     Operation& at(std::uint32_t index) { return m_operations[index]; }
     const std::string& origin() const { return m_origin; }
-    /// In the order of the operations, however the file listed them.
+    /// The operations that wait for `operation`, in program order, however the file listed them.
     std::span<const Successor> after(std::uint32_t operation) const;
     /// How many dependencies each operation has.
     std::vector<std::uint32_t> dependency_counts() const;
-    /// Operations that each wait for the next, and the last for the first. Empty if there are none.
+    /// A dependency cycle, in which each operation waits for the next and the last for the first.
+    /// Empty if there is none.
     std::vector<std::uint32_t> find_cycle() const;
 
 private:
@@ -132,7 +138,7 @@ private:
     std::string m_origin;
 };
 
-/// Plain RDMA WRITEs, which need nothing of the receiver. It starts at a time or on a trigger.
+/// Plain RDMA WRITEs, which need nothing of the receiver. A flow starts at a time or on a trigger.
 struct Flow {
     std::uint32_t source = 0;
     std::uint32_t destination = 0;
@@ -145,50 +151,53 @@ struct Flow {
     std::optional<std::uint32_t> fires_when_received;
 };
 
+/// Starts flows when it is fired, which other flows do once they are sent or received.
 struct Trigger {
-    /// As the file numbers it.
+    /// The trigger's number in the file.
     std::uint64_t id = 0;
     /// Releases one flow at each firing, rather than all of them at firing number `count`.
     bool one_at_a_time = false;
     std::uint32_t count = 1;
     std::vector<std::uint32_t> flows;
 
-    /// Firings are numbered from 1.
+    /// The flows that this firing releases. Firings are numbered from 1.
     std::span<const std::uint32_t> released_by(std::uint32_t firing) const;
 };
 
 /// How long the traced run took, by its own clock.
 struct Measurement {
-    /// Of the part that is replayed.
+    /// The duration of the part that is replayed.
     Time time;
-    /// The steps that the profiler marked in it, or 0.
+    /// How many steps the profiler marked in that part, or 0.
     std::uint32_t steps = 0;
 };
 
 /// A workload, whatever it was read from.
 struct Graph {
-    /// The file, for messages.
+    /// The file's name, for error messages.
     std::string origin;
     std::uint32_t ranks = 0;
     std::deque<Program> programs;
-    /// By rank. If it is empty, each rank has its own program, or all share the only one.
+    /// Each rank's index in `programs`. If empty, each rank has its own program, or all share the
+    /// only one.
     std::vector<std::uint32_t> program_numbers;
     std::vector<Group> groups;
     /// The file's own value of each tag.
     std::vector<std::int64_t> tags;
     std::vector<Flow> flows;
     std::vector<Trigger> triggers;
-    /// Whatever was assumed or left out.
+    /// Sentences for the user on whatever the reader assumed or left out.
     std::vector<std::string> notes;
-    /// Of the file's records. Its notes join the others once the file has been read.
+    /// Which of the file's records were used or left out. Its notes join `notes` once the file has
+    /// been read.
     Account account;
     std::optional<Measurement> measured;
 
-    /// Of layers, by line. Safe to print.
+    /// The names of layers, by line, made safe to print.
     std::map<std::uint32_t, std::string> names;
-    /// The file is binary, so an operation's `line` counts its records.
+    /// Set if the file is binary, so that an operation's `line` counts records.
     bool counts_records = false;
-    /// Ranks are the node ids of an HPCC topology, which numbers its switches too.
+    /// Set if ranks are the node ids of an HPCC topology, which numbers its switches too.
     bool ranks_are_nodes = false;
 
     std::uint32_t program_number(std::uint32_t rank) const {
@@ -204,9 +213,9 @@ struct Graph {
         return message.peer_is_relative ? (rank + message.peer) % ranks : message.peer;
     }
 
-    /// Such as "allreduce 4 MiB in dp", after its layer's name if it has one.
+    /// An operation in words, such as "allreduce 4 MiB in dp", after any name of its layer.
     std::string describe(std::uint32_t rank, const Operation& operation) const;
-    /// Such as "line 3 of a.goal". Empty for an operation that no file holds.
+    /// Where an operation came from, such as "line 3 of a.goal". Empty if no file holds it.
     std::string place_of(std::uint32_t rank, const Operation& operation) const;
 
     /// Makes each rank's program from the flows that it is the source of.

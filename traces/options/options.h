@@ -13,26 +13,26 @@ class ParameterTable;
 
 namespace hcasim::traces {
 
-/// What a trace may leave unsaid.
+/// Settings for reading a trace, which supply what it may leave unsaid.
 struct TraceOptions {
     std::optional<std::uint32_t> ranks;
     std::optional<std::uint32_t> model_parallel;
     std::optional<std::uint32_t> iterations;
-    /// Empty to tell it from the content.
+    /// The name of the trace's format. If empty, it is detected from the content.
     std::string format;
     std::optional<Time> start_unit;
-    /// Of a flow that is stated in packets.
+    /// The payload of each packet, for a flow whose size is stated in packets.
     Bytes packet_payload{1000};
     /// Longer flows, and endless ones, are cut to this size.
     std::optional<Bytes> flow_limit;
-    /// Of the times of a GPU's host.
+    /// A factor on the CPU's times in a GPU trace.
     double host_scale = 1;
-    /// The sizes of the dimensions that the ranks form, the fastest first.
+    /// The sizes of the dimensions that the ranks form, the fastest-changing first.
     std::vector<std::uint32_t> dimensions;
-    /// For computation that is stated as work.
+    /// A GPU's speed, with `memory_gbs`, for computation that is stated as work and not as a time.
     double tflops = 1000;
     double memory_gbs = 3350;
-    /// A path, which may be empty.
+    /// The path of a JSON file with the ranks of a Chakra trace's groups, or empty.
     std::string groups;
 
     void declare(ParameterTable& table);
@@ -47,10 +47,10 @@ struct JobOptions {
 
     /// Traces that share the fabric with the first.
     std::vector<Extra> others;
-    /// Empty for packed.
+    /// `spread`, `random`, or a file that lists each rank's host. Empty for packed.
     std::string placement;
     double compute_scale = 1;
-    /// By rank, counted through all jobs.
+    /// Further factors on some ranks' compute times. Ranks are numbered through all the jobs.
     std::map<std::uint32_t, double> stragglers;
 
     void declare(ParameterTable& table);
@@ -58,7 +58,7 @@ struct JobOptions {
 
 enum class Transport : std::uint8_t { rc, tcp };
 
-/// The messaging library that the player stands in for.
+/// The settings of the messaging library that the player stands in for.
 struct PlayerOptions {
     Transport transport = Transport::rc;
     Bytes eager_limit = Bytes::kib(8);

@@ -10,8 +10,8 @@ class ParameterTable;
 
 namespace hcasim::traces {
 
-/// Consecutive hosts form a server. Each is then a GPU with its own adapter, and a scale-up network
-/// joins them.
+/// Groups consecutive hosts into servers. Each host is then a GPU with its own adapter, and a
+/// scale-up network joins the GPUs of a server.
 struct ServerOptions {
     enum class Preset : std::uint8_t { none, a100, h100, nvl72, ualink };
 
@@ -24,9 +24,9 @@ struct ServerOptions {
     void declare(ParameterTable& table);
     /// The preset's settings, as TOML.
     std::string preset_settings() const;
-    /// Whether its InfiniBand ships with adaptive routing. NVIDIA's subnet manager defaults to the
-    /// engine ar_updn (InfiniBand Cluster Bring-up Procedure, "Adaptive Routing"). NCCL uses that
-    /// by default on InfiniBand, and not on RoCE (src/transport/net_ib/init.cc).
+    /// Whether the preset's InfiniBand ships with adaptive routing. NVIDIA's subnet manager
+    /// defaults to the engine ar_updn (InfiniBand Cluster Bring-up Procedure, "Adaptive Routing").
+    /// NCCL uses that by default on InfiniBand, and not on RoCE (src/transport/net_ib/init.cc).
     bool routes_infiniband_adaptively() const { return preset != Preset::none; }
 };
 

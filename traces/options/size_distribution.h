@@ -12,7 +12,7 @@ class SizeDistribution {
 public:
     explicit SizeDistribution(Bytes only) : m_points{{static_cast<double>(only.count()), 1}} {}
 
-    /// Lines of a size and a cumulative share, which ends at 100 or at 1. Throws InputError.
+    /// Reads lines of a size and a cumulative share, which ends at 100 or at 1. Throws InputError.
     static SizeDistribution read(const std::string& path);
 
     bool varies() const { return m_points.size() > 1; }

@@ -8,9 +8,9 @@ namespace hcasim::traces {
 struct FoundTrace {
     const Format* format = nullptr;
     std::vector<std::string> paths;
-    /// The folder's files that are no part of it.
+    /// The folder's files that are no part of the trace.
     std::vector<std::string> others;
-    /// With what the folder adds to them.
+    /// The caller's options, with any file of Chakra groups that the folder holds.
     TraceOptions options;
     /// The first of the paths, already open: a pipe can be opened only once.
     TextFile first;
@@ -18,7 +18,7 @@ struct FoundTrace {
 
 std::span<const Format> all_formats();
 
-/// Takes a file or a folder. Throws InputError.
+/// Finds the files and the format of the trace at `path`, a file or a folder. Throws InputError.
 FoundTrace find_trace(const std::string& path, const TraceOptions& options);
 
 }  // namespace hcasim::traces

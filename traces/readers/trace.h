@@ -9,13 +9,14 @@
 
 namespace hcasim::traces {
 
-/// Its message lists the formats of traces, and a command that takes more can add theirs.
+/// Thrown for a file in no known trace format. Its message lists the formats, and a command that
+/// takes other files too can append theirs.
 class UnknownFormat : public InputError {
 public:
     using InputError::InputError;
 };
 
-/// As `--format` takes them.
+/// The names of the trace formats, as `--format` takes them.
 std::vector<std::string> trace_format_names();
 
 // Both take a file or a folder, tell the format from the content, and throw InputError.

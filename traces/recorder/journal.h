@@ -28,8 +28,8 @@ std::uint64_t bytes_of(std::int64_t count, MPI_Datatype type);
 int size_of(MPI_Comm communicator);
 int rank_in(MPI_Comm communicator);
 
-/// This rank's block of the graph. It is held until the end, because a receive learns its source
-/// only when it completes.
+/// Records this rank's MPI calls as its block of the graph. The block is held until the end,
+/// because a receive learns its source only when it completes.
 class Journal {
 public:
     static Journal& own();
@@ -37,44 +37,45 @@ public:
     void open();
     void close();
 
-    /// A call of MPI's begins or returns. The time between calls is computation.
+    /// enter() and leave() bracket each MPI call. The time between calls is computation.
     void enter();
     void leave();
 
-    /// Blocking, and all at once. `status` tells the source of a receive from any.
+    /// Records blocking messages that start together. `status` gives a wildcard receive its source.
     void exchange(const std::vector<Message>& messages, const MPI_Status* status = nullptr);
     void post(const Message& message, MPI_Request request);
-    /// With no request, it blocks.
+    /// Records a collective, which is blocking if `request` is null.
     void collective(const char* name, std::uint64_t bytes, MPI_Comm communicator, int root = 0,
                     const MPI_Request* request = nullptr);
     void complete(MPI_Request request, const MPI_Status& status);
 
-    /// Persistent requests.
+    /// Remembers a persistent request's message, which each start() posts.
     void prepare(const Message& message, MPI_Request request);
     void start(MPI_Request request);
     void forget(MPI_Request request);
 
     /// A matched probe takes its message at once, and the call that names it later waits for it.
     void match(const Message& message, MPI_Message matched, const MPI_Status& status);
-    /// With no request, it blocks.
+    /// Records the receive of a probed message, which is blocking if `request` is null.
     void receive_matched(MPI_Message matched, const MPI_Request* request);
 
-    /// `what` follows "a rank" in a note.
+    /// Counts something for a note in the graph, in which `what` follows the words "a rank".
     void note(const std::string& what);
 
 private:
     using Clock = std::chrono::steady_clock;
 
+    /// A communicator, with its members as ranks of MPI_COMM_WORLD.
     struct Members {
         std::string name;
-        /// Keeps its tags apart from those of others.
+        /// Keeps this communicator's tags apart from those of others. 0 for the world.
         std::int64_t context = 0;
         std::vector<int> ranks;
     };
 
     struct Pending {
         std::size_t line = 0;
-        /// Of a receive.
+        /// Only for a receive: its message, whose line is rewritten when it completes.
         std::optional<Message> message;
         const Members* members = nullptr;
     };
@@ -91,15 +92,16 @@ private:
     Clock::duration m_computed{};
     std::deque<std::string> m_lines;
     std::map<std::vector<int>, Members> m_members;
-    /// A library may give one request for all the sends that it finishes at once.
+    /// The open requests. A multimap, because a library may give one request for all the sends that
+    /// it finishes at once.
     std::multimap<MPI_Request, Pending> m_pending;
     std::map<MPI_Request, Message> m_prepared;
-    /// The line of each.
+    /// The index in m_lines of each message that a probe has matched.
     std::map<MPI_Message, std::size_t> m_matched;
     std::map<std::string, std::uint64_t> m_notes;
 };
 
-/// Lasts for one call.
+/// A guard that lasts for one MPI call, whose time then does not count as computation.
 class Call {
 public:
     Call() { Journal::own().enter(); }

@@ -9,12 +9,14 @@ namespace hcasim::traces {
 
 using TextSink = std::function<void(std::string_view)>;
 
-/// Neither format has flows, so these become sends and receives, and their triggers dependencies.
+/// Turns flows into sends and receives, and their triggers into dependencies, because neither the
+/// native format nor GOAL has flows.
 Graph without_flows(Graph graph);
 
-// These take a graph without flows.
+// Both writers need a graph that has no flows: see without_flows().
 void write_native(const Graph& graph, const TextSink& sink);
-/// GOAL has no collectives, so it gets their messages. `rate` is for choosing an algorithm.
+/// Writes GOAL, which has no collectives, so each becomes its messages. `rate` is the link rate,
+/// for choosing an algorithm.
 void write_goal(const Graph& graph, const CollectiveOptions& options, Rate rate,
                 const TextSink& sink);
 

@@ -14,12 +14,12 @@ namespace hcasim::traces {
 /// array is two: its address and its items. Everything here throws InputError.
 class AllprofCall : Pinned {
 public:
-    /// Of the file's present line.
+    /// Parses the file's present line.
     explicit AllprofCall(const TextFile& file);
 
-    /// In lower case, without "MPI_".
+    /// The call's name in lower case, without "MPI_".
     std::string_view name() const { return m_fields[0].substr(4); }
-    // In microseconds.
+    // When the call started and ended, in microseconds, if the line says.
     std::optional<double> start() const { return time_of(m_fields[1]); }
     std::optional<double> end() const { return time_of(m_fields.back()); }
 
@@ -28,9 +28,10 @@ public:
     /// One of the three numbers of a datatype or a communicator.
     std::uint64_t part(std::size_t place, std::size_t index, std::string_view what,
                        std::uint64_t most) const;
-    /// A count, and the datatype after it.
+    /// The bytes given by the count at argument `count` and the datatype that follows it.
     std::uint64_t bytes_at(std::size_t count) const;
-    /// A count for each of `size` ranks, of the datatype at `type`.
+    /// The bytes for each of `size` ranks, from the array at argument `counts` and the datatype at
+    /// argument `type`.
     std::vector<std::uint64_t> sizes_at(std::size_t counts, std::size_t type,
                                         std::uint32_t size) const;
 

@@ -14,15 +14,17 @@ public:
     AllprofRequests(ProgramBuilder& program, GraphBuilder& builder)
         : m_program(program), m_builder(builder) {}
 
-    /// MPICH's and Fortran's requests are 4 bytes apart, and Open MPI's are pointers.
+    /// Takes the requests of an array to be 4 bytes apart, as MPICH's and Fortran's are. Open MPI's
+    /// are pointers.
     void use_integer_handles() { m_stride = 4; }
 
-    /// No operation is a message to or from no process.
+    /// Starts the request at `address`. `operation` is empty if the peer is MPI_PROC_NULL.
     void start(std::uint64_t address, std::optional<std::uint32_t> operation);
     void make_persistent(std::uint64_t address, const std::optional<Operation>& message);
     void start_persistent(std::uint64_t address, std::uint64_t count, std::uint32_t line);
     void wait_for_all(std::uint64_t address, std::uint64_t count);
-    /// A test, or a wait for some. The last that covers a request is taken to have finished it.
+    /// Notes a test, or a wait for only some requests. The last such call that covers a request is
+    /// taken to have finished it.
     void poll(std::uint64_t address, std::uint64_t count, std::uint32_t line);
     void free(std::uint64_t address);
     void cancel(std::uint64_t address);
@@ -34,13 +36,13 @@ private:
         std::uint32_t operation = 0;
     };
 
-    /// False if no poll since its start has covered it.
+    /// Ends a request at the last poll that covered it. False if none has since it started.
     bool end_at_last_poll(std::uint64_t address, std::optional<std::uint32_t> operation);
 
     ProgramBuilder& m_program;
     GraphBuilder& m_builder;
     std::uint64_t m_stride = 8;
-    // By address.
+    // The next three maps are keyed by the address of a request's variable.
     std::map<std::uint64_t, std::optional<std::uint32_t>> m_pending;
     std::map<std::uint64_t, std::optional<Operation>> m_persistent;
     std::map<std::uint64_t, Poll> m_polls;

@@ -21,9 +21,9 @@ public:
     NcclJob(const Source& source, GraphBuilder& builder) : m_source(source), m_builder(builder) {}
 
     void read_init(const NcclMessage& message, const TextFile& file);
-    /// Of a call. Null if no Init line has told of it.
+    /// The handle that a call's line names. Null if no Init line has told of it.
     const Handle* find(const NcclMessage& message) const;
-    /// For a call whose communicator only states its size.
+    /// Makes up a handle for a call that has no Init line, and states only its communicator's size.
     const Handle& guess(const NcclMessage& message, const TextFile& file);
 
     std::size_t gpus() const { return m_gpus.size(); }
@@ -33,14 +33,14 @@ public:
         return m_communicators[communicator].size;
     }
 
-    /// Sets the graph's number of ranks, and gives each GPU's.
+    /// Sets the graph's number of ranks, and returns each GPU's rank.
     std::vector<std::uint32_t> number_ranks();
     Group group_of(std::uint32_t number, const std::vector<std::uint32_t>& ranks);
 
 private:
     struct Communicator {
         std::uint32_t size = 0;
-        /// By rank in it.
+        /// The member GPUs, by their rank in the communicator.
         std::map<std::uint32_t, std::uint32_t> gpus;
     };
 
@@ -48,15 +48,15 @@ private:
         std::string name;
         std::string host;
         std::uint32_t device = 0;
-        /// How many it has made of each size.
+        /// How many communicators of each size the GPU has made. It pairs those that have no id.
         std::map<std::uint32_t, std::uint32_t> communicators;
     };
 
     struct Process {
         std::string host;
-        /// By address.
+        /// The process's handles, by the communicator's address.
         std::map<std::string, Handle, std::less<>> handles;
-        /// By device.
+        /// Indices in m_gpus, by CUDA device.
         std::map<std::uint32_t, std::uint32_t> gpus;
     };
 
@@ -73,9 +73,10 @@ private:
     GraphBuilder& m_builder;
     std::deque<Gpu> m_gpus;
     std::vector<Communicator> m_communicators;
-    /// By pid, and then by the host's name backwards, since other output spoils only its start.
+    /// The processes by pid, and then by the host's name reversed, since other output can spoil
+    /// only the start of the name.
     std::map<std::string, std::map<std::string, Process>, std::less<>> m_processes;
-    /// By identity and size.
+    /// Indices in m_communicators, by identity_of() and size.
     std::map<std::pair<std::string, std::uint32_t>, std::vector<std::uint32_t>> m_identities;
     std::uint32_t m_guessed = 0;
 };

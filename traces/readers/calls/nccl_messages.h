@@ -7,19 +7,19 @@
 
 namespace hcasim::traces {
 
-/// "host:pid:tid [device] NCCL INFO words". Its views last as long as the line.
+/// A log message: "host:pid:tid [device] NCCL INFO words". Its views last as long as the line.
 struct NcclMessage {
     /// The word after `key`, or nothing.
     std::string_view value_of(std::string_view key) const;
 
-    /// Other output may have run into its start.
+    /// The host's name. Other output may have run into its start.
     std::string_view host;
-    /// Empty for words that have lost their heading.
+    /// The process id. Empty for words that have lost their heading.
     std::string_view pid;
     std::vector<std::string_view> words;
 };
 
-/// Processes that share a file write into each other's lines, so a line may hold several. What
+/// Splits a line into its messages: processes that share a file write into each other's lines. What
 /// stands before the first heading is a message without one.
 std::vector<NcclMessage> split_nccl_messages(std::string_view line);
 

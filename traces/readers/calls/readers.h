@@ -4,7 +4,7 @@
 
 namespace hcasim::traces {
 
-// Each throws InputError.
+// The readers of logs of MPI and NCCL calls. Each throws InputError.
 Reading read_liballprof(Source& source);
 Reading read_nccl_log(Source& source);
 

@@ -7,34 +7,35 @@
 
 namespace hcasim::traces {
 
-/// How far the start of a file speaks for a format.
+/// How strongly the start of a file suggests a format.
 enum class Likeness : std::uint8_t {
     none,
-    /// A program's output could start so too. Its reader will name what is wrong with it.
+    /// The start fits, but so could a program's output. The reader will name whatever is wrong.
     possible,
     certain,
 };
 
+/// A trace format: how to recognise it, and how to read it.
 struct Format {
-    /// As `--format` takes it, and `inspect` gives it.
+    /// The name that `--format` takes and `inspect` prints.
     std::string_view name;
-    /// From the first 64 KiB. Null for a dialect that only `--format` chooses.
+    /// Judges a file by its first 64 KiB. Null for a dialect that only `--format` chooses.
     Likeness (*recognise)(std::string_view beginning) = nullptr;
-    /// Throws InputError.
+    /// Reads the trace into a graph. Throws InputError.
     Reading (*read)(Source&) = nullptr;
-    /// A folder of its files is one trace.
+    /// Whether a folder of such files is one trace.
     bool has_several_files = false;
-    /// `--iters` can repeat it.
+    /// Whether `--iters` can repeat the trace.
     bool repeats = false;
     /// Tells the format from any line of a file, for one that may start with other text.
     bool (*is_own_line)(std::string_view line) = nullptr;
-    /// For a format that can be described without making a graph. Throws InputError.
+    /// Describes a trace without making a graph, if the format allows that. Throws InputError.
     Summary (*summarise)(Source&) = nullptr;
-    /// `recognise` is given the file's first bytes as they are, and not as text.
+    /// Whether `recognise` is given the file's first bytes as they are, and not as text.
     bool is_binary = false;
 };
 
-/// The first word that is in no comment of any format.
+/// The first word of `text`, skipping comments in any format's syntax.
 std::string_view first_word(std::string_view text);
 
 // The formats of each family.

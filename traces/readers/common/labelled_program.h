@@ -14,20 +14,20 @@ public:
 
     // Each throws InputError.
     void label_next(std::string_view label);
-    /// Of an operation that has been added.
+    /// The index of the operation with this label, which must have been added already.
     std::uint32_t find(std::string_view label);
     void depend(std::string_view first, std::string_view then, bool on_start);
     void depend(std::string_view first, std::uint32_t then, bool on_start);
-    /// Refuses unknown labels and cycles.
+    /// Resolves the labels and hands over the program. Refuses unknown labels and cycles.
     Program finish();
 
 private:
-    /// Marks a label's number where an operation's index is to be, and a line where a label's
-    /// operation is to be.
+    /// Marks a placeholder. In a dependency it is a label's number in place of an operation's
+    /// index. In Label::operation it is the line that first used a label that is not yet defined.
     static constexpr std::uint32_t kUnresolved = 1U << 31;
 
     struct Label {
-        /// In m_letters.
+        /// Where the label's text ends in m_letters.
         std::uint32_t end = 0;
         std::uint32_t operation = 0;
     };
@@ -43,7 +43,7 @@ private:
     ProgramBuilder m_builder;
     std::deque<char> m_letters;
     std::deque<Label> m_labels;
-    /// Open addressing. Each holds a label's number plus one.
+    /// A hash table with open addressing. Each slot holds a label's number plus one, or 0 if free.
     std::vector<std::uint32_t> m_slots = std::vector<std::uint32_t>(16);
 };
 

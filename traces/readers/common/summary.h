@@ -14,7 +14,7 @@ using Details = std::vector<std::pair<std::string, std::uint64_t>>;
 /// What a trace holds, as the file states it, before collectives are expanded.
 struct Summary {
     std::string format;
-    /// 0 if the file does not say.
+    /// The number of ranks, or 0 if the file does not say.
     std::uint32_t ranks = 0;
     std::uint64_t collectives = 0;
     std::uint64_t collective_bytes = 0;

@@ -5,7 +5,7 @@
 
 namespace hcasim::traces {
 
-/// The two simulators give the same number of columns different meanings.
+/// Which simulator a flow file is for. The two give the same number of columns different meanings.
 enum class FlowDialect : std::uint8_t {
     /// source destination priority [port] bytes start [stop]
     hpcc,
@@ -17,7 +17,7 @@ enum class FlowDialect : std::uint8_t {
 /// same two columns are a size and a start.
 bool ends_in_start_and_stop(std::span<const std::string_view> row);
 
-/// Without a dialect, the rows decide. Throws InputError.
+/// Reads a flow file. Without a `dialect`, it is detected from the rows. Throws InputError.
 Reading read_flow_file(Source& source, std::optional<FlowDialect> dialect);
 
 }  // namespace hcasim::traces

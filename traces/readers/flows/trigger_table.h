@@ -14,7 +14,7 @@ public:
 
     /// The index in Graph::triggers of the trigger with this id.
     std::uint32_t index_of(std::string_view id);
-    /// From the words after `trigger`.
+    /// Defines a trigger from the words after `trigger` on its line.
     void define(std::span<const std::string_view> words);
     std::uint64_t defined() const { return m_defined; }
     /// Refuses a trigger that was never defined, and a flow that could never start.
@@ -35,7 +35,7 @@ private:
     std::uint64_t m_defined = 0;
 };
 
-/// The word after a field's name. Throws InputError.
+/// The word after the field's name at `words[name]`. Throws InputError.
 std::string_view value_of_field(const TextFile& file, std::span<const std::string_view> words,
                                 std::size_t name);
 

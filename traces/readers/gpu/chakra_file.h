@@ -4,7 +4,7 @@
 
 namespace hcasim::traces {
 
-/// As the files state them.
+/// Totals over a trace's nodes, as its files state them, for `inspect`.
 struct ChakraCounts {
     std::uint64_t nodes = 0;
     std::uint64_t collective_nodes = 0;
@@ -25,7 +25,8 @@ struct ChakraTrace {
     ChakraCounts counts;
 };
 
-/// One rank's program. An all-gather still has the size of one rank's part. Throws InputError.
+/// Reads one rank's file. The size of a gather or all-gather is still one rank's part, for the
+/// caller to scale. Throws InputError.
 Program read_chakra_file(TextFile& file, std::uint32_t rank, ChakraTrace& trace);
 
 }  // namespace hcasim::traces

@@ -11,18 +11,18 @@ namespace hcasim::traces {
 /// Everything here throws InputError.
 class ChakraGroups {
 public:
-    /// Reads the options' file of groups.
+    /// Reads the file of groups that the source's options name, if any.
     ChakraGroups(const Source& source, GraphBuilder& builder);
 
-    /// PyTorch lists its process groups as JSON within a node's inputs.
+    /// Learns the process groups that PyTorch lists, as JSON, within a node's inputs.
     void learn_from_node(std::string text);
     void learn_from_call(const RecordedCall& call);
-    /// 0 if nothing has told it.
+    /// The number of ranks in the traced job, or 0 if no node has told it.
     std::uint32_t world() const { return m_world; }
     /// The rank at this place of a group, if that is known by now.
     std::optional<std::uint32_t> member(const std::string& name, std::uint32_t place) const;
 
-    /// The number in the graph of the group of a collective.
+    /// Notes that `rank` runs a collective in this group, and returns its index in Graph::groups.
     std::uint32_t use(const std::string& name, const std::vector<bool>& involved_dim,
                       std::uint32_t rank);
     /// Gives the graph's groups their members.
@@ -36,9 +36,9 @@ private:
     const Source& m_source;
     GraphBuilder& m_builder;
     std::uint32_t m_world = 0;
-    /// By name. An empty list stands for all ranks.
+    /// Each group's ranks, by its name. An empty list stands for all ranks.
     std::map<std::string, std::vector<std::uint32_t>> m_members;
-    /// By the number of a named group.
+    /// The ranks that use each named group, by its index in Graph::groups.
     std::map<std::uint32_t, std::set<std::uint32_t>> m_users;
     bool m_uses_dimensions = false;
 };

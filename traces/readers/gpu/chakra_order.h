@@ -15,7 +15,7 @@ struct OrderedNode {
         gpu_communication,
         /// PyTorch makes its current stream wait for `awaited`.
         wait,
-        /// It needs every gradient.
+        /// The optimizer's step, which needs every gradient.
         optimizer,
     };
 
@@ -23,7 +23,7 @@ struct OrderedNode {
     std::uint64_t start_us = 0;
     std::uint32_t record = 0;
     Role role = Role::other;
-    /// Of the GPU, if the node names it.
+    /// The GPU stream that the node runs on, if it names one.
     std::optional<std::uint16_t> stream;
     std::optional<std::uint32_t> awaited;
 };
@@ -35,9 +35,11 @@ struct StatedEdge {
     bool is_control = false;
 };
 
+/// Works out the dependencies of a file's nodes: those stated, and those that streams and PyTorch's
+/// waits imply.
 class ChakraOrder {
 public:
-    /// `file` is for messages. Throws InputError if two nodes have one id.
+    /// `file` names the file in error messages. Throws InputError if two nodes have one id.
     ChakraOrder(const std::deque<OrderedNode>& nodes, std::string file, GraphBuilder& builder);
 
     std::optional<std::uint32_t> find(std::uint64_t id) const;

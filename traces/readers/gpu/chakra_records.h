@@ -42,14 +42,14 @@ enum class ChakraWriter : std::uint8_t { unknown, pytorch_converter, text_conver
 
 bool looks_like_chakra(std::string_view beginning);
 
-/// A file's protobuf messages, each after its length. Everything here throws InputError.
+/// Reads a Chakra file's length-prefixed protobuf messages. Everything here throws InputError.
 class ChakraRecords {
 public:
     explicit ChakraRecords(TextFile& file);
 
     ChakraWriter writer() const { return m_writer; }
     std::optional<ChakraNode> next();
-    /// Of the last record, from 1.
+    /// The number of the last record that was read, from 1.
     std::uint32_t number() const { return m_number; }
     [[noreturn]] void fail(std::string_view cause) const;
 
@@ -65,7 +65,7 @@ private:
     std::string m_record;
     std::uint32_t m_number = 0;
     ChakraWriter m_writer = ChakraWriter::unknown;
-    /// The file has no metadata, and the record that was read in its place is a node.
+    /// Set if the file has no metadata, so that the record read in its place is a node.
     bool m_holds_node = false;
 };
 

@@ -8,9 +8,9 @@
 
 namespace hcasim::traces {
 
-/// A kernel of NCCL or of a port of it, such as RCCL.
+/// Whether this is a kernel of NCCL or of a port of it, such as RCCL.
 bool is_library_kernel(std::string_view name);
-/// A kernel that moves data between GPUs by itself, as DeepEP's and vLLM's do.
+/// Whether this kernel moves data between GPUs by itself, as DeepEP's and vLLM's do.
 bool is_custom_communication(std::string_view name);
 
 /// The kind and collective of a call such as "_allgather_base", "all_to_allv" or "send".
@@ -20,14 +20,14 @@ std::optional<Operation> operation_called(std::string_view name);
 struct AnnotationName {
     std::string_view backend;
     std::string_view call;
-    /// The places in the group of a message's two ends.
+    /// This rank's and its peer's places in the group, if the call is a send or a receive.
     std::optional<std::uint32_t> own_place;
     std::optional<std::uint32_t> peer_place;
 };
 
 std::optional<AnnotationName> parse_annotation(std::string_view name);
 
-/// Whatever stands between them. A number that is too large gives the largest.
+/// All the numbers in `text`, whatever stands between them. Those that are too large saturate.
 std::vector<std::uint32_t> numbers_in(std::string_view text);
 
 }  // namespace hcasim::traces

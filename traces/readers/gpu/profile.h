@@ -11,10 +11,10 @@ namespace hcasim::traces::kineto {
 
 /// An index that leads nowhere.
 constexpr std::uint32_t kNone = ~0U;
-/// Each needs a stream of the graph, and another for its delays.
+/// The most streams in a profile. Each needs a stream of the graph, and another for its delays.
 constexpr std::size_t kMostStreams = 1U << 14;
 
-/// In microseconds, on the profiler's clock.
+/// A span of time in microseconds, on the profiler's clock.
 struct Interval {
     double start = 0;
     double end = 0;
@@ -26,33 +26,33 @@ struct Interval {
 /// kernel describes it. Each may lack any part.
 struct Call {
     Interval time;
-    /// Its place in traceEvents, from 1.
+    /// The event's place in the file's traceEvents, from 1.
     std::uint32_t number = 0;
     std::uint32_t thread = 0;
-    /// The events that describe it, apart from its kernel.
+    /// How many events describe the call, apart from its kernel.
     std::uint32_t events = 1;
     std::string operation;
-    /// Gloo, MPI and UCC need no kernel.
+    /// Set for the backends that need no kernel: Gloo, MPI and UCC.
     bool runs_on_host = false;
 
-    /// What this rank puts in.
+    /// The size of this rank's input.
     std::optional<std::uint64_t> bytes;
     std::uint64_t output_bytes = 0;
     bool type_is_known = true;
     /// An all-to-all's share for each member, in rows. Empty unless the list is whole.
     std::vector<std::uint32_t> splits;
 
-    /// Among all ranks.
+    /// A message's peer, as a global rank.
     std::optional<std::uint32_t> peer;
-    /// In the group: a message's peer, a root, or else this rank.
+    /// A place in the group: of a message's peer, of a root, or else of this rank.
     std::optional<std::uint32_t> place;
     std::optional<std::uint32_t> own_place;
     std::string group;
     std::uint32_t group_size = 0;
-    /// In Profile::member_lists. Empty if they are unknown.
+    /// The group's ranks, which are stored in Profile::member_lists. Empty if they are unknown.
     std::span<const std::uint32_t> members;
 
-    /// The activity that carries it out.
+    /// The index in Profile::activities of the kernel that carries out the call.
     std::uint32_t kernel = kNone;
 };
 
@@ -60,7 +60,7 @@ struct Call {
 struct Activity {
     enum class Type : std::uint8_t {
         work,
-        /// The call that starts it may return only after it.
+        /// A copy of pageable memory. The API call that starts it may return only after it.
         pageable_copy,
         communication,
         /// A further kernel of a call, whose first stands for all of it.
@@ -74,9 +74,9 @@ struct Activity {
     std::uint32_t stream = 0;
     std::optional<std::uint64_t> correlation;
     Type type = Type::work;
-    /// In Profile::kernel_calls.
+    /// The call that the kernel's own event describes, as an index in Profile::kernel_calls.
     std::uint32_t stated = kNone;
-    /// In Profile::api_calls.
+    /// The API call that launched the activity, as an index in Profile::api_calls.
     std::uint32_t launch = kNone;
     /// Earlier activities that it waits for, its stream's previous one among them.
     std::vector<std::uint32_t> awaited;
@@ -102,7 +102,7 @@ struct ApiCall {
     std::uint32_t thread = 0;
     std::optional<std::uint64_t> correlation;
     Type type = Type::other;
-    /// The library made it, within a Call.
+    /// Whether the communication library made this API call, within a Call.
     bool is_within_call = false;
     /// The activities that must end before it returns.
     std::vector<std::uint32_t> awaited;
@@ -112,33 +112,35 @@ struct ApiCall {
 struct Sync {
     ApiCall call;
     std::uint32_t stream = kNone;
-    /// Where its event was recorded, and by which call.
+    /// The stream on which the awaited event was recorded. `record` is the correlation of the call
+    /// that recorded it.
     std::uint32_t on_stream = kNone;
     std::optional<std::uint64_t> record;
 };
 
+/// What one rank's profile holds.
 struct Profile {
     std::string name;
     std::optional<std::uint32_t> rank;
     std::optional<std::uint32_t> world_size;
-    /// From distributedInfo, by name.
+    /// The ranks of each process group in the file's distributedInfo, by name.
     std::map<std::string, std::span<const std::uint32_t>> groups;
-    /// Of the CPU's and the GPU's events.
+    /// The interval that the CPU's and the GPU's events cover.
     std::optional<Interval> span;
     double cpu_end = std::numeric_limits<double>::lowest();
     std::vector<Interval> steps;
     std::uint32_t streams = 0;
     std::uint32_t devices = 0;
 
-    // Each is in order of its start.
+    // These three lists are each sorted by start time.
     std::vector<Activity> activities;
     std::vector<ApiCall> api_calls;
     std::vector<Call> calls;
 
     std::vector<Call> kernel_calls;
-    /// By correlation.
+    /// The `cuda_sync` events, by correlation id.
     std::map<std::uint64_t, Sync> syncs;
-    /// Each is kept once, since thousands of calls may name a group of thousands.
+    /// Each list of ranks is kept once, since thousands of calls may name a group of thousands.
     std::set<std::vector<std::uint32_t>> member_lists;
     std::uint64_t listed_members = 0;
 
@@ -152,24 +154,25 @@ struct Profile {
 struct Transfer {
     const Call* call = nullptr;
     Operation operation;
-    /// Otherwise its kernel keeps the time that it took.
+    /// Whether the operation is simulated. Otherwise its kernel keeps the time that it took.
     bool is_replayed = true;
 };
 
+/// A rank's profile, and the operations that its calls become.
 struct RankProfile {
     std::uint32_t rank = 0;
     Profile profile;
-    /// In the order of the calls.
+    /// The rank's communication, in the order of its calls.
     std::vector<Transfer> transfers;
-    /// How long after the first rank its profile began, in microseconds.
+    /// How long after the earliest rank's profile this one began, in microseconds.
     double lateness = 0;
 };
 
-// The steps, in their order. Those that can throw InputError say so.
+// The steps from a file to a program, in their order.
 
-/// Throws InputError.
+/// Reads the events of one rank's file. Throws InputError.
 Profile read_profile(TextFile& file, GraphBuilder& builder);
-/// Gives each activity its launch, and each call its kernel. One call remains of each nest.
+/// Gives each activity its launch, and each call its kernel. Nested calls are merged into one.
 void link_calls(Profile& profile, GraphBuilder& builder);
 /// Finds what each activity and each blocking API call waited for.
 void find_waits(Profile& profile, GraphBuilder& builder);
@@ -177,9 +180,10 @@ void find_waits(Profile& profile, GraphBuilder& builder);
 /// ranks, though it was one of `world`. Throws InputError.
 void make_transfers(std::span<RankProfile> ranks, std::uint32_t world, bool is_for_replay,
                     GraphBuilder& builder);
-/// Settles what only all the ranks' profiles together tell. They are in the order of the ranks.
+/// Settles what only all the profiles together tell, such as roots, uneven all-to-alls and each
+/// rank's lateness. `ranks` must be in rank order.
 void reconcile(std::span<RankProfile> ranks, GraphBuilder& builder);
-/// Throws InputError.
+/// Turns a rank's activities and transfers into its program. Throws InputError.
 Program make_program(const RankProfile& rank);
 
 }  // namespace hcasim::traces::kineto

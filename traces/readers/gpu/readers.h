@@ -4,7 +4,7 @@
 
 namespace hcasim::traces {
 
-// Each throws InputError.
+// The readers of Chakra traces and PyTorch profiles. Each throws InputError.
 Reading read_chakra(Source& source);
 Reading read_kineto(Source& source);
 

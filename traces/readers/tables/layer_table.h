@@ -11,11 +11,11 @@ namespace hcasim::traces {
 
 /// How a layer's collectives are grouped.
 enum class Parallelism : std::uint8_t {
-    /// Each is over all ranks.
+    /// Every collective is over all ranks.
     flat,
-    /// Consecutive ranks share a model; those at the same place in it share data.
+    /// Consecutive ranks are model-parallel, and data-parallel groups are strided.
     model_first,
-    /// The other way round.
+    /// Consecutive ranks are data-parallel, and model-parallel groups are strided.
     data_first,
 };
 
@@ -43,21 +43,22 @@ struct Layer {
 struct LayerTable {
     std::string origin;
     std::uint32_t header_line = 0;
-    /// An all-gather's size is the whole buffer in SimAI, and one rank's part in ASTRA-sim.
+    /// Whether the table is SimAI's. An all-gather's size is the whole buffer in SimAI, and one
+    /// rank's part in ASTRA-sim.
     bool is_simai = false;
-    /// There is no backward pass.
+    /// Set if there is no backward pass.
     bool is_inference = false;
     /// DLRM: the first layer's all-to-all runs beside the layers up to this one.
     std::optional<std::size_t> last_bottom_layer;
-    /// DLRM: a step need not wait for that all-to-all's gradients.
+    /// DLRM: a step need not wait for the gradients of the first layer's all-to-all.
     bool overlaps_steps = false;
     std::optional<std::uint32_t> ranks;
     std::optional<std::uint32_t> model_parallel;
     std::uint32_t pipeline_parallel = 1;
     std::uint32_t expert_parallel = 1;
-    /// The rows hold so many, one after another.
+    /// How many microbatches the rows hold, one after another.
     std::uint32_t microbatches = 1;
-    /// What a microbatch passes from each rank to its like in the next stage, and back.
+    /// The bytes that a microbatch passes from each rank to its peer in the next stage, and back.
     std::uint64_t pipeline_bytes = 0;
     std::vector<Layer> layers;
     std::vector<std::string> notes;
@@ -66,7 +67,7 @@ struct LayerTable {
 
 bool is_strategy(std::string_view word);
 
-/// Without `is_simai`, the table tells whose it is. Throws InputError.
+/// Reads a layer table. Without `is_simai`, it detects the dialect. Throws InputError.
 LayerTable read_layer_table(TextFile& file, std::optional<bool> is_simai = std::nullopt);
 
 }  // namespace hcasim::traces

@@ -4,7 +4,7 @@
 
 namespace hcasim::traces {
 
-// Each throws InputError.
+// Reads an AICB workload. Throws InputError.
 Reading read_aicb(Source& source);
 
 }  // namespace hcasim::traces
