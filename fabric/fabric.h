@@ -5,13 +5,13 @@
 
 namespace hcasim::fabric {
 
-/// A change that has happened, and what was done about it.
+/// A failure, repair or other change that has happened during the run, and the rerouting after it.
 struct Incident {
     std::string text;
     Time at;
-    /// A failure or a repair, which calls for new routes.
+    /// Whether a cable went down or came up, which calls for new routes.
     bool alters_routes = false;
-    /// The first that began after it, if that has finished.
+    /// The first sweep that began after the change. Empty until that sweep has finished.
     std::optional<Sweep> sweep;
 };
 
@@ -20,24 +20,25 @@ struct FabricCounters {
     SwitchCounters switches;
 };
 
-/// A network, with what manages it and what happens to it.
+/// A network, with its subnet manager or routing protocol and its scheduled failures.
 class Fabric : Pinned {
 public:
-    /// `hosts` are the end ports, by address. The plan must outlive this.
+    /// `hosts` are the end ports, by address. The plan must outlive the fabric.
     Fabric(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
            std::span<link::Port* const> hosts);
 
-    /// Schedules the plan's changes, whose times count from now. None is made once `is_over`.
+    /// Schedules the plan's changes, whose times count from now. A change is skipped if `is_over`
+    /// returns true when it is due.
     void start(std::function<bool()> is_over = {});
 
     Network& network() { return m_network; }
     const Network& network() const { return m_network; }
-    /// Summed over every port, the hosts' included.
+    /// The counters, summed over every switch and port, the hosts' ports included.
     FabricCounters counters() const;
-    /// If the subnet manager did it, packet by packet. It starts when the calendar next runs.
+    /// The subnet manager's first sweep, if `sm.bring_up` is set and that sweep has finished.
     const std::optional<Sweep>& bring_up() const { return m_bring_up; }
     const std::vector<Incident>& incidents() const { return m_incidents; }
-    /// Each change has been made, and routed around.
+    /// Whether every change has been made, and routed around.
     bool has_settled() const;
 
 private:

@@ -9,20 +9,21 @@ namespace hcasim::fabric {
 
 /// What the workload asks of the fabric.
 struct Usage {
-    /// The first so many hosts.
+    /// The workload runs on hosts 0 to `hosts` - 1.
     std::uint32_t hosts = 0;
-    /// Of its RDMA. On InfiniBand, the PCP stands for the SL.
+    /// The DSCP and PCP of each RDMA traffic class. On InfiniBand, the PCP stands for the SL.
     std::set<link::Marking> markings{{}};
     std::uint16_t pkey = 0xFFFF;
-    /// The smallest of an adapter's.
+    /// The smallest receive buffer of any adapter.
     Bytes receive_buffer = Bytes::kib(256);
-    /// Empty if there is none.
+    /// The transport's local ACK timeout. Empty if no such timer runs.
     std::optional<Time> ack_timeout;
+    /// Whether the transport recovers by selective repeat, and so tolerates reordering.
     bool selective = false;
 };
 
-/// Misconfiguration, found without simulating. Unless `thorough`, it takes routes on trust that
-/// cannot be wrong, and leaves out those that follow a failure.
+/// Finds misconfiguration without simulating. Unless `thorough`, it skips routes that are correct
+/// by construction, and the routes that follow a failure.
 std::vector<Finding> check(const Plan& plan, const Usage& usage, bool thorough);
 
 }  // namespace hcasim::fabric

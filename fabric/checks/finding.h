@@ -7,14 +7,14 @@ namespace hcasim::fabric {
 
 /// Something that is wrong with a configuration, or that went wrong in a run.
 struct Finding {
-    /// Else a warning.
+    /// False for a warning.
     bool is_error = true;
-    /// Such as `credit_loop`.
+    /// A fixed name for the type of problem, such as `credit_loop`.
     std::string kind;
     std::string message;
-    // Each may be empty.
+    // The port and the advice may be empty.
     std::string port;
-    /// The words of the options that mend it, such as `--set` and `dcb.mtu=4200`.
+    /// Command-line arguments that fix the problem, such as `--set` and `dcb.mtu=4200`.
     std::vector<std::string> advice;
 };
 

@@ -4,7 +4,7 @@
 
 namespace hcasim::fabric {
 
-// Each adds to `findings`.
+// The parts of check(). Each appends what it finds to `findings`.
 
 void check_routing(const Plan& plan, bool thorough, std::vector<Finding>& findings);
 void check_infiniband(const Plan& plan, const Usage& usage, std::vector<Finding>& findings);

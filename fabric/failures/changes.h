@@ -5,16 +5,16 @@
 
 namespace hcasim::fabric {
 
-/// An EventRule, or its undoing, with its names looked up.
+/// The start or the end of an EventRule, with its names resolved to cables and nodes.
 struct Change {
     EventRule rule;
-    /// This is the rule's `until`.
+    /// Whether this change undoes the rule, at the rule's `until`.
     bool undoes = false;
     std::vector<std::uint32_t> cables;
-    /// If the rule names a whole switch.
+    /// The switch, if the rule names a whole one, or else kNone.
     std::uint32_t node = kNone;
 
-    /// The host of a stall.
+    /// The host that a `stall` rule names, or else kNone.
     std::uint32_t stalled = kNone;
 
     std::optional<Time> time() const { return undoes ? rule.until : rule.at; }
@@ -25,7 +25,7 @@ struct Change {
     std::string text() const { return (undoes ? "the end of " : "") + rule.text; }
 };
 
-/// In order of time, after those that have none. Throws InputError.
+/// Turns rules into changes in order of time, those without a time first. Throws InputError.
 std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const Topology& topology);
 
 /// Which cables and switches have failed. A cable works if it and both of its ends do.
@@ -34,7 +34,7 @@ public:
     explicit Damage(const Topology& topology);
 
     void apply(const Change& change);
-    /// By cable.
+    /// Whether each cable works, by its index in the topology.
     std::vector<bool> cables_up() const;
 
 private:

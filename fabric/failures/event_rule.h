@@ -15,11 +15,11 @@ struct EventRule {
 
     std::string text;
     Action action = Action::down;
-    /// One host, switch or port, or two neighbours.
+    /// What the rule applies to: one host, switch or port, or the cables between two neighbours.
     std::vector<std::string> names;
-    /// After set-up. Without one, it has always been so.
+    /// When the rule takes effect, from the end of set-up. If empty, it holds from the very start.
     std::optional<Time> at;
-    /// When it is undone.
+    /// When the rule is undone, if ever.
     std::optional<Time> until;
 
     std::optional<Rate> rate;
@@ -28,7 +28,7 @@ struct EventRule {
     std::optional<Time> latency;
 };
 
-/// Rules with `;` between them, or `none`. Throws InputError.
+/// Parses rules that are separated by `;`, or the word `none`. Throws InputError.
 std::vector<EventRule> parse_event_rules(std::string_view text);
 std::string text_of(const std::vector<EventRule>& rules);
 

@@ -5,20 +5,20 @@
 
 namespace hcasim::fabric {
 
-/// The subnet management agent of one adapter or switch. It passes management packets on, answers
-/// those that end here one at a time, and reports changes of its ports.
+/// The subnet management agent (SMA) of one adapter or switch. It forwards SMPs, answers those that
+/// are addressed to its node one at a time, and reports changes of its ports' state.
 class Agent final : link::ManagementAgent, Pinned {
 public:
-    /// A `lid` of 0 is that of a node that no manager has set up.
+    /// `lid` is 0 for a node that no subnet manager has configured yet.
     Agent(Network& network, CableEnd node, std::uint32_t lid);
 
-    /// On the manager's host: where responses and traps go.
+    /// Sets the receiver of responses and traps. Only for the agent on the subnet manager's host.
     void attach(Callback<const Smp&> manager) { m_manager = manager; }
-    /// From that manager.
+    /// Sends a request from the subnet manager that runs on this host.
     void submit(const Smp& request);
 
     void on_port_change();
-    /// As after a loss of power.
+    /// Clears a switch's LID and forwarding tables, as a loss of power does.
     void forget();
 
 private:
@@ -39,7 +39,7 @@ private:
     void set_forwarding(const Smp& smp);
 
     std::uint32_t ports() const { return m_switch == nullptr ? 1 : m_switch->ports(); }
-    /// From 1.
+    /// The port with this number, counted from 1.
     link::Port& port(std::uint32_t number) const;
 
     Network& m_network;

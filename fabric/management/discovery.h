@@ -7,27 +7,27 @@
 
 namespace hcasim::fabric {
 
-/// A node that answered.
+/// A node that answered the subnet manager during discovery.
 struct FoundNode {
     CableEnd node;
-    /// The directed route to it.
+    /// The directed route from the subnet manager to the node.
     std::vector<std::uint8_t> path;
     bool has_lid = false;
-    /// Those whose links have trained, and carry no data yet. From 1.
+    /// The ports whose links have trained but are not yet Active, numbered from 1.
     std::vector<std::uint8_t> inactive_ports;
 };
 
-/// Explores a subnet breadth first, from the manager's port. It knows the topology only to put
-/// numbers to the GUIDs and cables that it finds.
+/// Explores a subnet breadth first, from the subnet manager's port. It uses the topology only to
+/// map the GUIDs and cables that it finds to their indexes.
 class Discovery {
 public:
     Discovery(const Topology& topology, Requests& requests);
 
-    /// It is over when the requests are.
+    /// Starts a new discovery, which is over when no request is left.
     void start();
 
     const std::deque<FoundNode>& nodes() const { return m_nodes; }
-    /// By cable.
+    /// Whether each cable of the topology was found to work.
     const std::vector<bool>& cables() const { return m_cables; }
 
 private:

@@ -7,8 +7,8 @@
 
 namespace hcasim::fabric {
 
-/// Ethernet's routing protocol, as delays alone: the ends of a cable notice a change, and each
-/// switch has its new routes when the news has spread to it.
+/// Ethernet's link-state routing protocol, modelled only by its delays: the ends of a cable detect
+/// a change, and each switch installs its new routes when the update has spread to it.
 class LinkState final : public Rerouter, Pinned {
 public:
     LinkState(Network& network, Listener listener);
@@ -32,7 +32,7 @@ private:
     Listener m_listener;
     Event m_install;
     std::deque<Round> m_rounds;
-    /// By switch: one more than the latest round that it has.
+    /// For each switch, one more than the index of the latest round that it has installed.
     std::vector<std::uint32_t> m_installed;
 };
 

@@ -8,13 +8,13 @@
 
 namespace hcasim::fabric {
 
-/// A subnet manager's requests: it sends them in order, a few at a time, and gives up on those that
-/// draw no response.
+/// A subnet manager's queue of SMP requests. It sends them in order, a few at a time, and abandons
+/// them all if one times out.
 class Requests : Pinned {
 public:
     using Handler = std::function<void(const Smp&)>;
 
-    /// `on_done` is called when the last has been answered or given up.
+    /// `on_done` is called when the last request has been answered, or after a timeout.
     Requests(Calendar& calendar, const ManagerParameters& parameters, Agent& agent,
              Callback<> on_done);
 
@@ -40,7 +40,7 @@ private:
     Agent& m_agent;
     Callback<> m_on_done;
     std::deque<std::pair<Smp, Handler>> m_waiting;
-    /// By transaction, and so by age.
+    /// The requests that await a response, by transaction ID, and so oldest first.
     std::map<std::uint64_t, Outstanding> m_outstanding;
     Timer m_cpu;
     Timer m_timeout;

@@ -7,11 +7,11 @@
 
 namespace hcasim::fabric {
 
-/// One round of making routes and installing them.
+/// One round of computing routes and installing them.
 struct Sweep {
     Time started;
     Time finished;
-    /// Management packets that it sent.
+    /// The number of subnet management packets sent in the sweep.
     std::uint64_t smps = 0;
     Engine engine = Engine::automatic;
 };
@@ -24,7 +24,8 @@ public:
 
     virtual ~Rerouter() = default;
 
-    /// The ports at these ends have just gone down or come up. `up` is by cable.
+    /// Reports that the ports at `ends` have just gone down or come up. `up` says whether each
+    /// cable works.
     virtual void on_change(const std::vector<CableEnd>& ends, const std::vector<bool>& up) = 0;
     /// The switch has lost its power, and so its tables.
     virtual void on_switch_failed(std::uint32_t /*node*/) {}

@@ -9,17 +9,17 @@
 
 namespace hcasim::fabric {
 
-/// A field of a management datagram. Bits count from the highest of the first byte.
+/// A field of a management datagram. `bit` counts from the most significant bit of the first byte.
 struct SmpField {
     unsigned bit;
     unsigned width;
 
-    /// Of the attribute, which starts at byte 64.
+    /// A field of the attribute's data, which starts at byte 64 of the SMP.
     static constexpr SmpField of_data(unsigned byte, unsigned width, unsigned bit = 0) {
         return {8 * (64 + byte) + bit, width};
     }
 
-    /// In an array of them.
+    /// Element `index` of an array that starts with this field.
     constexpr SmpField at(unsigned index) const { return {bit + index * width, width}; }
 };
 
@@ -48,14 +48,14 @@ public:
     static constexpr SmpField kInitialPath{8 * 128, 8};
     static constexpr SmpField kReturnPath{8 * 192, 8};
 
-    /// `path` has the port by which it leaves each node, from 1.
+    /// A directed-route SMP. `path` has the port by which it leaves each node, numbered from 1.
     static Smp directed(Method method, Attribute attribute, std::uint32_t modifier,
                         std::span<const std::uint8_t> path);
-    /// Trap 128: the state of one of the switch's ports has changed. It is routed by LID.
+    /// Trap 128, which says that a port of the switch has changed state. It is routed by LID.
     static Smp link_state_trap(std::uint32_t lid);
     static Smp in(const wire::Packet& packet);
 
-    /// Between permissive LIDs, unless the caller gives it others.
+    /// Makes `packet` carry this SMP from QP0 to QP0 on VL15, with the permissive LID at both ends.
     void put_into(wire::Packet& packet) const;
 
     Method method() const { return static_cast<Method>(get(kMethod)); }
@@ -84,20 +84,20 @@ constexpr SmpField kLocalPortNum = SmpField::of_data(36, 8);
 
 namespace switch_info {
 constexpr SmpField kLinearFdbTop = SmpField::of_data(6, 16);
-/// Writing a one clears it.
+/// The subnet manager clears PortStateChange by writing a one.
 constexpr SmpField kPortStateChange = SmpField::of_data(11, 1, 5);
 }  // namespace switch_info
 
 namespace port_info {
 constexpr SmpField kLid = SmpField::of_data(16, 16);
 constexpr SmpField kMasterSmLid = SmpField::of_data(18, 16);
-/// In a Set, 0 changes nothing.
+/// In a Set, a PortState of 0 means no change.
 constexpr SmpField kPortState = SmpField::of_data(32, 4, 4);
 constexpr SmpField kVlHighLimit = SmpField::of_data(38, 8);
 constexpr unsigned kArmed = 3;
 }  // namespace port_info
 
-/// The modifier of a table's attribute is its block, or for arbitration, block << 16 | port.
+// A table's attribute modifier is the block's number, or for VL arbitration, block << 16 | port.
 namespace tables {
 constexpr unsigned kPkeysInBlock = 32;
 constexpr SmpField kPkey = SmpField::of_data(0, 16);
@@ -105,7 +105,7 @@ constexpr SmpField kVl = SmpField::of_data(0, 4);
 /// The modifier for the SL-to-VL tables of all pairs of a switch's ports at once.
 constexpr std::uint32_t kAllPorts = 0x30000;
 constexpr unsigned kWeightsInBlock = 32;
-/// The VL is in the high byte.
+/// An entry of the VL arbitration table: the VL in the high byte, and the weight in the low.
 constexpr SmpField kVlWeight = SmpField::of_data(0, 16);
 constexpr unsigned kFirstLowBlock = 1;
 constexpr unsigned kFirstHighBlock = 3;

@@ -9,8 +9,8 @@ namespace hcasim::fabric {
 /// routes it, sets what has to change, and activates new links.
 class SubnetManager final : public Rerouter, Pinned {
 public:
-    /// With `sm.bring_up`, its first sweep starts when the calendar next runs. Otherwise the
-    /// network has been configured already.
+    /// With `sm.bring_up`, the first sweep starts when the calendar next runs. Otherwise the
+    /// network must have been configured already.
     SubnetManager(Network& network, Listener listener);
 
     void on_change(const std::vector<CableEnd>& ends, const std::vector<bool>& up) override;
@@ -38,7 +38,7 @@ private:
     Network& m_network;
     const Plan& m_plan;
     Listener m_listener;
-    /// The hosts', and then the switches'.
+    /// The hosts' agents, followed by the switches'.
     std::deque<Agent> m_agents;
     Requests m_requests;
     Discovery m_discovery;
@@ -51,7 +51,7 @@ private:
     std::uint64_t m_lost_before = 0;
     std::uint32_t m_failed_sweeps = 0;
     Routes m_routes;
-    /// By switch: the forwarding table that it has confirmed.
+    /// For each switch, the forwarding table that it has confirmed.
     std::vector<std::vector<PortIndex>> m_installed;
 };
 

@@ -4,11 +4,11 @@
 
 namespace hcasim::fabric {
 
-/// A sentence for each port that holds packets it may not send.
+/// Describes each port that holds packets it may not send, in one sentence a port.
 std::vector<std::string> find_blockages(const Network& network);
 
-/// Ports of which each waits for a buffer that is held by packets queued at the next, and the last
-/// for the first, such as "leaf0:5 VL0". Empty if there are none.
+/// Finds a cycle of ports, each waiting for a buffer that is held by packets queued at the next.
+/// Returns names such as "leaf0:5 VL0", or nothing if there is no deadlock.
 std::vector<std::string> find_deadlock(const Network& network);
 
 }  // namespace hcasim::fabric

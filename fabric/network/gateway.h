@@ -5,7 +5,7 @@
 
 namespace hcasim::fabric {
 
-/// No vendor publishes these, so the defaults are assumptions.
+/// A gateway's latency, rate and buffer. No vendor publishes these, so the defaults are assumed.
 struct GatewayParameters {
     Time latency = Time::us(1);
     std::optional<Rate> rate;
@@ -14,16 +14,16 @@ struct GatewayParameters {
     void declare(ParameterTable& table);
 };
 
-/// Joins an InfiniBand island to a RoCE one, as a host of each. It takes a packet in whole, gives
-/// it the other network's headers, and holds its buffer until it has left. So a pause on one side
+/// Joins an InfiniBand island to a RoCE one, as a host of each. It stores each packet whole,
+/// rewrites its headers, and keeps its input buffer until it has left. So a PFC pause on one side
 /// withholds credits on the other, and a lack of credits leads to a pause.
 class Gateway final : link::PortOwner, Pinned {
 public:
-    /// One of its two networks.
+    /// The settings of one of the gateway's two networks.
     struct Side {
         const link::Parameters& link;
         const congestion::Parameters& congestion;
-        /// What RDMA has there.
+        /// The DSCP and PCP, or the SL, that RDMA traffic has on this network.
         link::Marking marking;
     };
 
@@ -37,7 +37,7 @@ public:
     Time busy() const { return std::max(m_ways[0].busy, m_ways[1].busy); }
 
 private:
-    /// A port, and the translation of what arrives there.
+    /// One direction through the gateway: a port, and the translation of what arrives there.
     struct Way {
         Side side;
         link::Port port;

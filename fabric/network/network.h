@@ -9,11 +9,11 @@
 
 namespace hcasim::fabric {
 
-/// The switches and cables of a plan: plain objects on the calendar, with nothing set in them yet.
+/// The switches and cables of a plan, as plain objects on the calendar. Their tables are empty
+/// until configure() or a subnet manager fills them.
 class Network : Pinned {
 public:
-    /// `hosts` are the end ports, by address. Those that are null, and the topology's others, are
-    /// idle.
+    /// `hosts` are the end ports, by address. A host whose entry is null or missing is idle.
     Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
             std::span<link::Port* const> hosts);
 
@@ -24,23 +24,24 @@ public:
     const Plan& plan() const { return m_plan; }
 
     Switch& switch_at(std::size_t index) const { return *m_switches[index]; }
-    /// Null for an idle host, unless a subnet manager needs its port.
+    /// The port at a cable's end. Null for an unused end, and for a host beyond those given to the
+    /// constructor unless a subnet manager needs its port.
     link::Port* port_at(CableEnd end) const;
     /// The ports of the hosts, and then of the switches.
     std::vector<CableEnd> all_ports() const;
 
-    /// Sets at once all that a subnet manager would.
+    /// Sets every table that a subnet manager would, in no simulated time.
     void configure();
     void install(const Routes& routes, std::uint32_t node);
-    /// Gives a cable the rate and errors that it has after so many of the plan's changes.
+    /// Gives a cable the rate and error rate that it has after the plan's first `applied` changes.
     void tune(std::uint32_t cable, std::size_t applied);
 
-    /// What its switches have counted and seen, for the other processes of a parallel run.
+    /// Serialises the switches' counters and pause histories, for another MPI rank to merge.
     void pack_findings(MessageBuffer& buffer) const;
     void merge_findings(MessageBuffer& buffer);
 
 private:
-    /// Drops what it gets.
+    /// Stands in for a host without an adapter, and drops every packet that it receives.
     class IdleHost final : link::PortOwner {
     public:
         IdleHost(Calendar& calendar, wire::PacketPool& pool, const Plan& plan);

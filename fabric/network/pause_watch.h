@@ -9,18 +9,20 @@ namespace hcasim::fabric {
 
 class Network;
 
-/// Times the pauses that switches get, and is their PFC watchdog.
+/// Times the PFC pauses that switches receive, and acts as their PFC watchdog.
 class PauseWatch : Pinned {
 public:
     /// A switch's port and a priority.
     using Queue = std::pair<CableEnd, std::uint8_t>;
 
+    /// The pauses of one queue, and what the watchdog has done about them.
     struct History {
-        /// When its present state began.
+        /// When the queue was last paused or resumed.
         Time since;
         bool paused = false;
+        /// Whether the watchdog is now dropping the queue's packets.
         bool given_up = false;
-        /// Of the pauses that are over.
+        /// The longest pause that has ended.
         Time longest;
         std::uint32_t times_given_up = 0;
         Time next_look = Time::never();
@@ -29,11 +31,11 @@ public:
     explicit PauseWatch(Network& network);
 
     void on_pause(Queue queue, bool paused);
-    /// Of a switch in another process.
+    /// Takes over the history of a queue that another partition simulated.
     void merge(Queue queue, const History& history) { m_histories[queue] = history; }
 
     const std::map<Queue, History>& histories() const { return m_histories; }
-    /// The first that the watchdog broke, as find_deadlock() gives it.
+    /// The first deadlock that the watchdog broke, as find_deadlock() returns it.
     const std::vector<std::string>& deadlock() const { return m_deadlock; }
 
 private:

@@ -8,14 +8,14 @@
 
 namespace hcasim::fabric {
 
-/// One device's settings, or those of several that are alike.
+/// The settings of one host or switch, or of several that are alike.
 struct Device {
     SwitchSettings settings;
-    /// Those whose values were given for it alone.
+    /// The keys of the parameters that were overridden for this device.
     std::set<std::string> own_keys;
 };
 
-/// By the first host that each holds for. Only the link::Parameters of these count.
+/// Settings for ranges of hosts, keyed by each range's first host. Only `settings.link` is used.
 using HostDevices = std::map<std::uint32_t, Device>;
 
 /// Each host's and switch's settings.

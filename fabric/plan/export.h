@@ -4,9 +4,9 @@
 
 namespace hcasim::fabric {
 
-// Each has the cables that work at the start, with the plan's rates.
+// Both exports list the cables that work at the start, at the plan's rates.
 
-/// In ibnetdiscover's default form, which ibsim loads too.
+/// The topology in ibnetdiscover's default format, which ibsim loads too.
 std::string as_ibnetdiscover(const Plan& plan);
 std::string as_graphviz(const Plan& plan);
 

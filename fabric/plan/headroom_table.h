@@ -18,19 +18,20 @@ struct HeadroomRow {
     std::optional<std::uint32_t> xon_offset;
 };
 
+/// SONiC's pg_profile_lookup.ini, which gives a port's buffer settings by rate and cable length.
 class HeadroomTable {
 public:
-    /// Throws InputError.
+    /// Reads the file. Throws InputError.
     explicit HeadroomTable(const std::string& path);
 
     const std::vector<HeadroomRow>& rows() const { return m_rows; }
-    /// That of the shortest cable that is long enough, or else of the longest. Throws InputError if
-    /// no row has this rate.
+    /// The row of this rate for the shortest cable that is at least `metres` long, or else for the
+    /// longest. Throws InputError if no row has this rate.
     const HeadroomRow& row_for(Rate rate, double metres) const;
 
 private:
     std::string m_name;
-    /// By rate, and then by length.
+    /// Sorted by rate, and then by cable length.
     std::vector<HeadroomRow> m_rows;
 };
 

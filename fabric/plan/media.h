@@ -11,38 +11,41 @@ class ParameterTable;
 
 namespace hcasim::fabric {
 
+/// What is at the end of a cable: copper, or a kind of optical transceiver.
 enum class Medium : std::uint8_t {
     copper,
-    /// With a DSP that retimes the signal.
+    /// Pluggable optics, with a DSP that retimes the signal.
     pluggable,
+    /// Linear pluggable optics (LPO), which have no DSP.
     linear,
-    /// In a switch's package. An adapter has none, and takes a pluggable at its end.
+    /// Optics in the switch's package (CPO). The adapter's end of such a cable is a pluggable.
     copackaged,
     /// Copper as far as it reaches, and pluggables beyond.
     automatic,
-    /// Counted as that, but its latency and errors are within link.phy_latency and link.ber.
+    /// Counted like `automatic`, but link.phy_latency and link.ber cover its latency and errors.
     lumped,
 };
 
 inline constexpr std::array kMediumNames{"copper",     "pluggable", "linear",
                                          "copackaged", "auto",      "lumped"};
 
-/// One end of a cable.
+/// The properties of one end of a cable of some Medium.
 struct MediumProperties {
     double reach_metres = 0;
     Time latency;
     double raw_bit_error_rate = 0;
-    /// After the FEC that it is meant for.
+    /// The bit error rate after the FEC that the medium is meant for.
     double bit_error_rate = 0;
     double watts_per_100g = 0;
     double price = 0;
 };
 
-/// Every default is an assumption. The powers are near what vendors claim for 800G ports: 15 W with
-/// a DSP, 8.5 W without, and 5.5 W in the package.
+/// The media of a fabric's cables, and its parts' power and prices. Every default is an assumption.
+/// The powers are near what vendors claim for 800G ports: 15 W with a DSP, 8.5 W without, and 5.5 W
+/// in the package.
 struct MediaParameters {
     Medium medium = Medium::lumped;
-    /// Between switches.
+    /// The medium of the cables between switches, if it differs from `medium`.
     std::optional<Medium> uplinks;
     std::optional<double> uplink_metres;
     std::array<MediumProperties, 4> properties{{
@@ -65,7 +68,7 @@ struct MediaParameters {
     Medium choice_for(const Cable& cable) const {
         return cable.joins_switches() ? uplinks.value_or(medium) : medium;
     }
-    /// What is at each of its ends.
+    /// The medium at each end of a cable of this length, never `automatic` or `lumped`.
     std::array<Medium, 2> ends_of(const Cable& cable, double metres) const;
 };
 

@@ -16,12 +16,14 @@ namespace hcasim::fabric {
 /// How a switch chooses among equally good ports.
 enum class Routing : std::uint8_t { fixed, adaptive, spray, flowlet };
 
+/// How far an Ethernet frame can go without a router, which limits RoCE v1.
 enum class Layer2 : std::uint8_t { automatic, leaf, fabric };
 
+/// The subnet manager's parameters (`sm.*`).
 struct ManagerParameters {
     std::uint32_t host = 0;
     bool bring_up = false;
-    /// 0 is no limit.
+    /// The most SMPs that may be outstanding at once, or 0 for no limit.
     std::uint32_t max_wire_smps = 4;
     std::uint32_t most_lanes = 15;
     Time timeout = Time::ms(200);
@@ -30,12 +32,12 @@ struct ManagerParameters {
     Time route_time = Time::ns(100);
 };
 
-/// Where a fabric is part of a cluster: which addresses are its own hosts'. Gateways follow those
-/// hosts, and packets for any other address go to one of them.
+/// The addresses of a fabric that is one island of a cluster. Its gateways are numbered after its
+/// own hosts, and packets for any other address go to one of them.
 struct Island {
     std::uint32_t host_towards(std::uint32_t source, std::uint32_t destination) const {
         const std::uint32_t host = destination - first_address;
-        // The same both ways, so that a connection has one gateway.
+        // The choice is symmetric, so both directions of a connection use the same gateway.
         return host < hosts || gateways == 0 ? host : hosts + (source + destination) % gateways;
     }
 
@@ -45,13 +47,13 @@ struct Island {
 };
 
 struct Parameters {
-    /// Empty leaves the choice to the workload.
+    /// A generator's form, such as `fat-tree:8`, or a path. If empty, the workload chooses.
     std::string topology;
-    /// Of a topology's file. Empty leaves that to its content.
+    /// The format of the topology's file. If empty, it is detected from the content.
     std::string format;
-    /// A host whose file gives it several ports may run on the first alone.
+    /// Lets a host whose file gives it several ports run on the first alone, and not be refused.
     bool first_port_only = false;
-    // Paths, which may be empty.
+    // The paths of forwarding tables and of OpenSM's partitions.conf. Each may be empty.
     std::string tables;
     std::string partitions;
 
@@ -60,7 +62,7 @@ struct Parameters {
     Time flowlet_gap = Time::us(50);
     Layer2 layer2 = Layer2::automatic;
     Engine engine = Engine::automatic;
-    /// Switches' names, with commas.
+    /// The root switches of the updn engine, as names separated by commas.
     std::string roots;
     std::optional<Rate> uplink_rate;
 
@@ -68,7 +70,7 @@ struct Parameters {
     Time detection_delay = Time::us(100);
     Time hop_delay = Time::us(100);
 
-    /// An index into the switch profiles, of which the first is `auto`.
+    /// An index into kSwitchProfiles, of which the first is `auto`.
     std::size_t switch_profile = 0;
     std::optional<Time> switch_latency;
     std::optional<std::uint32_t> switch_radix;
@@ -83,7 +85,7 @@ struct Parameters {
 
     void declare(ParameterTable& table);
 
-    /// Of a switch whose file gives none.
+    /// The latency of a switch for which the topology's file gives none.
     Time latency(bool ethernet) const;
     const SwitchProfile& buffer_profile() const;
     std::uint32_t radix() const;

@@ -11,17 +11,16 @@
 
 namespace hcasim::fabric {
 
-/// What a cable does to a packet.
+/// A cable's rate, latency and error rates, as resolved from the configuration.
 struct CablePlan {
     Rate rate{0};
     Time latency;
-    /// Before correction.
+    /// The raw bit error rate, before FEC.
     double bit_error_rate = 0;
-    /// The code that corrects it.
     link::Fec fec = link::Fec::none;
-    /// A medium's own, after correction.
+    /// The medium's bit error rate after FEC. Set only where FEC is lumped.
     double residual_error_rate = 0;
-    /// If only the latency is given, as if it were all fibre.
+    /// The cable's length. If only a latency is given, the length of fibre that has that latency.
     double metres = 0;
     std::array<Medium, 2> media{};
 };
@@ -34,20 +33,21 @@ public:
          const congestion::Parameters& congestion_parameters = {}, HostDevices hosts = {});
 
     bool is_ethernet() const { return link.framing.is_ethernet(); }
-    /// Whether routes must be made again during the run.
+    /// Whether a cable goes down or comes up during the run, so that routes must be recomputed.
     bool is_dynamic() const;
     /// Whether the subnet manager is simulated, and not only its result.
     bool is_managed() const { return !is_ethernet() && (is_dynamic() || parameters.sm.bring_up); }
 
-    /// Made when they are first asked for. A regular tree that stays whole needs none to run.
+    /// The initial routes, computed on first use.
     const Routes& routes() const;
+    /// False for a regular tree without failures, whose switches can route by their TreeRule.
     bool needs_tables() const;
-    /// For the cables that are `working`.
+    /// Computes routes over the cables that are `working`.
     Routes reroute(const std::vector<bool>& working) const;
 
-    /// Before any event.
+    /// A cable's rate before any rule of `fabric.events` changes it.
     Rate rate_of(const Cable& cable) const;
-    /// As it is once the `applied` first changes have been made.
+    /// A cable's properties after the first `applied` changes have been made.
     CablePlan cable_plan(std::uint32_t cable, std::size_t applied) const;
     link::PortTables tables_of_host(std::uint32_t host) const;
 
@@ -59,25 +59,26 @@ public:
         return m_devices.at(end).own_keys.contains(key);
     }
     Time latency_of(std::uint32_t node) const;
-    /// By port: the cable that is in use there, or kNone.
+    /// For each port of a switch, the index of the cable in use there, or kNone.
     const std::vector<std::uint32_t>& cables_of(std::uint32_t node) const { return m_cables[node]; }
-    /// kNone if it has none.
+    /// The index of the host's cable, or kNone if it has none.
     std::uint32_t cable_of_host(std::uint32_t host) const { return m_host_cables[host]; }
     CableEnd peer_of_host(std::uint32_t host) const;
     /// How many priorities the workload's RDMA can make this port of a switch pause.
     std::uint32_t paused_priorities(std::uint32_t node, std::uint32_t port) const;
-    /// Read when it is first asked for.
+    /// The headroom table at `path`, which is read on first use.
     const HeadroomTable& headroom_table(const std::string& path) const;
 
-    /// Throws InputError unless the first so many hosts exist.
+    /// Throws InputError unless the topology has at least `hosts` hosts.
     void check_hosts(std::uint32_t hosts) const;
-    /// That cables join each pair, and neither has a second port that it would use. Throws
-    /// InputError.
+    /// Throws InputError unless cables connect each pair of hosts, and neither host has a second
+    /// port that it would use.
     void check_pairs(std::span<const std::pair<std::uint32_t, std::uint32_t>> pairs) const;
-    /// Whether that can refuse any pair of the first so many hosts.
+    /// Whether check_pairs() could refuse some pair among the first `hosts` hosts.
     bool limits_pairs(std::uint32_t hosts) const;
+    /// Whether packets cannot leave their leaf: RoCE v1, with each leaf a layer-2 domain.
     bool confines_to_leaves() const;
-    /// A sentence, if that keeps these two hosts apart.
+    /// An explanation, if confines_to_leaves() keeps these two hosts apart.
     std::optional<std::string> why_unreachable(std::uint32_t source,
                                                std::uint32_t destination) const;
 
@@ -86,9 +87,9 @@ public:
     const congestion::Parameters congestion;
     const Topology topology;
     const std::vector<Change> changes;
-    /// So many of them have no time, and are made from the start.
+    /// The number of leading `changes` that have no time, and so hold from the start.
     const std::size_t initial_changes;
-    /// By cable, after those.
+    /// Whether each cable works after the initial changes.
     const std::vector<bool> up;
 
 private:
@@ -98,7 +99,7 @@ private:
     void check_lids() const;
     void check_manager() const;
 
-    /// Of VLs, while the topology is whole.
+    /// The number of layers that the VLs are split into, while no cable has failed.
     std::uint8_t m_layers;
     Devices m_devices;
     std::vector<std::vector<std::uint32_t>> m_cables;
@@ -106,7 +107,7 @@ private:
     mutable std::map<std::string, HeadroomTable> m_headroom_tables;
     RouteOptions m_route_options;
     std::string m_tables_path;
-    /// By host. Empty if there are no partitions.
+    /// Each host's P_Keys. Empty if no partitions.conf is given.
     std::vector<std::vector<std::uint16_t>> m_pkeys;
     mutable std::optional<Routes> m_routes;
 };

@@ -12,7 +12,8 @@ class ParameterTable;
 
 namespace hcasim::fabric {
 
-/// The tables for some kind of port. What is empty is left to a more general kind.
+/// The SL-to-VL and VL arbitration tables for one kind of port. An empty field falls back on
+/// QosParameters::all.
 struct QosSettings {
     std::optional<std::uint32_t> high_limit;
     std::vector<link::VlWeight> high;
@@ -22,7 +23,7 @@ struct QosSettings {
     void declare(ParameterTable& table, const std::string& section, const std::string& ports);
 };
 
-/// Named as in OpenSM. A VL beyond the link's last stands for its remainder.
+/// InfiniBand's QoS settings, named as in OpenSM. VLs are taken modulo the link's number of VLs.
 struct QosParameters {
     QosSettings all;
     QosSettings adapters;
@@ -33,7 +34,7 @@ struct QosParameters {
 
     bool is_set() const;
     link::SlToVl sl_to_vl(bool on_switch, std::uint32_t lanes) const;
-    /// Empty for plain round robin.
+    /// The VL arbitration tables of a switch's or an adapter's port. Empty for plain round robin.
     std::optional<link::VlTables> arbitration(bool on_switch, std::uint32_t lanes) const;
 };
 

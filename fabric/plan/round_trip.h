@@ -4,14 +4,14 @@
 
 namespace hcasim::fabric {
 
-/// The quickest path to a host, with no queues.
+/// The quickest path to a host or switch, with empty queues.
 struct Reach {
-    /// For a packet's first bit. Never, if there is no path.
+    /// The latency of a packet's first bit, or Time::never() if there is no path.
     Time one_way = Time::never();
     Rate slowest = Rate::gbps(9600);
 };
 
-/// By host, and then by switch.
+/// The quickest path from host `source` to each host, followed by that to each switch.
 std::vector<Reach> reach_from(const Plan& plan, std::uint32_t source);
 
 struct RoundTrip {
@@ -21,8 +21,8 @@ struct RoundTrip {
     Time time;
 };
 
-/// Between the two of the first so many hosts that are farthest apart, by their quickest path.
-/// Where the fabric is no tree, it may find two that are less far apart.
+/// The round trip between the two of the first `hosts` hosts that are farthest apart. Where the
+/// fabric is not a tree, it may underestimate.
 RoundTrip longest_round_trip(const Plan& plan, std::uint32_t hosts);
 
 }  // namespace hcasim::fabric

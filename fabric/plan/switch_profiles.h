@@ -7,9 +7,10 @@
 
 namespace hcasim::fabric {
 
+/// The figures of a real switch chip, as `switch.profile` chooses it.
 struct SwitchProfile {
     std::string_view name;
-    /// At their full rate. Breakout cables make up to `most_split` slower ones of each.
+    /// The number of ports at `port_rate`. Breakout cables split each into up to `most_split`.
     std::uint32_t ports;
     Rate port_rate;
     std::uint32_t most_split;

@@ -8,8 +8,9 @@
 
 namespace hcasim::fabric {
 
+/// The settings of a switch's buffer. An empty value is `auto`.
 struct BufferParameters {
-    /// For each input port and lane, in place of a dynamic threshold.
+    /// A static limit for each input port and lane, in place of a dynamic threshold.
     std::optional<Bytes> fixed;
     std::optional<Bytes> size;
     std::optional<Bytes> cell;
@@ -21,10 +22,10 @@ struct BufferParameters {
     std::optional<Bytes> headroom_pool;
     double small_frames = 1;
     std::optional<Bytes> trim_above;
-    /// A path, which may be empty.
+    /// The path of SONiC's pg_profile_lookup.ini, or empty.
     std::string headroom_table;
 
-    /// InfiniBand's. The default is an assumption.
+    /// InfiniBand's receive buffer for each port and VL. The default is an assumption.
     Bytes for_credits() const { return fixed.value_or(Bytes::kib(256)); }
 };
 
@@ -36,7 +37,7 @@ struct EcnParameters {
 };
 
 struct WatchdogParameters {
-    /// Zero turns it off.
+    /// The pause after which the PFC watchdog drops a queue's packets. Zero turns it off.
     Time detection;
     std::optional<Time> restoration;
 };
@@ -54,18 +55,18 @@ struct SwitchSettings : SwitchParameters {
     link::Parameters link;
 };
 
-/// Such as `leaf*:ecn.kmin=100KB`.
+/// An override of one parameter on some switches, such as `leaf*:ecn.kmin=100KB`.
 struct SwitchRule {
-    /// A switch, or with `*` at its end those whose names start so.
+    /// A switch's name, or a prefix of names followed by `*`.
     std::string name;
     std::string key;
     std::string value;
 
-    /// Throws InputError.
+    /// Sets the rule's key to its value in `settings`. Throws InputError.
     void apply(SwitchSettings& settings) const;
 };
 
-/// Rules with `;` between them. Throws InputError.
+/// Parses rules that are separated by `;`. Throws InputError.
 std::vector<SwitchRule> parse_switch_rules(std::string_view text);
 std::string text_of(const std::vector<SwitchRule>& rules);
 

@@ -10,9 +10,9 @@ namespace hcasim::fabric {
 struct PathSummary {
     std::map<std::uint32_t, std::uint64_t> pairs_by_switches_crossed;
     std::uint64_t undelivered_pairs = 0;
-    /// The first of those: source and destination.
+    /// The source and destination of the first undelivered pair that was found.
     std::optional<std::pair<std::uint32_t, std::uint32_t>> example;
-    // Of the paths on each direction of each cable between switches.
+    // Load is the number of paths on one direction of a cable between switches.
     std::uint64_t most_load = 0;
     double mean_load = 0;
     double load_deviation = 0;
@@ -20,14 +20,15 @@ struct PathSummary {
 
 PathSummary summarise_paths(const Graph& graph, const Routes& routes);
 
-/// A switch's output, and the half of the VLs that is used there.
+/// A vertex of the channel dependency graph: a switch's output port, and which of the first two
+/// layers of VLs is used there.
 struct Channel {
     CableEnd port;
     bool upper = false;
 };
 
-/// Channels of which each can wait for buffers that the next must free, and the last for the
-/// first's. Empty if there are none. If the routes have groups, any port of a group counts.
+/// Finds a cycle of channels, each of which can wait for buffers that the next must free. Empty if
+/// there is none. If the routes have groups of ports, any port of a group counts.
 std::vector<Channel> find_credit_loop(const Graph& graph, const Routes& routes);
 
 }  // namespace hcasim::fabric

@@ -7,7 +7,8 @@
 
 namespace hcasim::fabric {
 
-/// `file` stands for tables that were read, and is not a choice.
+/// The routing engines, mostly named as in OpenSM. `file` marks tables that were read from a file,
+/// and cannot be chosen.
 enum class Engine : std::uint8_t { automatic, minhop, updn, ftree, dor, dragonfly, file };
 
 constexpr auto kEngineNames = std::to_array<std::string_view>(
@@ -17,15 +18,15 @@ constexpr std::string_view name_of(Engine engine) {
     return kEngineNames[static_cast<std::size_t>(engine)];
 }
 
-/// The ways that each switch may take towards one leaf.
+/// The next hops ("ways") that each switch may take towards one leaf.
 struct Ways {
     explicit Ways(std::uint32_t switches) : edges(switches) {}
 
-    /// Hops to the leaf, or kNone. Each way leads to a switch with fewer.
+    /// Each switch's hops to the leaf, or kNone. Every way leads to a switch with fewer.
     std::vector<std::uint32_t> distances;
     std::vector<std::vector<const Graph::Edge*>> edges;
 
-    /// Keeps the way if the switch has none that is shorter.
+    /// Adds `edge` to the ways of `node` unless it has a shorter one, and drops longer ones.
     void offer(std::uint32_t node, const Graph::Edge& edge, std::uint32_t distance) {
         if (distance < distances[node]) {
             distances[node] = distance;
@@ -37,19 +38,20 @@ struct Ways {
     }
 };
 
-/// What an engine decides: which ways are allowed. Sharing them out is the same for all.
+/// The part of a routing engine that decides which next hops are allowed. make_routes() then
+/// balances the paths over them, in the same manner for every engine.
 class Discipline {
 public:
     virtual ~Discipline() = default;
 
-    /// `ways` comes with no edges.
+    /// Fills in the allowed next hops towards `leaf`. `ways` must have no edges on entry.
     virtual void find_ways(std::uint32_t leaf, Ways& ways) const = 0;
-    /// Each switch's height above the leaves, if all paths to a host should meet at one root.
+    /// Each switch's height above the leaves, or null unless paths to a host meet at one root.
     virtual const std::vector<std::uint32_t>* heights() const { return nullptr; }
 };
 
-/// Null if the engine cannot route this graph. minhop and updn always can. Only updn has `roots`,
-/// and finds its own if there are none.
+/// Returns null if the engine cannot route this graph, which minhop and updn always can. Only updn
+/// uses `roots`, and it finds its own if there are none.
 std::unique_ptr<Discipline> make_discipline(Engine engine, const Graph& graph,
                                             const std::vector<std::uint32_t>& roots);
 

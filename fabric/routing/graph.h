@@ -6,7 +6,7 @@
 
 namespace hcasim::fabric {
 
-/// A topology's cables that work, as each switch sees them.
+/// The graph of a topology's switches and working cables, which routing runs on.
 class Graph {
 public:
     /// A cable to another switch.
@@ -17,7 +17,7 @@ public:
         std::uint32_t cable;
     };
 
-    /// `up` is by cable.
+    /// `up` says whether each cable of the topology works.
     Graph(const Topology& topology, const std::vector<bool>& up);
 
     const Topology& topology() const { return m_topology; }
@@ -25,23 +25,23 @@ public:
     /// Whether every cable between switches works.
     bool is_whole() const { return m_whole; }
 
-    /// In the order of their ports.
+    /// A switch's cables to other switches, in the order of its ports.
     const std::vector<Edge>& edges(std::uint32_t node) const { return m_edges[node]; }
-    /// Null if the port leads to no switch.
+    /// The edge that leaves by this port, or null if the port leads to no switch.
     const Edge* edge_at(std::uint32_t node, std::uint32_t port) const;
     const std::vector<std::uint32_t>& hosts_on(std::uint32_t node) const { return m_hosts[node]; }
     /// The switches that have hosts.
     const std::vector<std::uint32_t>& leaves() const { return m_leaves; }
-    /// What the host's cable leads to. It is unused if there is none.
+    /// The far end of the host's cable. Its kind is `unused` if the host has no working cable.
     CableEnd peer_of(std::uint32_t host) const { return m_peers[host]; }
 
-    /// Hops from the nearest of these switches, or kNone.
+    /// Each switch's hops from the nearest of `sources`, or kNone if it cannot be reached.
     std::vector<std::uint32_t> distances_from(const std::vector<std::uint32_t>& sources) const;
-    /// For each switch, the lowest that it is connected to.
+    /// Each switch's connected component, named by the lowest-numbered switch in it.
     std::vector<std::uint32_t> islands() const;
-    /// The lowest of the first `hosts` that host 0 is not connected to.
+    /// The lowest-numbered of the first `hosts` hosts that is not connected to host 0, if any.
     std::optional<std::uint32_t> first_cut_off(std::uint32_t hosts) const;
-    /// By host, a number that those share which cables join. A host without a cable has its own.
+    /// Each host's connected component: two hosts have the same number if cables connect them.
     std::vector<std::uint32_t> planes() const;
 
 private:

@@ -10,13 +10,13 @@ namespace hcasim::fabric {
 using PortIndex = std::uint16_t;
 constexpr PortIndex kNoPort = 0xFFFF;
 
-/// One switch's tables.
+/// One switch's forwarding tables.
 struct Forwarding {
-    /// The linear forwarding table, by host.
+    /// The linear forwarding table: the output port for each destination host.
     std::vector<PortIndex> ports;
-    /// For ECMP and adaptive routing: sets of equally good ports, and which serves each switch.
-    /// The first set is empty.
+    /// Sets of equally good ports, for ECMP and adaptive routing. The first set is empty.
     std::vector<std::vector<PortIndex>> groups;
+    /// For each destination leaf switch, an index into `groups`.
     std::vector<std::uint16_t> group_of;
 
     std::span<const PortIndex> group_towards(std::uint32_t leaf) const {
@@ -26,9 +26,10 @@ struct Forwarding {
 
 struct Routes {
     Engine engine = Engine::file;
-    /// The VLs are split into so many layers, and a packet moves up one where Cable::raises.
+    /// The number of layers that the VLs are split into. A packet moves up a layer on a cable with
+    /// Cable::raises.
     std::uint8_t layers = 1;
-    /// By switch.
+    /// The tables of each switch.
     std::vector<Forwarding> tables;
 };
 
@@ -36,20 +37,20 @@ struct RouteOptions {
     Engine engine = Engine::automatic;
     std::vector<std::uint32_t> roots;
     bool with_groups = false;
-    /// The most that the VLs allow.
+    /// The most layers that the link's VLs allow.
     std::uint8_t layers = 1;
 };
 
-/// Throws InputError if its tables would be too large.
+/// Throws InputError if the topology's forwarding tables would be too large.
 void check_table_size(const Topology& topology);
 
-/// Where the engine cannot route the graph, updn does.
+/// Computes every switch's tables. If the chosen engine cannot route the graph, updn does.
 Routes make_routes(const Graph& graph, const RouteOptions& options);
 
 /// A dragonfly's detour crosses two cables between groups, and each needs a layer.
 constexpr std::uint8_t kLayersWithDetours = 3;
 
-/// The layer of VLs that a packet takes onto a cable, after the layer that it came in by.
+/// The layer of VLs that a packet uses on cable `out`, having arrived in `layer` on cable `in`.
 constexpr std::uint32_t next_layer(const Cable& out, const Cable* in, std::uint32_t layer,
                                    std::uint32_t layers) {
     const std::uint32_t kept = in != nullptr && in->dimension == out.dimension ? layer : 0;

@@ -4,15 +4,15 @@
 
 namespace hcasim::fabric {
 
-// Both put the switches in an order, and allow no path that goes up after it has gone down. So
-// neither can have a credit loop.
+// Both engines rank the switches, and allow no path that goes up after it has gone down. So neither
+// can have a credit loop.
 
-/// By distance from the roots.
+/// Up*/down* routing (updn), which ranks the switches by their distance from the roots.
 std::unique_ptr<Discipline> make_up_down_discipline(const Graph& graph,
                                                     const std::vector<std::uint32_t>& roots);
 
-/// By height above the leaves. Null if two switches of one height are neighbours, or if that leaves
-/// two hosts without a path.
+/// Fat-tree routing (ftree), which ranks the switches by their height above the leaves. Null if two
+/// switches of one height are neighbours, or if two connected hosts would have no path.
 std::unique_ptr<Discipline> make_fat_tree_discipline(const Graph& graph);
 
 }  // namespace hcasim::fabric

@@ -16,17 +16,17 @@ public:
         Kind kind = Kind::adapter;
         std::string name;
         std::uint64_t guid = 0;
-        /// 0 makes it as many as are cabled.
+        /// The number of ports. With 0, the highest cabled port decides it.
         std::uint32_t ports = 0;
-        /// A switch inside a server, between its GPUs.
+        /// Whether this is an NVSwitch: a switch inside a server, between its GPUs.
         bool scale_up = false;
     };
 
     struct End {
         std::string node;
-        /// From 1. 0 takes the next that is free.
+        /// The port's number, from 1. With 0, the next free port is taken.
         std::uint32_t port = 0;
-        /// Of an adapter's port, if the file says.
+        /// The GUID of an adapter's port, if the file gives it.
         std::uint64_t guid = 0;
         std::uint16_t lid = 0;
     };
@@ -35,10 +35,10 @@ public:
 
     bool has(const std::string& id) const { return m_index.contains(id); }
     void add_node(const std::string& id, Node node);
-    /// Its nodes may come later. It may be given from both of its ends.
+    /// Adds a cable. Its nodes may be added later, and it may be added once from each end.
     void add_cable(End first, End second, const Cable& properties = {});
 
-    /// Hosts are numbered in the natural order of their names.
+    /// Makes the topology, with the hosts numbered in the natural sort order of their names.
     Topology finish(std::string format);
 
     Account account;
@@ -64,17 +64,17 @@ private:
     std::map<std::string, std::uint32_t> m_index;
     std::vector<Node> m_nodes;
     std::vector<Link> m_links;
-    // By node.
+    // Each of these is indexed like m_nodes.
     std::vector<std::uint32_t> m_highest_port;
     std::vector<std::uint32_t> m_number;
     std::vector<std::uint32_t> m_host_port;
 };
 
-/// A switch's aggregation node looks like an adapter.
+/// Tells a real adapter from a switch's aggregation node, which is listed as one, by its name.
 TopologyBuilder::Kind kind_of_adapter(std::string_view name);
 
-/// For a line that is no record of a tool's output. Before the first, that is anything on the
-/// terminal. Later it must be the tool's warning or a prompt. Throws InputError.
+/// Skips a line that is not a record of the tool's output. Any text may precede the first record,
+/// but only the tool's warnings and shell prompts may follow it. Otherwise throws InputError.
 void leave_out_noise(std::string_view line, bool has_begun, const TextFile& file, Account& account);
 
 }  // namespace hcasim::fabric

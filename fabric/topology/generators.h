@@ -6,10 +6,10 @@
 
 namespace hcasim::fabric {
 
-// Each throws InputError if the result would be too large.
+// Each generator throws InputError if the topology would be too large.
 
-/// One, two or three tiers: leaves, and in each pod spines that every leaf of it reaches. The
-/// spines with the same place in their pods share a plane of cores.
+/// The shape of a tree of one, two or three tiers. Each leaf reaches every spine of its pod, and
+/// the spines with the same index in their pods share a plane of cores.
 struct TreeShape {
     std::uint32_t hosts_per_leaf = 1;
     std::uint32_t leaves_per_pod = 1;
@@ -21,18 +21,19 @@ struct TreeShape {
     std::uint32_t core_bundle = 1;
 };
 
-/// The switches are in the order leaves, spines, cores. Each cable's lower end is its first.
+/// Generates a tree. Its switches are ordered leaves, spines, cores, and Cable::first is the lower
+/// end of each cable.
 Topology make_tree(const TreeShape& shape);
 
-/// The same adapter of each server in a group shares a leaf. Every leaf has `bundle` cables to
-/// every spine.
+/// Generates a rail-optimised fabric: in each group of servers, the adapters with the same index
+/// share a leaf. Every leaf has `bundle` cables to every spine.
 Topology make_rails(std::uint32_t servers, std::uint32_t rails, std::uint32_t servers_per_leaf,
                     std::uint32_t spines, std::uint32_t bundle);
 
-/// A side of 2 has one cable, so that makes a hypercube.
+/// Generates a torus. A ring of two switches has a single cable, so sides of 2 make a hypercube.
 Topology make_torus(std::span<const std::uint32_t> sides, std::uint32_t hosts_per_switch);
 
-/// The switches of a group all reach each other, and each pair of groups has `cables_per_pair`.
+/// Generates a dragonfly: a full mesh within each group, and `cables_per_pair` between two groups.
 Topology make_dragonfly(std::uint32_t groups, std::uint32_t switches_per_group,
                         std::uint32_t hosts_per_switch, std::uint32_t cables_per_pair);
 

@@ -9,22 +9,22 @@ namespace hcasim::fabric {
 
 // Each reader throws InputError.
 
-/// Its default form, what it prints with `--ports`, and ibsim's net files.
+/// Reads ibnetdiscover's default output, what it prints with `--ports`, or an ibsim net file.
 Topology read_ibnetdiscover(TextFile& file);
 Topology read_iblinkinfo(TextFile& file);
-/// HPCC's list of links, and its descendants'.
+/// Reads the list of links that HPCC's ns-3 simulator and its descendants use.
 Topology read_link_list(TextFile& file);
 Topology read_htsim_tiers(TextFile& file);
 Topology read_slurm_switches(TextFile& file);
 
 struct TopologyFormat {
-    /// As `fabric.format` takes it.
+    /// The format's name, as `fabric.format` takes it.
     std::string_view name;
     Topology (*read)(TextFile&);
 };
 
 std::span<const TopologyFormat> topology_formats();
-/// By the file's content. Null if it is none of them.
+/// Detects a file's format from its content. Null if it matches none.
 const TopologyFormat* topology_format_of(const std::string& path);
 
 }  // namespace hcasim::fabric

@@ -12,8 +12,8 @@ struct ScaleUpLink {
     Time latency;
 };
 
-/// The servers that these links make of the topology's hosts. Throws InputError if they are not
-/// equal runs of consecutive hosts.
+/// Sets `topology.scale_up` to the servers that these links form. Throws InputError unless the
+/// servers are equal ranges of consecutive hosts.
 void plan_scale_up(Topology& topology, const std::vector<ScaleUpLink>& links);
 
 }  // namespace hcasim::fabric

@@ -14,32 +14,33 @@ namespace hcasim::fabric {
 constexpr std::uint32_t kMaxHosts = 1U << 20;
 constexpr std::uint32_t kNone = ~0U;
 
-/// The routes of a switch in a whole, regular tree, which follow from these numbers and need no
-/// table. Its first ports lead down to a run of hosts, and the rest lead up.
+/// The routes of a switch in a regular tree without failures, which follow from these numbers and
+/// need no table. Its first ports lead down to a range of hosts, and the rest lead up.
 struct TreeRule {
     std::uint32_t down_ports = 0;
     std::uint32_t up_ports = 0;
     std::uint32_t first_host = 0;
     std::uint32_t hosts_per_child = 1;
-    /// The product of the tiers below's up_ports.
+    /// The product of `up_ports` over the tiers below this switch.
     std::uint32_t choices_below = 1;
     /// Parallel cables to each child, and to each parent.
     std::uint32_t bundle = 1;
     std::uint32_t up_bundle = 1;
 
-    /// The first of the bundle that leads there.
+    /// The first port of the bundle that leads down to `host`. Empty if the host is not below.
     std::optional<std::uint32_t> bundle_down_to(std::uint32_t host) const {
         const std::uint32_t port = (host - first_host) / hosts_per_child * bundle;
         return host >= first_host && port < down_ports ? std::optional{port} : std::nullopt;
     }
 
-    /// The cable that has the same place in its bundle as the one by which the host is sent up.
+    /// Which cable of a bundle carries packets down to `host`: the one that the child would choose
+    /// to send them up.
     std::uint32_t cable_to(std::uint32_t host) const {
         return bundle == 1 ? 0 : host / (choices_below / bundle) % bundle;
     }
 
-    /// Each tier uses another digit of the destination, so that every host has a path down of its
-    /// own (D-mod-k routing).
+    /// The uplink towards `host`. Each tier uses another digit of the destination, so that every
+    /// host has a path down of its own (D-mod-k routing).
     std::uint32_t port_up_to(std::uint32_t host) const {
         const std::uint32_t choice = host / choices_below % up_ports;
         const std::uint32_t parents = up_ports / up_bundle;
@@ -47,15 +48,15 @@ struct TreeRule {
     }
 };
 
-/// An adapter. A server with several has a host for each.
+/// A host of the topology, which is one adapter. A server with several has a host for each.
 struct HostPlan {
-    /// Empty if it has only its number.
+    /// Empty if the host is known only by its number.
     std::string name;
-    /// Of its port.
+    /// The GUID of the adapter's port.
     std::uint64_t guid = 0;
-    /// In the file that it came from, or 0.
+    /// The LID that the topology's file gave the host, or 0.
     std::uint16_t lid = 0;
-    /// Further ports that its file cables to the network. An adapter has a single port here.
+    /// How many more of its ports the file cables to the network. The model uses only one.
     std::uint32_t spare_ports = 0;
 };
 
@@ -65,21 +66,22 @@ struct SwitchPlan {
     std::uint64_t guid = 0;
     std::optional<Time> latency;
     TreeRule rule;
-    /// In a dragonfly.
+    /// The switch's group, in a dragonfly.
     std::uint32_t group = 0;
 };
 
+/// One end of a cable: a host, or a port of a switch.
 struct CableEnd {
     enum class Kind : std::uint8_t {
         host,
         switch_port,
-        /// What carries no traffic here: an adapter's second port, or an aggregation node.
+        /// An end that carries no traffic: an adapter's second port, or an aggregation node.
         unused,
     };
 
     Kind kind = Kind::unused;
     std::uint32_t node = 0;
-    /// From 0. Users, and InfiniBand, count from 1.
+    /// The port's index, from 0. Users, and InfiniBand, count from 1.
     std::uint32_t port = 0;
 
     static CableEnd host(std::uint32_t number) { return {Kind::host, number}; }
@@ -95,15 +97,17 @@ struct CableEnd {
 struct Cable {
     CableEnd first;
     CableEnd second;
-    /// What its file says of it.
+    // The rate, latency and loss are those that the topology's file gives, if it does.
     std::optional<Rate> rate;
     std::optional<Time> latency;
     float loss = 0;
     /// Physical lanes, or 0 if the file does not say.
     std::uint8_t width = 0;
-    /// Of a torus or hypercube, from 1. All cables between a dragonfly's switches have 1.
+    /// The cable's dimension in a torus or hypercube, from 1. It is 1 between a dragonfly's
+    /// switches, and 0 elsewhere.
     std::uint8_t dimension = 0;
-    /// It closes a ring or joins two groups, so packets on it move to the upper half of the VLs.
+    /// Whether packets move up a layer of VLs on this cable, to avoid deadlock. It closes a torus's
+    /// ring (a dateline) or joins two groups of a dragonfly.
     bool raises = false;
 
     bool is_used() const {
@@ -126,14 +130,14 @@ enum class Shape : std::uint8_t {
     dragonfly,
 };
 
-/// The GPU servers that a file's NVSwitches form. Those are among its switches, and carry no
-/// packets.
+/// The GPU servers that a file's NVSwitches form. The NVSwitches stay among the topology's
+/// switches, but carry no packets.
 struct ScaleUpPlan {
-    /// So many consecutive hosts form a server.
+    /// The GPUs in a server, which are consecutive hosts.
     std::uint32_t gpus = 1;
-    /// Of a GPU's links to NVSwitches together.
+    /// The total rate of one GPU's links to NVSwitches.
     Rate rate = Rate::gbps(1);
-    /// From one GPU to another.
+    /// The latency from one GPU to another.
     Time latency;
 };
 
@@ -149,33 +153,32 @@ struct Topology {
     /// Whether a host spreads its traffic over all its ports, as in ns-3. On InfiniBand each port
     /// has an address of its own, and a connection keeps to one.
     bool bonds_ports = false;
-    /// What was assumed or left out.
+    /// Notes for the user on what was assumed or left out in reading the file.
     std::vector<std::string> notes;
-    /// Of its file's records.
+    /// Which of the file's records were used, and which left out.
     Account account;
 
     std::uint32_t host_count() const { return static_cast<std::uint32_t>(hosts.size()); }
     std::uint32_t switch_count() const { return static_cast<std::uint32_t>(switches.size()); }
 
-    /// Its name if it has one, and else such as "host3".
+    /// The host's name if it has one, and else its number, as in "host3".
     std::string description_of(std::uint32_t host) const;
-    /// Both, for messages.
+    /// The host's number and any name, for messages, as in "host3 (node17)".
     std::string host_name(std::uint32_t host) const;
-    /// Such as "leaf0:5" or "host3".
+    /// The name of a host or a switch's port, such as "host3" or "leaf0:5".
     std::string name_of(CableEnd end) const;
 
-    /// A host or a switch, by its name, its GUID, or as `host3` or `switch7`. Spaces and letter
-    /// case do not matter. Throws InputError.
+    /// Finds a host or a switch by its name, by its GUID, or as `host3` or `switch7`. Spaces and
+    /// letter case do not matter. Throws InputError.
     CableEnd find_node(std::string_view name) const;
-    /// The same, or one port of a switch, as `NAME:PORT`. Gives kNone as the port of a whole
-    /// switch.
+    /// Like find_node(), but also takes one port, as `NAME:PORT`. A whole switch's port is kNone.
     CableEnd find(std::string_view name) const;
 
-    /// Gives one to each node that has none.
+    /// Gives a GUID to each node that has none.
     void assign_guids();
 };
 
-/// Throws InputError if they are more than hcasim takes.
+/// Throws InputError if a topology of this size exceeds hcasim's limits.
 void check_size(std::uint64_t hosts, std::uint64_t switches, std::uint64_t cables);
 
 }  // namespace hcasim::fabric
