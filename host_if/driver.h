@@ -15,31 +15,32 @@ class Driver : Pinned {
 public:
     explicit Driver(const Machine& machine) : m_machine(machine), m_commands(m_machine) {}
 
-    /// Must come first.
+    /// Initialises the adapter. It must be called before any other verb.
     Task<> open();
-    /// A function reset, and then open(). What was created before is of no use any more, but stays
-    /// in place for whoever still waits on it. No command may be outstanding.
+    /// Resets the function, and then calls open(). Earlier queues become unusable, but stay in
+    /// memory for any task that still waits on one. No command may be outstanding.
     Task<> reset();
-    /// Any command, such as a vendor's own.
+    /// Executes any command, such as a vendor-specific one, and returns the reply.
     Task<hca_command> execute(const hca_command& command) { return m_commands.execute(command); }
     void set_command_timeout(Time timeout, std::string host) {
         m_commands.set_timeout(timeout, std::move(host));
     }
     bool is_open() const { return m_events != nullptr; }
 
-    /// Another core of the host, for software that runs beside the workload.
+    /// Adds another core to the host, for software that runs beside the workload.
     const Machine& add_core();
 
     Task<ProtectionDomain> alloc_pd();
     Task<> dealloc_pd(ProtectionDomain pd);
-    /// `access` is of enum hca_access. The region's bytes lie `bus_offset` beyond its addresses.
+    /// Registers a memory region. `access` has flags of enum hca_access, and the adapter adds
+    /// `bus_offset` to the region's addresses to reach its bytes.
     Task<MemoryRegion> register_region(ProtectionDomain pd, std::uint64_t address,
                                        std::uint64_t length, std::uint8_t access = kAllAccess,
                                        std::uint64_t bus_offset = 0);
     Task<> deregister_region(MemoryRegion region);
     Task<CompletionQueue*> create_cq(std::uint32_t depth, std::uint32_t first_index = 0);
     Task<CompletionQueue*> create_cq(CqInit init);
-    /// Each takes one of the adapter's MSI-X vectors, for good.
+    /// Creates a completion channel, which keeps one of the adapter's MSI-X vectors until a reset.
     Task<CompletionChannel*> create_channel(const Machine* core = nullptr);
     Task<> destroy_cq(CompletionQueue* cq);
     Task<SharedReceiveQueue*> create_srq(ProtectionDomain pd, std::uint32_t depth,
@@ -48,7 +49,7 @@ public:
 
     Task<QueuePair*> create_qp(QpInit init);
     Task<> modify_qp(QueuePair* qp, hca_qp_state state, QpAttributes attributes);
-    /// RESET to INIT to RTR to RTS.
+    /// Takes a QP from RESET through INIT and RTR to RTS.
     Task<> connect(QueuePair* qp, QpAttributes attributes);
     Task<hca_qp_state> query_qp_state(QueuePair* qp);
     Task<> destroy_qp(QueuePair* qp);
@@ -61,7 +62,7 @@ public:
     const Parameters& costs() const { return m_machine.costs; }
 
 private:
-    /// By number.
+    /// The queues that the driver owns, each by its number.
     struct Queues {
         std::unordered_map<std::uint32_t, CompletionQueue> cqs;
         std::unordered_map<std::uint32_t, SharedReceiveQueue> srqs;
@@ -85,7 +86,7 @@ private:
     std::list<Machine> m_other_cores;
     hca_device_info m_device{};
     CompletionQueue* m_events = nullptr;
-    /// Index 0 belongs to no QP.
+    /// The owners of CQEs, by user index. Index 0 belongs to no QP.
     std::vector<CqeOwner> m_owners{1};
     std::list<CompletionChannel> m_channels;
     /// Vector 0 stays masked, for the CQs that have no channel.

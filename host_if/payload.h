@@ -6,7 +6,7 @@
 
 namespace hcasim::host {
 
-/// Of the pattern that a host's source buffers hold.
+/// The seed of the pattern that a host's source buffers hold.
 std::uint64_t pattern_seed(std::uint32_t host);
 
 /// Where a message's bytes come from.
@@ -40,16 +40,16 @@ public:
     Task<> open(ProtectionDomain pd);
     std::uint32_t key() const { return m_key; }
 
-    /// A landing address that has not been used before.
+    /// Returns an address in the landing area that has not been used before.
     std::uint64_t allocate(std::uint64_t length);
-    /// How far that moves the next.
+    /// The room that allocate() takes for a message of this length.
     static std::uint64_t room_for(std::uint64_t length);
     /// A source address that both ends can work out from what they know of a message.
     static std::uint64_t source_for(std::uint32_t receiver, std::uint64_t message_identity);
 
     /// Checks a message that has arrived.
     void verify(std::uint64_t address, std::uint64_t length, Origin origin);
-    /// The same, and then frees the pages.
+    /// Checks a message that has arrived, and then frees its pages.
     void verify_and_discard(std::uint64_t address, std::uint64_t length, Origin origin);
     /// Checks a message when all its bytes have landed. For writes that raise no completion.
     void expect(std::uint64_t address, std::uint64_t length, Origin origin);

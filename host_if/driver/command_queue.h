@@ -27,9 +27,10 @@ public:
 
     /// Tells the adapter where the ring is.
     void open();
-    /// A command that takes longer throws SimulationError, for this host, out of the calendar.
+    /// Makes a command that takes longer than `timeout` end the run with a SimulationError that
+    /// names `host`.
     void set_timeout(Time timeout, std::string host);
-    /// Gives the reply, or throws CommandError.
+    /// Executes a command and returns the reply. Throws CommandError if the adapter refuses it.
     Task<hca_command> execute(hca_command command);
 
 private:

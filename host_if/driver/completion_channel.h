@@ -12,7 +12,7 @@ public:
     /// Programs the event queue's vector, and arms the queue.
     CompletionChannel(const Machine& machine, CompletionQueue& events);
 
-    /// Gives the number of a CQ that has notified. That CQ is no longer armed.
+    /// Waits for a completion event, and returns the number of its CQ, which is now disarmed.
     Task<std::uint32_t> next_event();
     std::uint32_t event_queue() const { return m_events.number(); }
 

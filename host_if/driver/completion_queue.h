@@ -10,16 +10,17 @@
 
 namespace hcasim::host {
 
-/// The queues that a CQE frees slots of, by its user index. A QP gets a new index each time it
-/// leaves RESET, so CQEs from its earlier lives are recognised and dropped.
+/// The work queues whose slots a CQE frees, found by the CQE's user index. A QP gets a new index
+/// each time it leaves RESET, so stale CQEs from before are recognised and dropped.
 struct CqeOwner {
     WorkQueue* sends = nullptr;
     WorkQueue* receives = nullptr;
     bool alive = false;
-    /// For the CQEs in which data takes the place of the source QP.
+    /// The peer's QP number, for CQEs in which inline data has overwritten the source QP.
     std::uint32_t dest_qp = 0;
 };
 
+/// Software's side of a ring of CQEs.
 class CompletionQueue : Pinned {
 public:
     CompletionQueue(const Machine& machine, const std::vector<CqeOwner>& owners,
@@ -27,11 +28,11 @@ public:
 
     /// The next CQE that has arrived, if any. Taking one costs CPU time.
     std::optional<hca_cqe> poll();
-    /// Waits for one.
+    /// Waits for the next CQE, and takes it.
     Task<hca_cqe> next();
-    /// Asks for one event on its channel: for the next CQE, or for one that has not been polled.
+    /// Asks for one event on the CQ's channel: for the next CQE, or for one not yet polled.
     void arm(bool solicited_only = false);
-    /// Its event has come, and stands for every CQE so far. Those then cause no other.
+    /// Records that the CQ's event has come. It covers every CQE so far, so those raise no other.
     void note_event();
     /// Notified by each CQE that the adapter writes.
     Signal& arrival() { return m_arrival; }
@@ -50,7 +51,7 @@ private:
     hca_cq_context m_context;
     std::uint32_t m_number;
     std::uint32_t m_consumed;
-    /// Of the CQEs beyond those.
+    /// The CQEs that an event has covered, but that have not been polled yet.
     std::uint32_t m_announced = 0;
     Signal m_arrival;
 };

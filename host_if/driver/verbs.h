@@ -30,12 +30,13 @@ struct CqInit {
     std::uint32_t depth = 1;
     /// Where the ring's counters start, for testing their wrap.
     std::uint32_t first_index = 0;
-    /// Where it notifies when it is armed.
+    /// The channel that gets the CQ's events when it is armed, or null.
     CompletionChannel* channel = nullptr;
-    /// With a period, it notifies that long after a CQE, or as soon as there are this many.
+    /// Event moderation: with a period, the event comes that long after a CQE, or as soon as there
+    /// are `moderation_count` CQEs.
     Time moderation_period;
     std::uint16_t moderation_count = 0;
-    /// Of Driver::add_core(), to be charged for its use. Null is the driver's own.
+    /// The core that is charged for polling, from Driver::add_core(). Null is the driver's own.
     const Machine* core = nullptr;
 };
 
@@ -45,7 +46,7 @@ struct QpInit {
     CompletionQueue* receive_cq = nullptr;
     SharedReceiveQueue* srq = nullptr;
     hca_service service = HCA_RC;
-    /// 0 takes the lowest that is free.
+    /// The QP number to ask for, or 0 for the lowest that is free.
     std::uint32_t number = 0;
     std::uint32_t send_depth = 128;
     std::uint32_t receive_depth = 128;
@@ -53,7 +54,7 @@ struct QpInit {
     std::uint32_t max_inline = 0;
     /// Where the rings' counters start, for testing their wrap.
     std::uint32_t first_index = 0;
-    /// As in CqInit.
+    /// The core that is charged for posting, from Driver::add_core(). Null is the driver's own.
     const Machine* core = nullptr;
 };
 
@@ -72,36 +73,37 @@ struct QpPolicy {
 
     void declare(ParameterTable& table);
 
-    /// RoCE's convention is priority 3, with DSCP 26.
+    /// The SL, or on Ethernet the priority. RoCE's convention is priority 3, with DSCP 26.
     std::uint32_t level_on(bool ethernet) const { return service_level.value_or(ethernet ? 3 : 0); }
     std::uint32_t dscp_for(std::uint32_t level) const {
         return dscp.value_or(level == 3 ? 26 : 8 * level);
     }
 };
 
-/// Each transition takes the attributes that belong to it; see models/abi/objects.h.
+/// Each QP state transition takes only some of these attributes; see models/abi/objects.h.
 struct QpAttributes {
     std::uint32_t dest_address = 0;
     std::uint32_t dest_qp = 0;
     QpPolicy policy;
-    /// 0 takes the port's.
+    /// The path MTU in bytes, or 0 for the port's.
     std::uint16_t mtu = 0;
-    /// If empty, the policy's.
+    /// The P_Key. If empty, the policy's is used.
     std::optional<std::uint16_t> pkey;
     std::uint32_t qkey = 0;
     std::uint8_t access = kAllAccess;
     std::uint32_t first_msn = 0;
-    /// If empty, these follow the policy's first_psn and max_rd_atomic.
+    /// If empty, these two take the policy's first_psn and max_rd_atomic.
     std::optional<std::uint32_t> receive_psn;
     std::optional<std::uint8_t> max_dest_rd_atomic;
-    /// For the scheduler. The limit counts headers too, in whole Mb/s.
+    /// The QP's rate limit in the send scheduler. It counts headers too, and is rounded up to Mb/s.
     std::optional<Rate> rate_limit;
     std::uint8_t weight = 1;
     std::uint8_t priority = 0;
-    /// For a raw packet QP, whose policy alone gives its marking.
+    /// Whether a raw packet QP sends ECN-capable packets. Only its policy sets its DSCP and PCP.
     bool ecn_capable = false;
 };
 
+/// Software's side of a QP: its send queue, and its receive queue or SRQ.
 class QueuePair : Pinned {
 public:
     QueuePair(const Machine& machine, const hca_qp_context& context, std::uint32_t number,
@@ -134,7 +136,7 @@ private:
     WorkQueue m_receives;
     SharedReceiveQueue* m_srq;
     bool m_is_raw;
-    /// As last set. The adapter may have moved on to SQE or ERR.
+    /// The state that software last set. The adapter may have moved on to SQE or ERR.
     hca_qp_state m_state = HCA_QP_RESET;
     std::uint32_t m_user_index = 0;
 };

@@ -20,10 +20,10 @@ enum class PostResult : std::uint8_t {
 struct SendRequest {
     std::uint64_t id = 0;
     hca_send_opcode opcode = HCA_WR_SEND;
-    /// Of enum hca_send_flag. Inline data is copied as it is posted, and needs no L_Key.
+    /// Flags of enum hca_send_flag. Inline data is copied as it is posted, and needs no L_Key.
     std::uint8_t flags = HCA_SEND_SIGNALLED;
     std::span<const hca_sge> list;
-    /// For a datagram: the destination port's address, and the Q_Key.
+    /// For a datagram, `remote_address` is the destination port's address and `rkey` is the Q_Key.
     std::uint64_t remote_address = 0;
     std::uint32_t rkey = 0;
     std::uint32_t immediate = 0;
@@ -38,15 +38,16 @@ public:
     WorkQueue(const Machine& machine, const hca_ring_context& layout, hca_register doorbell,
               std::uint32_t number, std::uint32_t depth);
 
-    /// With one doorbell for them all. Those before a request that is refused are posted.
+    /// Posts sends with one doorbell. If one is refused, those before it are still posted.
     PostResult post_sends(std::span<const SendRequest> requests);
-    /// A queue that is known to be flushing gets a doorbell each time, as nothing reads its record.
+    /// Posts a receive. With `flushing`, for a QP in ERR, it always rings the doorbell, because the
+    /// adapter no longer reads the doorbell record.
     PostResult post_receive(std::uint64_t id, std::span<const hca_sge> list, bool flushing = false);
 
     std::uint32_t number() const { return m_number; }
     std::uint32_t free_slots() const { return m_depth - (m_posted - m_retired); }
 
-    /// A CQE has freed the WQE at this index, and all before it.
+    /// Frees the WQE at this index and all before it, as a CQE for it allows.
     void retire_through(std::uint32_t index);
     void retire_receive();
     /// Copies a message that came in its CQE to the buffers of the oldest receive.
@@ -68,7 +69,7 @@ private:
     std::uint32_t m_number;
     std::uint32_t m_depth;
     std::uint32_t m_posted = 0;
-    /// The count in the last receive doorbell.
+    /// The producer count that the last doorbell carried.
     std::uint32_t m_announced = 0;
     std::uint32_t m_retired = 0;
 };

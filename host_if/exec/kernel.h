@@ -15,9 +15,9 @@ public:
     struct Answer {
         int error = 0;
         int descriptor = -1;
-        /// It found nothing, or only asked to be told.
+        /// Whether the call found nothing or only armed a CQ, so its thread still counts as idle.
         bool was_in_vain = false;
-        /// The event that it asked for, if there was none.
+        /// The kind of event that the call asked for and did not get, for the stall report.
         std::string wish;
     };
 
@@ -25,7 +25,7 @@ public:
         std::shared_ptr<Process> process;
         std::uint32_t call = 0;
         void* argument = nullptr;
-        /// Empty for the end of the process.
+        /// Called with the result. If it is empty, the job is to clean up after the process's end.
         std::function<void(const Answer&)> answer;
     };
 
@@ -41,7 +41,7 @@ public:
     const Parameters& costs() const { return m_driver.costs(); }
     bool listens() const { return m_manager.listens(); }
     const SendTotals& totals() const { return m_totals; }
-    /// Why calls were refused, each once.
+    /// The distinct reasons for which calls were refused.
     const std::vector<std::string>& refusals() const { return m_refusals; }
 
 private:

@@ -25,10 +25,10 @@ public:
 
     std::uint32_t started() const { return static_cast<std::uint32_t>(m_running.size()); }
     pid_t start_next();
-    /// Readable while there is output for drain().
+    /// A descriptor that is readable while there is output for drain().
     int output_waiting() const { return m_pipes.get(); }
     void drain();
-    /// Gives whether a command has ended.
+    /// Collects the exit statuses of commands that have ended, and returns whether there were any.
     bool reap(Time now);
     void kill_all();
 

@@ -15,17 +15,17 @@ public:
         : m_switchboard(switchboard), m_launcher(launcher), m_interrupted(std::move(interrupted)) {}
 
     void add(ThreadWatch::Sighting thread);
-    /// A thread has been let go, and will probably ask again soon.
+    /// Notes that a thread has been released, and will probably send another request soon.
     void expect_request(pid_t thread);
 
     void await();
-    /// Gives whether anything happens within so long.
+    /// Returns whether any program does anything within `patience`, in real time.
     bool await_life(std::chrono::nanoseconds patience);
     bool is_interrupted() const { return m_interrupted(); }
 
-    /// The hosts on which threads have run without asking anything, since the last call.
+    /// The hosts on which threads have run without sending a request, since the last call.
     std::set<std::uint32_t> take_active_hosts() { return std::exchange(m_active_hosts, {}); }
-    /// Whether anything has changed in /proc, since the last call.
+    /// Whether any thread has run, begun or ended since the last call.
     bool take_change() { return std::exchange(m_changed, false); }
     const ThreadWatch& watch() const { return m_watch; }
 

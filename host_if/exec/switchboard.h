@@ -13,31 +13,31 @@
 
 namespace hcasim::host::programs {
 
-/// A program's thread that has connected.
+/// A thread of a program, once it has connected to the simulator.
 struct Thread {
     Descriptor socket;
     pid_t peer = 0;
     pid_t id = 0;
-    /// Null until its first request.
+    /// The thread's process. Null until the thread's first request.
     std::shared_ptr<Process> process;
-    /// Until it is answered.
+    /// The request that awaits a reply, if any.
     std::optional<Request> request;
     bool request_is_new = false;
 
-    /// How long it has idled since it last slept, or made a call that did something.
+    /// How long the thread has idled since it last slept, or made a call that did something.
     Time idle_time;
     Time wait_start;
     bool has_spun = false;
     bool woken_by_neighbour = false;
-    /// The event that it last asked for in vain.
+    /// The kind of event that the thread last asked for and did not get, for the stall report.
     std::string wish;
 
-    /// Whether only a reply can make it run.
+    /// Whether only a reply from the simulator can make the thread run.
     bool is_held() const { return request && request->ask != Ask::timeout; }
 };
 
-/// The simulator's end of the programs' connections. Its socket has no file, and takes only
-/// processes of the same user.
+/// The simulator's end of the programs' connections. Its socket is in the abstract namespace, and
+/// accepts only processes of the same user.
 class Switchboard : Pinned {
 public:
     explicit Switchboard(std::uint32_t hosts);
@@ -45,7 +45,7 @@ public:
 
     const std::string& name() const { return m_name; }
     SharedPage& page() { return *m_page; }
-    /// By a serial number.
+    /// The connected threads, each under a serial number.
     std::map<std::uint64_t, Thread>& threads() { return m_threads; }
     const std::map<std::uint64_t, Thread>& threads() const { return m_threads; }
 
@@ -54,14 +54,15 @@ public:
         bool other = false;
     };
 
-    /// Takes what has come, after waiting so long for something, or for the `other` descriptor.
+    /// Takes in new connections, requests and exits. It waits up to `patience` for one of those, or
+    /// for the `other` descriptor to be readable.
     Heard receive(std::chrono::nanoseconds patience, int other);
     static void reply(Thread& thread, int error, std::int64_t value, int descriptor = -1);
     std::vector<std::shared_ptr<Process>> take_ended() { return std::exchange(m_ended, {}); }
 
 private:
     void accept_all();
-    /// Gives whether to keep the thread.
+    /// Reads one request, and returns whether the thread should be kept.
     bool read_request(Thread& thread);
 
     std::uint32_t m_hosts;

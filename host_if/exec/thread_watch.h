@@ -11,8 +11,8 @@
 
 namespace hcasim::host::programs {
 
-/// Finds out from /proc whether any thread of the programs can run. They also wait in ways that the
-/// simulator is not told of: on sockets, locks and children.
+/// Finds out from /proc whether any thread of the programs can run. That is needed because threads
+/// also wait without telling the simulator: on sockets, locks and children.
 class ThreadWatch {
 public:
     struct Sighting {
@@ -21,28 +21,31 @@ public:
         pid_t thread = 0;
     };
 
+    /// The result of one pass over the threads.
     struct Look {
-        /// Those that are not asleep.
+        /// The threads that are not asleep.
         std::vector<Sighting> running;
-        /// Those that have run, begun or ended since they were last looked at.
+        /// The threads that have run, begun or ended since they were last looked at.
         std::vector<Sighting> changed;
 
         bool is_quiet() const { return running.empty() && changed.empty(); }
     };
 
-    /// Its process's other threads, and the processes of its session, will be found too.
+    /// Watches a thread. Its process's other threads, and the processes of its session, will be
+    /// found too.
     void add(Sighting thread);
-    /// It has been woken, so the next look at it is no proof of anything.
+    /// Notes that a thread has been woken, so that the next look counts it as changed.
     void mark_changed(pid_t thread);
-    /// At all but those that are known to be held. If it is quiet, they all were at one instant.
+    /// Looks at every thread that is not `held`. A quiet result means that they were all asleep at
+    /// one instant.
     Look look(const std::set<pid_t>& held);
-    /// Also at those, and for new threads and processes.
+    /// Looks at the held threads too, and searches for new threads and processes.
     Look look_thoroughly();
 
     std::vector<Sighting> threads() const;
-    /// The name of its program.
+    /// The name of the thread's program.
     static std::string name_of(Sighting thread);
-    /// What the system call that it sleeps in waits for.
+    /// In words, what the system call in which the thread sleeps is waiting for.
     static std::string wait_of(Sighting thread);
 
 private:
@@ -55,7 +58,7 @@ private:
     void discover(Look& look);
 
     std::map<pid_t, Watched> m_threads;
-    /// With their hosts.
+    /// The IDs of the programs' sessions, each with its host.
     std::map<pid_t, std::uint32_t> m_sessions;
 };
 

@@ -14,21 +14,21 @@ namespace hcasim::host::programs {
 /// threads are let go one at a time, so a run does not depend on the machine's speed or load.
 class Timekeeper final : public Agenda, Pinned {
 public:
-    /// The adapters are by host, and the commands in `options`.
+    /// `adapters` and `options.commands` are both indexed by host.
     Timekeeper(const Options& options, std::span<const Adapter> adapters, LineSink sink,
                std::function<bool()> interrupted);
 
     void set_up();
     bool is_set_up() const;
     void start();
-    /// Ends whatever still runs.
+    /// Kills any program that is still running.
     void end() { m_launcher.kill_all(); }
 
     bool finished() const { return m_finished; }
     Time last_progress() const { return m_progress; }
     const std::vector<Program>& programs() const { return m_launcher.programs(); }
     const std::deque<Kernel>& kernels() const { return m_kernels; }
-    /// Who waits for what, in sentences.
+    /// A sentence for each sleeping thread that says what it waits for, for the stall report.
     std::vector<std::string> waits() const;
 
     void later(Time when, std::function<void()> work) override;
@@ -36,7 +36,7 @@ public:
     void on_adapter_write(std::uint32_t host, bool to_rings) override;
 
 private:
-    /// A request, which may have been withdrawn since.
+    /// Identifies a thread's request, which may have been withdrawn since.
     struct Ticket {
         std::uint64_t thread;
         std::uint32_t sequence;
@@ -70,7 +70,7 @@ private:
     std::map<std::uint64_t, std::function<void()>> m_later;
     std::uint64_t m_serials = 0;
     std::deque<std::function<void()>> m_disturbances;
-    /// By host.
+    /// For each host, the requests of the threads that idle until something happens there.
     std::vector<std::vector<Ticket>> m_idlers;
 
     struct {

@@ -57,7 +57,7 @@ public:
         m_busy_time += cost;
     }
 
-    /// Why now() is what it is.
+    /// The cause of now() on the critical path: the core's last work, or else the current event.
     Cause cause() const {
         return m_busy_until > m_calendar.now() ? m_cause : m_calendar.profiler().cause();
     }
@@ -81,7 +81,8 @@ private:
     std::array<Probe, 5> m_work_probes;
 };
 
-/// Something to `co_await`. It has no memory: check the condition, then wait.
+/// A condition variable for tasks. A notification with no waiter is lost, so check the condition
+/// and then `co_await` wait().
 class Signal : Pinned {
 public:
     struct Wait : std::suspend_always {
@@ -103,7 +104,7 @@ public:
         m_waiting.clear();
     }
 
-    /// For Memory::watch().
+    /// A callback for Memory::watch() that notifies this signal.
     Callback<std::uint64_t, std::uint32_t> on_write() {
         return Callback<std::uint64_t, std::uint32_t>::to<&Signal::written>(this);
     }

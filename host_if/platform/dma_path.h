@@ -47,7 +47,7 @@ private:
     bool m_immediate;
     const Parameters& m_parameters;
     Profiler& m_profiler;
-    /// When all writes so far are visible.
+    /// The time at which all the writes so far are visible.
     Time m_committed;
     Time m_reads_free;
     Time m_writes_free;

@@ -17,7 +17,7 @@ protected:
     ~Registers() = default;
 };
 
-/// All that the driver has to work with.
+/// The parts of a host that the driver uses: a core, memory, the adapter's BAR and the costs.
 struct Machine {
     Cpu& cpu;
     Memory& memory;

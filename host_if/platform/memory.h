@@ -15,7 +15,7 @@ namespace hcasim::host {
 /// Fills `bytes` with what a patterned range of this seed holds at `address`.
 void fill_pattern(std::uint64_t seed, std::uint64_t address, std::span<std::byte> bytes);
 
-/// Bytes that are kept outside the simulator.
+/// Memory outside the simulator, such as a real process's, that the adapter can reach by DMA.
 class ForeignMemory {
 public:
     static constexpr std::uint64_t kFirstAddress = 1ULL << 63;
@@ -32,7 +32,7 @@ class Memory : Pinned {
 public:
     using Watcher = Callback<std::uint64_t, std::uint32_t>;
 
-    /// Addresses are never reused, and cost nothing until they are written.
+    /// Returns a new range. Addresses are never reused, and cost nothing until they are written.
     std::uint64_t allocate(std::uint64_t length);
     /// Forgets the pages that the range touches.
     void discard(std::uint64_t address, std::uint64_t length);
@@ -52,21 +52,21 @@ public:
         write(address, std::as_bytes(std::span(&value, 1)));
     }
 
-    /// Unwritten memory reads as zero, except in this range, where it reads as a pattern. So a
-    /// terabyte of distinct source data takes no room. A period is a power of two, from 4 KiB.
+    /// Makes unwritten memory in this range read as a pattern and not as zero, so that a terabyte
+    /// of distinct source data takes no room. `period` is 0 for none, or a power of two from 4 KiB.
     void set_pattern(std::uint64_t address, std::uint64_t length, std::uint64_t seed,
                      std::uint64_t period = 0);
 
-    /// Calls the watcher after each write from the adapter that touches the range, with bytes or
-    /// without. That is how a polling host costs nothing while it waits.
+    /// Calls the watcher after each write from the adapter that touches the range, even a
+    /// timing-only one. That is how a polling host costs nothing while it waits.
     void watch(std::uint64_t address, std::uint64_t length, Watcher watcher);
     void unwatch(std::uint64_t address);
     void announce_write(std::uint64_t address, std::uint32_t length) const;
 
-    /// It takes the upper half of the addresses.
+    /// Hands the upper half of the address space to `foreign`.
     void attach(ForeignMemory& foreign) { m_foreign = &foreign; }
 
-    /// For a region whose addresses, as work requests give them, are not those of this space.
+    /// Records that the region with this key lies `offset` beyond its work requests' addresses.
     void set_bus_offset(std::uint32_t key, std::uint64_t offset);
     std::uint64_t bus_address(std::uint32_t key, std::uint64_t address) const;
 
@@ -85,7 +85,7 @@ private:
 
     void read_unwritten(std::uint64_t address, std::span<std::byte> bytes) const;
 
-    /// No watch reaches beyond this, so bulk data needs no look at the list.
+    /// The highest address that any watch covers, so that bulk data above it skips the list.
     std::uint64_t m_highest_watched = 0;
     std::vector<Watch> m_watches;
     std::unordered_map<std::uint64_t, Page> m_pages;

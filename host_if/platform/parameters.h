@@ -12,9 +12,9 @@ enum class BlueFlame : std::uint8_t { off, inline_data, always };
 
 struct IommuParameters {
     bool enabled = false;
-    /// As reported of a Xeon E5.
+    /// The time for a page-table walk, as reported for a Xeon E5.
     Time miss_latency = Time::ns(330);
-    // Assumed.
+    // The IOTLB's size and the number of walkers are assumptions.
     CacheParameters iotlb{64, 64};
     std::uint32_t walkers = 8;
 };
@@ -32,7 +32,7 @@ struct Parameters {
     Time post_send = Time::ns(183);
     /// Kalia et al. measured 16.6 million sends a second from one core that posts lists.
     Time post_wqe = Time::ns(52);
-    // Assumed.
+    // The four costs below are assumptions.
     Time mmio_line = Time::ns(20);
     Time post_receive = Time::ns(30);
     Time poll = Time::ns(30);

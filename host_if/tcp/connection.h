@@ -9,21 +9,21 @@
 
 namespace hcasim::host::tcp {
 
-/// What leads each message in the stream.
+/// The header that precedes each message in the byte stream.
 struct Preamble {
     std::uint64_t length = 0;
-    /// The program's own.
+    /// Bytes for the application's own use.
     std::array<std::byte, 56> note{};
 };
 
 struct Message {
     Preamble preamble;
-    /// Of its bytes, in the sender's memory.
+    /// The address of the message's bytes in the sender's memory.
     std::uint64_t address = 0;
     std::uint64_t id = 0;
 };
 
-/// A connection, as both of its ends name it.
+/// Identifies a connection: the host at its other end, and a number that both ends share.
 struct Socket {
     std::uint32_t peer = 0;
     std::uint16_t number = 0;
@@ -31,10 +31,10 @@ struct Socket {
     auto operator<=>(const Socket&) const = default;
 };
 
-/// The program.
+/// The callbacks of the application that uses the stack.
 class Listener {
 public:
-    /// Where the bytes of a message that has begun to arrive are to go.
+    /// Returns the address for the bytes of a message that has begun to arrive.
     virtual std::uint64_t place(Socket socket, const Preamble& preamble) = 0;
     virtual void on_message(Socket socket, const Preamble& preamble, std::uint64_t address) = 0;
     virtual void on_acknowledged(Socket socket, std::uint64_t id) = 0;
@@ -43,20 +43,20 @@ protected:
     ~Listener() = default;
 };
 
-/// The two streams of a connection. No segment holds parts of two messages.
+/// One end of a TCP connection, with a stream each way. No segment holds parts of two messages.
 class Connection {
 public:
     struct Segment {
         Block block;
-        /// If the segment begins a message.
+        /// The message's preamble if the segment begins a message, or else null.
         const Preamble* preamble = nullptr;
-        // The rest of it.
+        // Where the segment's bytes after any preamble are, in the sender's memory.
         std::uint64_t address = 0;
         std::uint32_t length = 0;
         bool resent = false;
     };
 
-    /// What it shares with the others of its host.
+    /// What all the connections of a stack share.
     struct Context {
         const Parameters& parameters;
         std::uint32_t mss;
@@ -73,17 +73,17 @@ public:
     std::uint64_t received() const { return m_received; }
 
     void send(const Message& message);
-    /// The next that may go, which counts as sent.
+    /// Returns the next segment that may be sent, if any, and counts it as sent.
     std::optional<Segment> take_segment(Time now);
-    /// Tells the program of the messages that have been acknowledged.
+    /// Tells the listener of the messages that have been acknowledged.
     void retire();
 
-    /// `bytes` are those of the block, or only its first if bytes are not carried. Gives the run
-    /// that it has joined, if that is beyond a gap.
+    /// Takes in a segment. `bytes` may be only its start if payloads are not carried. If the
+    /// segment is out of order, returns the SACK block that it has become part of.
     std::optional<Block> receive(Block block, std::vector<std::byte> bytes);
-    /// Hands what is in order to the program.
+    /// Hands the bytes that have arrived in order to the listener.
     void deliver();
-    /// The bytes, and the messages' ends, that deliver() has to hand over.
+    /// How many bytes deliver() would hand over, and how many messages they would complete.
     std::pair<std::uint64_t, std::uint32_t> deliverable() const;
 
 private:
@@ -106,7 +106,7 @@ private:
 
     std::uint64_t m_received = 0;
     Ranges m_early;
-    /// By where they begin.
+    /// The segments not yet delivered, by their offset in the stream.
     std::map<std::uint64_t, Incoming> m_undelivered;
     // The message that is being delivered.
     Preamble m_preamble;

@@ -12,9 +12,10 @@ class Core : Pinned {
 public:
     struct Setup {
         ProtectionDomain pd;
-        /// Of the memory that messages are sent from.
+        /// The L_Key of the memory that messages are sent from.
         std::uint32_t source_key = 0;
-        /// The same at each peer, as both ends give a connection the same core.
+        /// The raw packet QP's number. Each peer's is the same, as both ends of a connection pick
+        /// the same core.
         std::uint32_t qp_number = 0;
     };
 
@@ -23,7 +24,7 @@ public:
     Task<> open();
     void add(Socket socket);
     void send(Socket socket, const Message& message);
-    /// It sends nothing more.
+    /// Stops the core from sending anything more.
     void stop() { m_stopped = true; }
     Time busy_time() const { return m_machine.cpu.busy_time() - m_set_up_time; }
 
@@ -38,7 +39,7 @@ private:
         bool in_line = false;
         std::uint32_t timestamp = 0;
 
-        // Segments in a row that are passing through the stack as one.
+        // Consecutive received segments that pass through the stack as one, as with GRO.
         std::optional<Block> run;
         bool run_is_marked = false;
         std::optional<Block> sack;
@@ -77,7 +78,8 @@ private:
     CompletionQueue* m_send_cq = nullptr;
     CompletionQueue* m_receive_cq = nullptr;
     CompletionChannel* m_channel = nullptr;
-    /// Always real bytes: a slot for each send, and then for the start of each receive.
+    /// Header buffers, which hold real bytes even in a timing-only run: a slot for each send, and
+    /// then one for the start of each receive.
     MemoryRegion m_heads;
     MemoryRegion m_bodies;
     std::array<Task<>, 2> m_tasks;
@@ -87,7 +89,7 @@ private:
     std::uint32_t m_staged = 0;
     std::vector<std::array<hca_sge, 2>> m_lists;
     std::vector<SendRequest> m_batch;
-    /// Those that the present batch of receives has touched.
+    /// The connections that the current batch of receives has touched.
     std::vector<Served*> m_touched;
 };
 

@@ -14,14 +14,14 @@ struct Block {
     bool operator==(const Block&) const = default;
 };
 
-/// A set of a stream's bytes.
+/// A set of a stream's bytes, kept as contiguous runs.
 class Ranges {
 public:
     bool empty() const { return m_ends.empty(); }
-    /// Only if it is not empty.
+    /// The end of the last run. The set must not be empty.
     std::uint64_t highest() const { return m_ends.rbegin()->second; }
 
-    /// Gives the run that the block is now part of.
+    /// Adds a block, and returns the contiguous run that it is now part of.
     Block add(Block block) {
         auto next = m_ends.upper_bound(block.begin);
         if (next != m_ends.begin() && std::prev(next)->second >= block.begin) {
@@ -34,14 +34,14 @@ public:
         return block;
     }
 
-    /// Forgets the runs that end by then.
+    /// Forgets the runs that end at or before `end`.
     void drop_until(std::uint64_t end) {
         while (!empty() && m_ends.begin()->second <= end) {
             m_ends.erase(m_ends.begin());
         }
     }
 
-    /// The first byte from there on that is not in the set.
+    /// The first byte at or after `from` that is not in the set.
     std::uint64_t first_gap(std::uint64_t from) const {
         const auto next = m_ends.upper_bound(from);
         return next == m_ends.begin() ? from : std::max(from, std::prev(next)->second);
@@ -57,7 +57,7 @@ public:
     }
 
 private:
-    /// By where each run begins. No two touch.
+    /// Each run's end, by its beginning. No two runs touch.
     std::map<std::uint64_t, std::uint64_t> m_ends;
 };
 

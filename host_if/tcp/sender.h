@@ -9,7 +9,7 @@ namespace hcasim::host::tcp {
 /// DCTCP. It is a plain value with no clock, and its owner cuts the stream into segments.
 class Sender {
 public:
-    /// The parameters must outlive it.
+    /// The parameters must outlive the sender.
     Sender(const Parameters& parameters, std::uint32_t mss);
 
     void append(std::uint64_t bytes) { m_end += bytes; }
@@ -35,11 +35,11 @@ private:
     const Parameters& m_parameters;
     std::uint32_t m_mss;
 
-    // Places in the stream, in their order.
+    // Offsets in the stream.
     std::uint64_t m_acknowledged = 0;
-    /// What is missing before this has been sent again.
+    /// Every hole before this offset has been retransmitted.
     std::uint64_t m_repaired = 0;
-    /// What is missing before this is lost.
+    /// Every hole before this offset counts as lost.
     std::uint64_t m_lost = 0;
     std::uint64_t m_unsent = 0;
     std::uint64_t m_end = 0;
@@ -47,7 +47,7 @@ private:
 
     double m_window;
     double m_slow_start_threshold;
-    /// The window is reduced once for all that was sent before this.
+    /// The recovery point: the window is not reduced again until this offset has been acknowledged.
     std::uint64_t m_recovery_end = 0;
 
     std::optional<Time> m_smoothed;

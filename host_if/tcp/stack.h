@@ -11,14 +11,15 @@ namespace hcasim::host::tcp {
 /// start.
 class Stack : Pinned {
 public:
-    /// Stacks of one host have different ones, and each talks to its like on other hosts.
+    /// Tells apart the stacks of one host. Each talks only to its own role on other hosts.
     enum class Role : std::uint8_t { workload, background };
 
     /// The driver must be open.
     Stack(Driver& driver, const Parameters& parameters, Listener& listener, Role role,
           bool carries_bytes);
 
-    /// `source_key` is of the memory that messages are sent from.
+    /// Sets up the cores that serve `sockets`. `source_key` is the L_Key of the memory that
+    /// messages are sent from.
     Task<> open(ProtectionDomain pd, std::uint32_t source_key, std::set<Socket> sockets);
     void send(Socket socket, const Message& message);
     void stop();
@@ -32,7 +33,7 @@ private:
     Role m_role;
     Counters m_counters;
     Connection::Context m_context;
-    /// Only those that have connections.
+    /// The cores that have connections, by number.
     std::map<std::uint32_t, Core> m_cores;
 };
 

@@ -9,7 +9,7 @@
 
 namespace hcasim::host::programs {
 
-/// Its 4 or 16 bytes.
+/// The 4 or 16 bytes of the IP address itself.
 std::span<std::uint8_t> bytes_in(IpAddress& address);
 std::uint16_t port_in(const IpAddress& address);
 void set_port(IpAddress& address, std::uint16_t port);
@@ -17,7 +17,8 @@ void set_port(IpAddress& address, std::uint16_t port);
 IpAddress ip_address_of(std::uint32_t host, sa_family_t family);
 std::optional<std::uint32_t> host_with(const Adapter& adapter, IpAddress address);
 bool is_wildcard(IpAddress address);
-/// The hosts share the real machine's addresses, as they do for TCP.
+/// Whether the address is a wildcard, loopback or one of the real machine's. The simulated hosts
+/// share those, as they do for TCP.
 bool is_of_this_machine(IpAddress address);
 
 }  // namespace hcasim::host::programs

@@ -23,7 +23,8 @@ struct Connection {
     };
 
     std::uint32_t id = 0;
-    /// Both null once the program has destroyed it. It lingers while a message needs an answer.
+    /// `owner` and `events` are null once the program has destroyed the identifier. The connection
+    /// lingers while a message needs an answer.
     const Objects* owner = nullptr;
     std::shared_ptr<EventQueue> events;
     std::uint32_t port_space = 0;
@@ -35,40 +36,40 @@ struct Connection {
     std::uint32_t peer = 0;
     std::uint32_t peer_id = 0;
     std::uint64_t transaction = 0;
-    /// As the peer sent them, and so with its view of who reads and who responds.
+    /// The parameters as the peer sent them: initiator depth and responder resources are its own.
     rdma_conn_param theirs{};
     rdma_conn_param ours{};
     std::uint32_t send_psn = 0;
 
     /// The last message, for sending again.
     mad::Mad sent;
-    /// Counts sends, so that an old timeout is known as such.
+    /// Counts transmissions, so that the timeout of an earlier one can be ignored.
     std::uint32_t sends = 0;
     std::uint32_t retries_left = 0;
 
     bool is_datagram() const { return port_space == RDMA_PS_UDP || port_space == RDMA_PS_IPOIB; }
     std::uint64_t service_for(std::uint16_t port) const { return port_space << 16 | port; }
-    /// The one at which the peer is told to start.
+    /// The PSN at which the peer is told to start sending.
     std::uint32_t receive_psn() const { return mix(id, peer) & 0xFFFFFF; }
 };
 
-/// The timeout, as a power of two of 4.096 us, and the retries that Linux uses.
+/// Linux's CM response timeout, which stands for 4.096 us * 2^kCmTimeout, and its retries.
 constexpr std::uint8_t kCmTimeout = 20;
 constexpr std::uint8_t kCmRetries = 15;
 
-// The messages that carry more than identifiers. The builders throw Refusal.
+// These build and parse the CM's messages. The builders throw Refusal.
 
 mad::Mad message_for(mad::Kind kind, const Connection& connection);
-/// A REQ or a SIDR_REQ.
+/// Builds a REQ, or a SIDR_REQ for a datagram service.
 mad::Mad request_for(const Adapter& adapter, const Connection& connection, const Offer& offer);
 mad::Mad acceptance_for(const Adapter& adapter, const Connection& connection, const Offer& offer);
 mad::Mad rejection_for(const Connection& connection, std::uint16_t reason, const Offer& offer);
 
-/// Each fills in what the message says of the connection, and gives the rest.
+/// These two copy a received message's fields into `connection`, and return the peer's offer.
 Offer take_request(const mad::Mad& message, Connection& connection);
 Offer take_answer(const mad::Mad& message, Connection& connection);
 
-/// What rdma_init_qp_attr() gives, for the state that is in the call.
+/// Fills `call` with what rdma_init_qp_attr() returns for the QP state that the call names.
 void fill_qp_attributes(const Adapter& adapter, const Connection& connection, CmCall& call);
 
 }  // namespace hcasim::host::programs

@@ -8,7 +8,7 @@
 
 namespace hcasim::host::programs::mad {
 
-/// In bits, from the start of the datagram.
+/// A field's position and width in bits, counted from the start of the datagram.
 struct Field {
     std::uint32_t offset;
     std::uint32_t width;
@@ -108,7 +108,8 @@ constexpr std::uint8_t kUnsupported = 1;
 constexpr std::uint8_t kRejected = 2;
 }  // namespace sidr_rep
 
-/// The parts of a request's private data. An IPv4 address takes the last quarter of its field.
+/// The fields of the IP addressing header in a request's private data. An IPv4 address takes the
+/// last quarter of its field.
 struct IpHeader {
     explicit constexpr IpHeader(Field data)
         : version{data.offset + 8, 4},
@@ -124,12 +125,13 @@ struct IpHeader {
     Field rest;
 };
 
+/// The 256 bytes of a management datagram (MAD).
 class Mad {
 public:
     Mad() = default;
     Mad(Kind kind, std::uint64_t transaction);
 
-    /// Whether it is of the communication manager's class and version.
+    /// Whether the datagram has the communication manager's class and version.
     bool is_known() const;
     Kind kind() const;
 

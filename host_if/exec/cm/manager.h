@@ -5,8 +5,8 @@
 
 namespace hcasim::host::programs {
 
-/// A host's RDMA connection manager. manager.cpp has what programs ask of it, and exchange.cpp
-/// what it does with other hosts' managers.
+/// A host's RDMA connection manager. manager.cpp serves the programs' calls, and exchange.cpp has
+/// the protocol between hosts.
 class ConnectionManager : Pinned {
 public:
     /// Whether a host listens to a service.
@@ -15,7 +15,7 @@ public:
     ConnectionManager(const Adapter& adapter, Agenda& agenda, Directory directory);
 
     Task<> open() { return m_services.open(); }
-    /// Throws Refusal.
+    /// Carries out one call of librdmacm. Throws Refusal.
     void serve(CmCall& call, Objects& objects);
     void forget(const Objects& objects);
 
@@ -38,7 +38,7 @@ private:
     static void report(const Connection& connection, rdma_cm_event_type type, int status = 0,
                        const Offer& offer = {}, std::uint32_t listener = 0);
 
-    /// Sends it once, or until it is answered.
+    /// Sends a message and enters state `next`. If an answer is due, it resends on a timeout.
     void send(Connection& connection, const mad::Mad& message, State next);
     void transmit(Connection& connection);
     void on_timeout(std::uint32_t id, std::uint32_t sends);

@@ -18,15 +18,16 @@ struct Adapter {
     std::vector<std::uint16_t> pkeys;
     std::uint32_t lanes = 1;
     std::uint32_t manager_host = 0;
-    /// For what programs leave open, as a system's defaults would be.
+    /// Defaults for the QP attributes that programs leave unset.
     QpPolicy policy;
 };
 
-/// What a kernel needs of whoever runs the programs.
+/// The scheduling that a simulated kernel needs from whatever runs the programs.
 class Agenda {
 public:
     virtual void later(Time when, std::function<void()> work) = 0;
-    /// For an action that may make a program run. Those take turns.
+    /// Queues an action that may wake a program. Such actions run one at a time, each after all the
+    /// programs' threads have come to rest.
     virtual void disturb(std::function<void()> action) = 0;
     virtual void on_adapter_write(std::uint32_t host, bool to_rings) = 0;
 

@@ -1,5 +1,5 @@
-// The calls that the preloaded library makes of its host's kernel. The library's own objects name
-// the kernel's, by their addresses. Fields after a blank line are results.
+// The calls that the preloaded library makes to its host's simulated kernel. A kernel object is
+// named by the address of the library's own object. Fields after a blank line are results.
 #pragma once
 
 #include <infiniband/verbs.h>
@@ -12,6 +12,7 @@
 
 namespace hcasim::host::programs {
 
+/// Names a kernel object by the address of its counterpart in the program.
 using Name = const void*;
 
 constexpr std::uint8_t kPort = 1;
@@ -44,13 +45,14 @@ struct QueryPkey {
 
 // Events
 
-/// The reply has a descriptor, which is readable while an event waits. A context is such a queue.
+/// Opens an event queue: a device context, a completion channel or a CM event channel. The reply
+/// has a descriptor, which is readable while an event waits.
 struct OpenQueue {
     Name queue;
     enum class Kind : std::uint8_t { context, completions, connections } kind;
 };
 
-/// A context takes its objects with it.
+/// Closes an event queue. Closing a context also destroys its objects.
 struct CloseQueue {
     Name queue;
 };
@@ -70,9 +72,9 @@ struct Route {
     std::uint8_t mtu;
 };
 
-/// What one end tells the other.
+/// What one end of a connection tells the other while it is being set up.
 struct Offer {
-    /// Without its pointer.
+    /// Its `private_data` pointer is unused: the data is in the next field.
     rdma_conn_param parameters;
     std::array<std::uint8_t, 255> private_data;
     std::uint32_t qkey;
@@ -80,7 +82,7 @@ struct Offer {
 
 struct ProgramEvent {
     Name object;
-    /// An ibv_event_type, or with the fields below an rdma_cm_event_type.
+    /// An ibv_event_type, or an rdma_cm_event_type. Only the latter uses the fields below.
     int type;
     int status;
     std::uint32_t id;
@@ -89,7 +91,7 @@ struct ProgramEvent {
     Offer offer;
 };
 
-/// EAGAIN if there is none.
+/// Takes the next event from a queue. Fails with EAGAIN if there is none.
 struct TakeEvent {
     Name queue;
 
@@ -134,7 +136,7 @@ struct CreateSrq {
     std::uint32_t number;
 };
 
-/// With a mask of 0 it is a query.
+/// Serves ibv_modify_srq(), and with a mask of 0 ibv_query_srq().
 struct ModifySrq {
     Name srq;
     int mask;
@@ -171,7 +173,7 @@ struct CreateAh {
 struct Destroy {
     Name object;
 
-    /// Those that the program has taken, and must acknowledge.
+    /// How many events the program has taken for the object, and so must acknowledge.
     std::uint32_t completion_events;
     std::uint32_t asynchronous_events;
 };
@@ -181,7 +183,7 @@ struct Destroy {
 struct PostSend {
     Name qp;
     bool all_or_none;
-    /// It becomes the first that was not posted.
+    /// The work requests. On return, it points to the first that was not posted.
     ibv_send_wr* list;
 };
 
@@ -194,7 +196,7 @@ struct PostReceive {
 struct PollCq {
     Name cq;
     ibv_wc* completions;
-    /// The most, and then how many there were.
+    /// The room in `completions`, and on return the number that were polled.
     int count;
 };
 
@@ -205,7 +207,7 @@ struct ArmCq {
 
 // Connections
 
-/// A call of librdmacm, on an identifier.
+/// A call of librdmacm on an rdma_cm_id.
 struct CmCall {
     enum class Verb : std::uint8_t {
         create,

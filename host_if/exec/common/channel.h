@@ -14,44 +14,51 @@ constexpr const char* kSocketVariable = "HCASIM_SOCKET";
 constexpr const char* kHostVariable = "HCASIM_HOST";
 constexpr const char* kHostCountVariable = "HCASIM_HOSTS";
 constexpr std::uint32_t kMostHosts = 128;
-/// Asks a running thread whether it only spins. A program without our handler ignores it.
+/// The signal that asks a running thread whether it is only spinning. A program without the
+/// library's handler ignores it.
 constexpr int kProbeSignal = SIGURG;
 
-/// Programs may only read it, and it changes only while all of them wait.
+/// Memory that the simulator shares with the programs. They can only read it, and it changes only
+/// while all of them wait.
 struct SharedPage {
     Time now;
     /// What the system's clocks showed at time zero.
     std::int64_t realtime_seconds;
     std::int64_t monotonic_seconds;
-    /// By host: the adapter's writes to the driver's rings. While it stands, an empty CQ stays so.
+    /// For each host, a count of the adapter's writes to the driver's rings. While it does not
+    /// change, an empty CQ stays empty.
     std::array<std::uint64_t, kMostHosts> ring_writes;
 };
 
+/// The kinds of request that a thread makes of the simulator.
 enum class Ask : std::uint8_t {
-    /// The connection then stays silent, and its end is the process's. It gets the SharedPage.
+    /// Registers a process, which gets the SharedPage. The connection then stays silent, and its
+    /// closing tells the simulator that the process has ended.
     open_process,
-    /// One of calls.h.
+    /// Makes one of the calls in calls.h.
     call,
     /// Waits only for the simulation to reach the thread's own clock.
     catch_up,
     sleep,
-    /// The thread waits in the system, for its own descriptors. The reply is its timeout.
+    /// The thread is blocked in the real system, on its own descriptors. The reply is its timeout.
     timeout,
-    /// These three end when the adapter has written to the host or another of its threads has run,
-    /// and now and then anyway. The thread has found a queue empty, ...
+    /// The thread has found a queue empty. The wait ends when the adapter writes to the host, when
+    /// another of the host's threads has run, or after a while. The reply's value is the number of
+    /// polls that the wait stood for.
     idle,
-    /// ... or loops on memory, ...
+    /// The thread is spinning on memory. The wait ends as `idle` does.
     spin,
-    /// ... or waits for a semaphore or a condition. An idle's value is the polls it stood for.
+    /// The thread waits for a semaphore or a condition variable. The wait ends as `idle` does.
     watch,
-    /// Its value is what was left of the last one, in picoseconds.
+    /// Sets the process's alarm. The reply's value is what was left of the last, in picoseconds.
     alarm,
 };
 
-/// A new one takes the place of a wait that has not been answered.
+/// A thread's request to the simulator. A new request replaces a wait that has not been answered.
 struct Request {
     Ask ask = Ask::catch_up;
-    /// Since the last request: a thread or process was made, a socket listens, a clock was read.
+    /// Whether, since the last request, a thread or process was created, a socket began to listen,
+    /// or a clock was read.
     bool spawned = false;
     bool listens = false;
     bool read_clock = false;
@@ -61,7 +68,7 @@ struct Request {
     /// The thread's clock, which may be ahead of the simulation's.
     Time time;
     Time deadline = Time::never();
-    /// Its place in Calls, and the address of its structure, which is changed in place.
+    /// The call's index in Calls, and the address of its structure, which is changed in place.
     std::uint32_t call = 0;
     void* argument = nullptr;
 };

@@ -36,7 +36,7 @@ private:
     int m_number = -1;
 };
 
-/// The result of a system call without which the run cannot go on.
+/// Returns a system call's result, or throws SimulationError ("cannot <purpose>") if it failed.
 inline int needed(int result, const char* purpose) {
     if (result < 0) {
         throw SimulationError(std::string("cannot ") + purpose + ": " + std::strerror(errno));

@@ -14,15 +14,15 @@ namespace hcasim::host::programs {
 struct Process {
     pid_t id = 0;
     std::uint32_t host = 0;
-    /// Closed once it has ended.
+    /// The process's connection to the simulator, which is closed once the process has ended.
     Descriptor lifeline;
     Time alarm = Time::never();
 
-    /// Each gives whether all of it was there.
+    /// These two copy from and to the process's memory, and return whether all was copied.
     bool read(const void* address, std::span<std::byte> bytes) const;
     bool write(const void* address, std::span<const std::byte> bytes) const;
 
-    // These throw a Refusal with EFAULT.
+    // These throw a Refusal with EFAULT if the memory cannot be read.
     template <class Value>
     std::vector<Value> load(const Value* address, std::size_t count) const {
         std::vector<Value> values(count);

@@ -6,8 +6,8 @@
 
 namespace hcasim::host::programs {
 
-/// A call fails with this errno. The reason, which a real kernel would keep to itself, goes into
-/// the run's notes.
+/// Thrown to fail a program's call with an errno. The reason, which a real kernel would keep to
+/// itself, goes into the run's notes.
 class Refusal : public std::runtime_error {
 public:
     Refusal(int error, const std::string& reason) : std::runtime_error(reason), m_error(error) {}

@@ -1,4 +1,4 @@
-// What the parts of the librdmacm stand-in share. Functions that give an int give an errno.
+// What the parts of the librdmacm stand-in share. Functions that return an int return an errno.
 #pragma once
 
 #include <optional>
@@ -7,15 +7,16 @@
 
 namespace hcasim::host::preload {
 
+/// An rdma_cm_id, with the state that the library keeps for it.
 struct CmId {
     rdma_cm_id base{};
     std::uint32_t number = 0;
-    /// It was made without a channel, so each call waits for its own event.
+    /// Whether the identifier was made without a channel, so each call waits for its event.
     bool is_synchronous = false;
     ibv_sa_path_rec path{};
-    /// Of the request that made it.
+    /// The parameters of the connection request that created this identifier.
     rdma_conn_param requested{};
-    /// For the QPs of a listener that rdma_create_ep() made.
+    /// The attributes for the QPs of a listener that rdma_create_ep() made.
     std::optional<ibv_qp_init_attr> qp_wanted;
 };
 
@@ -23,12 +24,12 @@ inline CmId& whole_of(rdma_cm_id* id) {
     return *reinterpret_cast<CmId*>(id);
 }
 
-/// The context and the domain that a process's identifiers share. Null, with errno, on failure.
+/// The PD, with its context, that a process's identifiers share. Null, with errno, on failure.
 ibv_pd* shared_domain();
-/// Takes an identifier through one call, and notes what the kernel then knows of its route.
+/// Makes one call to the kernel for an identifier, and copies back any route that it has resolved.
 int cm_call(rdma_cm_id* id, programs::CmCall& arguments);
 int move_qp(rdma_cm_id* id, ibv_qp_state state);
-/// After a call that causes an event: a synchronous identifier waits for it.
+/// Ends a call that causes an event. If the identifier is synchronous, it waits for that event.
 int finish(rdma_cm_id* id, int error);
 
 }  // namespace hcasim::host::preload

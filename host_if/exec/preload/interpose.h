@@ -4,10 +4,10 @@
 
 #include <cerrno>
 
-/// For a function that takes the place of the system's.
+/// Marks a function that takes the place of the system's function of the same name.
 #define HCASIM_EXPORT extern "C" [[gnu::visibility("default")]]
 
-/// The function that ours hides.
+/// The system's own function `name`, which the preloaded library hides.
 #define HCASIM_HIDDEN(name)                                                                       \
     ([] {                                                                                         \
         static const auto kHidden = reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name)); \
@@ -16,7 +16,8 @@
 
 namespace hcasim::host::preload {
 
-// The libraries have three ways of reporting an errno. Each takes 0 for success.
+// The libraries report failure in three ways: by returning the errno, -1 or null. The first two of
+// these functions take 0 for success.
 
 inline int as_errno(int error) {
     errno = error == 0 ? errno : error;

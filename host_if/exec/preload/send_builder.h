@@ -16,7 +16,7 @@ struct SendBuilder {
         std::vector<char> inline_data;
     };
 
-    /// Gives a QP those calls.
+    /// Installs the ibv_wr_*() functions in a QP.
     static void equip(ibv_qp_ex& qp);
 
     ibv_qp_ex base{};

@@ -5,8 +5,8 @@ namespace hcasim::host::preload {
 /// Makes rdtsc give simulated time, and lets the simulator find threads that spin.
 void take_signals();
 
-/// A new program's loader uses rdtsc before any handler exists. So while one of these lives, this
-/// thread and its new children have the real counter.
+/// While one of these lives, this thread and its new children read the real time-stamp counter. A
+/// new program needs that, because its loader uses rdtsc before any handler exists.
 class RealCounter {
 public:
     RealCounter();

@@ -12,28 +12,30 @@ namespace hcasim::host::preload {
 
 using programs::Ask;
 
-/// Null in a process that hcasim did not start, where the library changes nothing.
+/// The page shared with the simulator. Null in a process that hcasim did not start, where the
+/// library changes nothing.
 const programs::SharedPage* shared_page();
 std::uint64_t ring_writes();
 
-// These need a shared page.
+// The functions below need shared_page() to be non-null.
 
 /// The process's clock, which runs ahead of the simulation by what reading it has cost.
 Time now();
-/// Reads it, as a program does.
+/// Reads the process's clock on the program's behalf, which advances it by at least `cost`.
 Time read_clock(Time cost);
-/// Sends a request that signals do not interrupt.
+/// Sends a request and waits for its reply. Signals do not interrupt it.
 programs::Reply ask(programs::Request request, int* descriptor = nullptr);
 
 enum class Woken : std::uint8_t { by_simulator, by_descriptor, by_signal };
 
-/// The last of any descriptors is the function's own. `mask` is as for ppoll().
+/// Waits for the simulator, a descriptor or a signal. The last entry of `descriptors` is
+/// overwritten with the simulator's socket. `mask` is as for ppoll().
 Woken wait(Ask kind, Time deadline, std::span<pollfd> descriptors = {},
            const sigset_t* mask = nullptr);
-/// A queue was empty. It lets time pass, so that the next look may fare better.
+/// Lets simulated time pass after a poll has found a queue empty.
 void idle();
 
-/// Gives an errno.
+/// Makes one of the calls in calls.h, and returns an errno.
 template <class Call>
 int call(Call& arguments, int* descriptor = nullptr) {
     return shared_page() == nullptr ? ENODEV
@@ -49,13 +51,13 @@ int call(Call&& arguments) {
     return call(arguments, nullptr);
 }
 
-/// Blocks as a read of the queue's descriptor would. Gives an errno.
+/// Takes a queue's next event, blocking as a read of its descriptor would. Returns an errno.
 int take_event(programs::Name queue, int descriptor, programs::ProgramEvent& event);
 
 void note_spawn();
-/// In the child of a fork, which is a process of its own.
+/// Drops the parent's connections in the child of a fork, which then connects for itself.
 void leave_parent();
-/// It changes whenever this thread does anything that the simulator hears of.
+/// A count that changes whenever this thread makes a request, reads a clock or idles.
 std::uint64_t thread_activity();
 
 }  // namespace hcasim::host::preload

@@ -26,7 +26,7 @@ public:
     Task<> serve(QueryQp& call);
     Task<> serve(CreateAh& call);
     Task<> serve(Destroy& call);
-    /// With a context's objects.
+    /// Closes an event queue, and if it is a context, destroys its objects.
     Task<> serve(CloseQueue& call);
 
 private:

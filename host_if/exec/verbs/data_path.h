@@ -4,7 +4,7 @@
 
 namespace hcasim::host::programs {
 
-/// Of the sends that programs have posted.
+/// Totals of the sends that programs have posted.
 struct SendTotals {
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;

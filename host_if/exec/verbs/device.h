@@ -18,14 +18,14 @@ void describe(const Adapter& adapter, QueryPort& call);
 void describe(const Adapter& adapter, QueryGid& call);
 void describe(const Adapter& adapter, QueryPkey& call);
 
-/// 0 on Ethernet.
+/// The host's LID, or 0 on Ethernet.
 std::uint16_t lid_of(const Adapter& adapter, std::uint32_t host);
 std::uint64_t guid_of(std::uint32_t host);
 ibv_mtu mtu_of(const Adapter& adapter);
-/// The one of the host's GIDs that its packets carry.
+/// The GID that the host's packets carry, of the several in its table.
 ibv_gid gid_on_wire(const Adapter& adapter, std::uint32_t host);
 ibv_ah_attr path_to(const Adapter& adapter, std::uint32_t host);
-/// The host that a path leads to, or an address that none has. Throws Refusal.
+/// The host that a path leads to. A wrong LID gives an address that no host has. Throws Refusal.
 std::uint32_t destination_of(const Adapter& adapter, const ibv_ah_attr& path);
 std::optional<std::uint32_t> host_with(const Adapter& adapter, const ibv_gid& gid);
 

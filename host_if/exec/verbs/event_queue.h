@@ -9,8 +9,8 @@
 
 namespace hcasim::host::programs {
 
-/// Events for a program, with a real descriptor that is readable while there are any. So it can
-/// block, poll and be interrupted as it would with a device.
+/// Events for a program, with a real descriptor that is readable while there are any. So the
+/// program can block, poll and be interrupted as it would with a device.
 class EventQueue : public std::enable_shared_from_this<EventQueue> {
 public:
     EventQueue(Agenda& agenda, OpenQueue::Kind kind);
@@ -20,7 +20,7 @@ public:
 
     void push(const ProgramEvent& event);
     std::optional<ProgramEvent> take();
-    /// Gives those that it removes.
+    /// Removes the events that match, and returns them.
     std::vector<ProgramEvent> remove_if(const std::function<bool(const ProgramEvent&)>& matches);
 
 private:

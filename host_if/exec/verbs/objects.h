@@ -30,7 +30,7 @@ struct Srq {
 
 struct Qp {
     QueuePair* pair = nullptr;
-    /// Its pointers are names.
+    /// The QP's attributes at creation. Their pointers are Names, not to be dereferenced.
     ibv_qp_init_attr initial{};
     ibv_qp_attr attributes{};
 };
@@ -40,22 +40,24 @@ struct Ah {
     std::uint32_t destination = 0;
 };
 
+/// A verbs object that a process has created.
 struct Object {
-    /// Each may use those before it.
+    /// The object itself. Each kind may depend only on kinds before it in this list.
     std::variant<Pd, Ah, Mr, Cq, Srq, Qp> body;
     Name context = nullptr;
     std::uint64_t serial = 0;
     Destroy taken{};
 };
 
-/// A receive that a datagram may take. Its WQE has a token for its id.
+/// A posted receive that a datagram may consume, kept so that the GRH can be written to its
+/// buffers. Its WQE carries a key into Objects::receives in place of the program's `id`.
 struct DatagramReceive {
     std::uint64_t id = 0;
     Name queue = nullptr;
     std::vector<hca_sge> buffers;
 };
 
-/// What one process has made.
+/// All the verbs objects and event queues of one process.
 struct Objects {
     template <class Kind>
     Kind* find(Name name) {
@@ -85,7 +87,7 @@ struct Objects {
     std::shared_ptr<Process> process;
     std::map<Name, Object> by_name;
     std::map<Name, std::shared_ptr<EventQueue>> queues;
-    /// By the adapter's numbers.
+    /// The names of the QPs and the CQs, by the adapter's numbers for them.
     std::map<std::uint32_t, Name> qps;
     std::map<std::uint32_t, Name> cqs;
     std::unordered_map<std::uint64_t, DatagramReceive> receives;

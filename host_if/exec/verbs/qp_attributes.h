@@ -8,7 +8,7 @@ namespace hcasim::host::programs {
 /// The attributes that a QP has after the call. Throws Refusal.
 ibv_qp_attr modified(ibv_qp_type type, const ibv_qp_attr& before, const ModifyQp& call);
 
-/// Throws Refusal.
+/// Converts a QP's verbs attributes to the driver's. Throws Refusal.
 QpAttributes for_driver(const Adapter& adapter, ibv_qp_type type, const ibv_qp_attr& attributes);
 
 }  // namespace hcasim::host::programs

@@ -12,7 +12,7 @@ namespace hcasim::host::programs {
 /// itself, so DMA that is still on its way when the region goes can harm nothing.
 class Windows final : public ForeignMemory {
 public:
-    /// Gives the address at which `start` appears.
+    /// Maps a range of a process's memory, and returns the bus address at which `start` appears.
     std::uint64_t open(std::shared_ptr<Process> process, const void* start, std::uint64_t length);
     void close(std::uint64_t address);
 
