@@ -8,7 +8,7 @@ enum { HCA_COMMAND_RING_SIZE = 16, HCA_COMMAND_STRIDE = 256 };
 
 enum hca_command_opcode {
     HCA_CMD_QUERY_DEVICE = 1,
-    /* `number` asks for that number or, if 0, for the lowest free one. */
+    /* Creates an object with the given `number` or, if that is 0, with the lowest free one. */
     HCA_CMD_CREATE,
     HCA_CMD_QUERY,
     HCA_CMD_DESTROY,

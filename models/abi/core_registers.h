@@ -1,5 +1,5 @@
-/* What the embedded core sees. Its registers are 32 bits wide, and accessed whole. registers.def
- * says what each does. */
+/* The memory map of the embedded core. Its registers are 32 bits wide, and accessed whole.
+ * registers.def says what each does. */
 #pragma once
 
 enum {
@@ -11,7 +11,7 @@ enum {
     HCA_DEVICE_BYTES = 0x1000,
 };
 
-/* Their addresses. */
+/* The addresses of the core's registers. */
 enum hca_core_register {
 #define HCA_CORE_REGISTER(name, offset, access, reset, meaning) \
     HCA_##name = HCA_DEVICE_BASE + (offset),

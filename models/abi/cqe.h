@@ -28,11 +28,11 @@ enum hca_event {
     HCA_EVENT_COMM_EST = 4,
     HCA_EVENT_SQ_DRAINED = 5,
     HCA_EVENT_QP_LAST_WQE_REACHED = 16,
-    /* Not one of those: an armed CQ has a CQE. It goes to that CQ's event queue. */
+    /* Not an ibv_event_type: an armed CQ has a CQE. It goes to that CQ's event queue. */
     HCA_EVENT_COMPLETION = 0x80,
 };
 
-/* A send's completion has its enum hca_send_opcode. */
+/* The opcodes of receives and events. A send's CQE has its enum hca_send_opcode instead. */
 enum hca_cqe_opcode {
     HCA_CQE_RECEIVE = 0x80,
     HCA_CQE_RECEIVE_WRITE = 0x81,
@@ -60,7 +60,7 @@ struct hca_cqe {
     uint32_t user_index;
     uint32_t length;
     union {
-        /* A send's place in its ring. Earlier ones have completed too. */
+        /* A send's index in its ring. Earlier sends have completed too. */
         uint32_t wqe_index;
         /* A receive's immediate data, or the R_Key that was invalidated. */
         uint32_t immediate;

@@ -57,33 +57,36 @@ struct hca_mr_context {
     uint32_t key;
     uint8_t access;
     uint8_t invalidated;
-    /* Each page has a translation of its own. Less than HCA_MIN_LOG_PAGE stands for that. */
+    /* The log2 of the page size that one translation covers. Smaller values count as
+     * HCA_MIN_LOG_PAGE. */
     uint8_t log_page_size;
-    /* Added to an address in the region, modulo 2^64, it gives the address on PCIe. */
+    /* Added to an address in the region, modulo 2^64, to give the address on PCIe. */
     uint64_t bus_offset;
 };
 
 struct hca_cq_context {
     uint64_t ring;
-    /* Host address of 32 bits in which software keeps its count of CQEs consumed. */
+    /* The host address of a 32-bit word in which software counts the CQEs that it has consumed. */
     uint64_t consumer_record;
     uint32_t first_index;
     uint8_t log_size;
-    /* Asynchronous events arrive here. */
+    /* Nonzero if asynchronous events arrive on this CQ. */
     uint8_t takes_events;
-    /* When armed, it notifies by an entry on its event queue, which is another CQ. If it has none,
-     * it sends this MSI-X vector's message. */
+    /* An armed CQ notifies by an entry on `event_queue`, which is another CQ. If that is 0, it
+     * sends the message of MSI-X `vector`. */
     uint16_t vector;
     uint32_t event_queue;
-    /* With a period, it notifies that long after the first new CQE, or once there are this many. */
+    /* With a period, the CQ notifies that long after the first new CQE, or as soon as there are
+     * `moderation_count` of them. */
     uint32_t moderation_period_ns;
     uint16_t moderation_count;
 };
 
 struct hca_ring_context {
     uint64_t address;
-    /* Host address of 32 bits in which software keeps its producer count, or 0. With such a record,
-     * a receive queue needs a doorbell only when it holds no WQE that one has announced. */
+    /* The host address of a 32-bit word in which software keeps its producer count, or 0. With such
+     * a record, a receive queue needs a doorbell only when all the WQEs that doorbells have
+     * announced are used up. */
     uint64_t doorbell_record;
     /* Where the ring's counters start. They wrap at 2^32. */
     uint32_t first_index;
@@ -107,14 +110,14 @@ struct hca_qp_context {
     uint8_t service;
     uint8_t state;
 
-    /* Taken on the way to INIT. */
+    /* These are set by the transition to INIT. */
     uint16_t pkey;
     uint32_t qkey;
-    /* Software's own, repeated in each CQE. */
+    /* A value of software's choice, which the adapter repeats in each CQE. */
     uint32_t user_index;
     uint8_t access;
 
-    /* Taken on the way to RTR. */
+    /* These are set by the transition to RTR. */
     uint8_t service_level;
     uint16_t mtu;
     uint32_t dest_qp;
@@ -127,14 +130,15 @@ struct hca_qp_context {
     /* On Ethernet: the DSCP, above two bits of ECN that only a raw packet QP may set. */
     uint8_t traffic_class;
 
-    /* Taken on the way to RTS. */
+    /* These are set by the transition to RTS. */
     uint8_t timeout;
     uint8_t retry_count;
     uint8_t rnr_retry;
     uint8_t max_rd_atomic;
     uint32_t send_psn;
 
-    /* Taken on each way into RTS. A rate limit of 0 is none, and a weight of 0 is 1. */
+    /* These are set by every transition into RTS. A rate limit of 0 is none, and a weight of 0
+     * counts as 1. */
     uint32_t rate_limit_mbps;
     uint8_t weight;
     uint8_t priority;
@@ -147,7 +151,7 @@ struct hca_device_info {
 };
 
 struct hca_object {
-    /* Objects that refer to this one. It cannot be destroyed while there are any. */
+    /* How many objects refer to this one. It cannot be destroyed while there are any. */
     uint32_t users;
     union {
         struct hca_qp_context qp;

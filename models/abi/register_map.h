@@ -18,7 +18,7 @@ struct Register {
     std::uint32_t bytes;
     /// RO, WO or RW.
     std::string_view access;
-    /// Empty if it shows the hardware's state.
+    /// The value after a reset. Empty if the register shows the hardware's live state.
     std::optional<std::uint32_t> reset;
     std::string_view meaning;
 
@@ -54,7 +54,7 @@ inline constexpr auto kCoreValues = std::to_array<RegisterValue>({
 
 #undef LIVE
 
-/// The one that holds this byte, or null.
+/// The register that holds the byte at `address`, or null.
 constexpr const Register* find_register(std::span<const Register> map, std::uint64_t address) {
     for (const Register& entry : map) {
         if (address - entry.address < entry.bytes) {

@@ -42,7 +42,7 @@ struct hca_send_wqe {
     uint8_t opcode;
     uint8_t flags;
     uint16_t count;
-    /* For a datagram: the Q_Key, and the destination port's address. */
+    /* For a datagram, `rkey` is the Q_Key and `remote_address` the destination port's address. */
     uint32_t rkey;
     uint64_t remote_address;
     union {

@@ -18,7 +18,7 @@ public:
         return callback;
     }
 
-    /// Does nothing while unset.
+    /// Calls the method. An unset callback does nothing.
     void operator()(Arguments... arguments) const {
         if (m_call != nullptr) {
             m_call(m_owner, arguments...);

@@ -11,7 +11,7 @@ class InputError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 
-    /// The same error, with the file, line or option in front.
+    /// A copy of this error whose message starts with `place`: a file, a line or an option.
     InputError at(std::string_view place) const;
 };
 
@@ -23,7 +23,7 @@ public:
 
 [[noreturn]] void fail_invariant(const char* rule);
 
-/// A check that stays on in every build.
+/// An assertion that stays on in every build. `rule` says what should hold.
 inline void invariant(bool holds, const char* rule) {
     if (!holds) [[unlikely]] {
         fail_invariant(rule);

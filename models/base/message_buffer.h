@@ -10,8 +10,7 @@
 
 namespace hcasim {
 
-/// Values on their way to another process of the same program, which takes them in the order in
-/// which they were put.
+/// Serialises values for another MPI rank, which takes them out in the same order.
 class MessageBuffer {
 public:
     template <class... Values>

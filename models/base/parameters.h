@@ -22,10 +22,10 @@ std::string to_string(const ParameterValue& value);
 struct Parameter {
     std::string key;
     std::string help;
-    /// The values that it takes, in words.
+    /// The values that the parameter takes, in words.
     std::string range;
     std::function<ParameterValue()> get;
-    /// Throws InputError, and then changes nothing.
+    /// Parses and stores a value. On a bad one it throws InputError, and changes nothing.
     std::function<void(std::string_view)> set;
 };
 
@@ -40,29 +40,29 @@ struct Range {
 /// type is its unit. Files, `--set`, validation and the reference page all work from this table.
 class ParameterTable {
 public:
-    /// The keys that share their first part.
+    /// The parameters whose keys share their first part, such as `pcie`.
     struct Section {
         std::string name;
         std::vector<const Parameter*> parameters;
     };
 
-    /// For std::uint32_t, std::uint64_t, double, Time, Bytes and Rate.
+    /// Adds a numeric parameter: std::uint32_t, std::uint64_t, double, Time, Bytes or Rate.
     template <class Value>
     void add(const std::string& key, Value& field, std::type_identity_t<Range<Value>> range,
              const std::string& help);
 
-    /// The same, and also `auto`, which leaves the field empty.
+    /// Adds a numeric parameter that also takes `auto`, which leaves the field empty.
     template <class Value>
     void add(const std::string& key, std::optional<Value>& field,
              std::type_identity_t<Range<Value>> range, const std::string& help);
 
     void add(const std::string& key, bool& field, const std::string& help);
 
-    /// Text, such as a path. `absent` stands for none, which leaves the field empty.
+    /// Adds a text parameter, such as a path. The word `absent` leaves the field empty.
     void add_text(const std::string& key, std::string& field, const std::string& absent,
                   const std::string& range, const std::string& help);
 
-    /// `names` are in the order of the enumerators.
+    /// Adds a parameter that is an enumeration. `names` are in the order of the enumerators.
     template <class Enum>
     void add_choice(const std::string& key, Enum& field, const std::vector<std::string>& names,
                     const std::string& help) {

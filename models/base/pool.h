@@ -9,7 +9,7 @@ namespace hcasim {
 template <class Item>
 class Pool {
 public:
-    /// The object is as its last user left it.
+    /// Returns a free object, which is not reset: it is as its last user left it.
     Item* acquire() {
         if (m_free.empty()) {
             grow();
@@ -23,7 +23,7 @@ public:
     std::size_t in_use() const { return m_size - m_free.size(); }
 
 private:
-    /// By blocks, since the heap wastes up to a cache line on each aligned object.
+    /// Allocates a block of objects, since the heap wastes up to a cache line on each aligned one.
     void grow() {
         constexpr std::size_t kLargestBlock = 256;
         std::vector<Item>& block =

@@ -32,7 +32,8 @@ enum class Stream : std::uint64_t {
     placement,
 };
 
-/// A seeded stream. The standard distributions differ between libraries, so these are ours.
+/// A seeded stream of random numbers. It has its own distributions, because the standard ones
+/// differ between libraries.
 class Random {
 public:
     explicit constexpr Random(std::uint64_t seed, Stream stream = Stream::test,
@@ -48,7 +49,7 @@ public:
         return static_cast<std::uint32_t>(next() % bound);
     }
 
-    /// In [0, 1).
+    /// A uniform random number in [0, 1).
     constexpr double uniform() { return static_cast<double>(next() >> 11) * 0x1p-53; }
     constexpr bool chance(double probability) { return uniform() < probability; }
 

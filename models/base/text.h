@@ -11,7 +11,7 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 
-/// Whether it is the word `auto`, in any letter case.
+/// Whether the text is the word `auto`, in any letter case.
 bool is_auto(std::string_view text);
 
 /// The trimmed fields between separators, empty ones included.
@@ -19,7 +19,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// Users' text made safe for a terminal: control characters and invalid UTF-8 are escaped.
 std::string printable(std::string_view text);
-/// The same, shortened and in quotes, for a message.
+/// Users' text made printable, shortened and put in quotes, for a message.
 std::string quote(std::string_view text);
 
 /// "; did you mean 'x'?" when one of the choices is close to the word, else nothing.

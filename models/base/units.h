@@ -22,7 +22,7 @@ public:
     static constexpr Bytes gib(std::uint64_t count) { return Bytes{count << 30}; }
 
     constexpr std::uint64_t count() const { return m_count; }
-    /// For sizes whose declared range fits a hardware field.
+    /// The count in 32 bits, for a size whose declared range is known to fit.
     constexpr std::uint32_t count32() const { return static_cast<std::uint32_t>(m_count); }
     constexpr auto operator<=>(const Bytes&) const = default;
 
@@ -81,14 +81,14 @@ Bytes parse_bytes(std::string_view text);
 /// Takes `400G`, `400Gbps`, or an InfiniBand generation such as `QDR` or `12xQDR`, which stands for
 /// its data rate. Without a width it has four lanes.
 Rate parse_rate(std::string_view text);
-/// Up to `most` of `FIRST:SECOND`, with commas. `form` names them in the message.
+/// Parses up to `most` pairs such as `1:2,3:4`. `form`, such as "VL:WEIGHT", names them in errors.
 std::vector<std::pair<std::uint64_t, std::uint64_t>> parse_pairs(std::string_view text,
                                                                  std::uint64_t highest_first,
                                                                  std::uint64_t highest_second,
                                                                  std::size_t most,
                                                                  std::string_view form);
 
-/// With or without `0x`. Empty if it is no such number.
+/// Parses a hexadecimal number, with or without `0x`. Empty if the text is not one.
 std::optional<std::uint64_t> parse_hex(std::string_view text);
 
 // Exact spellings, which the parsers read back to the same value.

@@ -18,7 +18,7 @@ inline double bits_of(Rate rate) {
     return static_cast<double>(rate.bits_per_second());
 }
 
-/// Empty at the line rate, where there is nothing to hold back.
+/// A rate as a sender's limit, of at least 1 Mb/s. Empty from the line rate up, which needs none.
 inline std::optional<Rate> limit_of(double bits_per_second, Rate line_rate) {
     const Rate rate = std::max(Rate(std::llround(bits_per_second)), Rate::mbps(1));
     return rate < line_rate ? std::optional{rate} : std::nullopt;

@@ -10,6 +10,7 @@ class ParameterTable;
 
 namespace hcasim::congestion {
 
+/// DCQCN's settings, with the preset and the user's changes resolved.
 struct DcqcnValues {
     Time cnp_interval;
     double initial_alpha;
@@ -18,7 +19,7 @@ struct DcqcnValues {
     Time decrease_interval;
     bool clamps_target;
     Time increase_timer;
-    /// 0 is none.
+    /// The bytes sent between rate increases, or 0 to leave them to the timer.
     Bytes byte_counter;
     std::uint32_t fast_recovery_steps;
     Rate additive_step;
@@ -26,7 +27,7 @@ struct DcqcnValues {
     Rate min_rate;
 };
 
-/// A preset, and what the user changes of it.
+/// DCQCN's parameters: a preset, and the values that the user overrides in it.
 struct DcqcnParameters {
     enum class Preset : std::uint8_t { automatic, paper, mlx5 };
     enum class Clamp : std::uint8_t { automatic, on, off };

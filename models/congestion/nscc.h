@@ -4,15 +4,15 @@
 
 namespace hcasim::congestion {
 
-/// Ultra Ethernet's window at the sender, which follows ECN marks, queueing delay and trimming.
-/// Its rules and constants are those of the consortium's simulator.
+/// NSCC, Ultra Ethernet's congestion window at the sender, which follows ECN marks, queueing delay
+/// and trimming. Its rules and constants are those of the consortium's simulator.
 class Nscc {
 public:
     Nscc(const UetParameters& parameters, Rate line_rate, Time base_round_trip, std::uint32_t mtu);
 
     std::uint32_t window() const { return static_cast<std::uint32_t>(m_window); }
 
-    // `in_flight` is what remains afterwards.
+    // In both of these, `in_flight` is the bytes that remain in flight afterwards.
     void on_ack(Time now, Time round_trip, bool is_marked, std::uint32_t bytes,
                 std::uint32_t in_flight);
     void on_trim(Time now, std::uint32_t bytes, std::uint32_t in_flight, bool shrinks);
@@ -25,18 +25,18 @@ private:
     void grow(double delay_us, double bytes);
     void shrink(Time now);
 
-    // In bytes and microseconds.
+    // Sizes are in bytes, and delays in microseconds.
     double m_mtu;
     double m_largest;
     double m_window;
     double m_target;
-    /// Of this fabric's bandwidth-delay product over that for which the constants were chosen.
+    /// This fabric's bandwidth-delay product, divided by that for which the constants were chosen.
     double m_scale;
     double m_mean_delay = 0;
     Time m_network_round_trip;
     Time m_least_round_trip;
 
-    /// Increases add up here, times the window, until they are due.
+    /// The increase that has built up since the last adjustment, multiplied by the window.
     double m_increase = 0;
     double m_acknowledged = 0;
     double m_undelayed = 0;

@@ -24,19 +24,19 @@ enum class Algorithm : std::uint8_t {
     nscc_and_rccc
 };
 
-/// For an adapter that is not told the round trip of its fabric.
+/// The base round trip that an adapter assumes if it is not told that of its fabric.
 constexpr Time kUsualRoundTrip = Time::us(8);
 
-/// What an algorithm is to be told.
+/// The congestion signals that an algorithm needs.
 struct Signals {
-    /// Switches mark its packets, and their receivers send CNPs.
+    /// Switches mark packets with ECN or FECN, and receivers answer with CNPs.
     bool notifications = false;
     bool round_trips = false;
-    /// With each round trip, how the switches' ports stood.
+    /// Each ACK brings in-band telemetry from the switches' ports on the path.
     bool telemetry = false;
 };
 
-/// A testbench's own.
+/// A congestion control algorithm that a testbench supplies.
 struct OwnAlgorithm {
     Signals signals;
     std::function<std::unique_ptr<Reaction>(Rate line_rate)> make;
@@ -51,7 +51,8 @@ struct InjectionDelay {
     double packet_times() const { return static_cast<double>(multiplier) / (1 << shift); }
 };
 
-/// InfiniBand's. No vendor publishes its values, so the defaults are fitted to incasts at 400G.
+/// The parameters of InfiniBand's congestion control. No vendor publishes its values, so the
+/// defaults are fitted to incasts at 400G.
 struct IbccParameters {
     Bytes threshold = Bytes::kib(48);
     std::uint32_t marking_rate = 1;
@@ -60,7 +61,8 @@ struct IbccParameters {
     std::uint32_t ccti_increase = 1;
     std::uint32_t ccti_min = 0;
     Time ccti_timer = Time::us(10);
-    /// If empty, entry i of 128 is i * i / 32 packet times, rounded up to an eighth.
+    /// The congestion control table (CCT). If empty, entry i of 128 is i * i / 32 packet times,
+    /// rounded up to an eighth.
     std::vector<InjectionDelay> table;
 
     std::uint32_t ccti_limit() const;
@@ -72,7 +74,7 @@ struct TimelyParameters {
     std::optional<Time> high;
     std::optional<Rate> step;
     double beta = 0.8;
-    /// As in the HPCC simulator. The paper gives none.
+    /// The weight of a new sample in the gradient, as in the HPCC simulator. The paper gives none.
     double gain = 0.875;
 };
 
@@ -87,12 +89,12 @@ inline double bytes_in(Rate rate, Time time) {
     return static_cast<double>(rate.bits_per_second()) / 8 * time.in_seconds();
 }
 
-/// The defaults are those of the Ultra Ethernet Consortium's simulator.
+/// Ultra Ethernet's parameters. The defaults are those of the consortium's simulator.
 struct UetParameters {
     std::uint32_t paths = 64;
-    /// In bandwidth-delay products.
+    /// The largest window, in bandwidth-delay products.
     double window = 1.5;
-    /// In round trips.
+    /// The queueing delay that NSCC aims at, in round trips.
     double target_delay = 0.75;
     std::uint32_t pull = 4;
     std::optional<Time> timeout;
@@ -105,7 +107,7 @@ struct UetParameters {
             std::clamp(window * bytes_in(line_rate, round_trip), 1.0, 1e9));
     }
 
-    /// A round trip with a full queue at each of six hops.
+    /// The first retransmission timeout: by default, a round trip with full queues at six hops.
     Time first_timeout(Time round_trip) const {
         return timeout.value_or(Time::us(15) + round_trip * 7);
     }
@@ -121,13 +123,14 @@ struct Parameters {
     std::optional<Time> base_round_trip;
     std::uint32_t cnp_dscp = 48;
     std::uint32_t cnp_pcp = 6;
-    /// In place of `algorithm`.
+    /// A testbench's own algorithm, which takes the place of `algorithm`.
     std::optional<OwnAlgorithm> own;
 
     void declare(ParameterTable& table);
-    /// Throws InputError.
+    /// Throws InputError if the algorithm does not suit the network, or its settings conflict.
     void validate(wire::Network network) const;
-    /// Settles `automatic`, which until then means none, and makes room for any telemetry.
+    /// Resolves `automatic`, which until then acts as none, and makes room in `framing` for any
+    /// telemetry or credit requests.
     void fit(wire::Framing& framing);
 
     Time round_trip() const { return base_round_trip.value_or(kUsualRoundTrip); }
@@ -137,9 +140,9 @@ struct Parameters {
     bool uses_credits() const {
         return algorithm == Algorithm::rccc || algorithm == Algorithm::nscc_and_rccc;
     }
-    /// What a Reaction is told. Ultra Ethernet's algorithms are part of its transport instead.
+    /// The signals that a Reaction gets. Ultra Ethernet's algorithms are in its transport instead.
     Signals signals() const;
-    /// Switches for whose telemetry a packet has room.
+    /// The number of switches for whose telemetry a packet has room.
     std::uint32_t reported_hops() const { return signals().telemetry ? hpcc.hops : 0; }
     Time notification_interval(Rate line_rate) const;
 };

@@ -5,8 +5,8 @@
 
 namespace hcasim::congestion {
 
-/// Chooses each packet's entropy value, and with it its path. A value whose packet came through
-/// unmarked is used again. Otherwise they take turns, and one that met trouble sits some out.
+/// Chooses each packet's entropy value, and with it its path. A value whose packet arrived unmarked
+/// is reused first. Otherwise the values take turns, and one that was marked or trimmed skips some.
 class PathSelector {
 public:
     static constexpr std::uint32_t kMostPaths = 256;
@@ -17,7 +17,7 @@ public:
     void on_clear(std::uint8_t path);
     void on_marked(std::uint8_t path) { penalise(path, 1); }
     void on_trimmed(std::uint8_t path) { penalise(path, 4); }
-    /// Any of the proven paths may have failed.
+    /// Forgets the paths that were known to be good, since any of them may have failed.
     void on_timeout() { m_proven_count = 0; }
 
 private:

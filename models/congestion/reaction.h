@@ -9,9 +9,9 @@
 
 namespace hcasim::congestion {
 
-/// What an ACK tells, as far as the algorithm's Signals ask.
+/// The measurements that an ACK brings, as far as the algorithm's Signals ask for them.
 struct Feedback {
-    /// From the request's first bit leaving the port.
+    /// The round trip, measured from the request's first bit leaving the port.
     Time round_trip;
     std::span<const wire::Hop> hops;
 };
@@ -23,17 +23,17 @@ public:
 
     virtual void on_notification(Time /*now*/) {}
     virtual void on_acknowledgement(Time /*now*/, const Feedback& /*feedback*/) {}
-    /// After each of the QP's turns, while it has a rate().
+    /// Called after each of the QP's turns to send, while it has a rate().
     virtual void on_sent(Time /*now*/, std::uint32_t /*bytes*/) {}
     virtual void on_deadline(Time /*now*/) {}
 
-    // Each is empty while it holds nothing back.
+    // The sender's limits. rate() and window() are each empty while they hold nothing back.
     virtual std::optional<Rate> rate() const = 0;
     virtual std::optional<Bytes> window() const { return std::nullopt; }
     virtual Time next_deadline() const { return Time::never(); }
 };
 
-/// Null if there is no congestion control. The parameters must outlive it.
+/// Makes one QP's congestion control, or null if there is none. The parameters must outlive it.
 std::unique_ptr<Reaction> make_reaction(const Parameters& parameters, Rate line_rate);
 
 }  // namespace hcasim::congestion

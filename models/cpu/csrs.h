@@ -26,24 +26,24 @@ constexpr std::uint32_t kExternalInterrupt = 1U << 11;
 /// The control and status registers of a core that has only machine mode.
 class Csrs {
 public:
-    /// Empty if there is no such CSR.
+    /// Reads a CSR. Empty if there is no such CSR.
     std::optional<std::uint32_t> read(std::uint32_t number) const;
-    /// Returns false if it cannot be written.
+    /// Writes a CSR, and returns false if it cannot be written.
     bool write(std::uint32_t number, std::uint32_t value);
 
     void set_pending(std::uint32_t interrupt, bool pending) {
         m_mip = pending ? m_mip | interrupt : m_mip & ~interrupt;
     }
-    /// WFI ends even if interrupts are off as a whole.
+    /// Whether a pending interrupt ends WFI, which it does even while mstatus.MIE is clear.
     bool wakes() const { return (m_mip & m_mie) != 0; }
     std::optional<Cause> due_interrupt() const;
     std::uint32_t trap_base() const { return m_mtvec & ~3U; }
 
-    /// Each gives the address to go on at.
+    /// These two return the address at which execution continues.
     std::uint32_t enter_trap(Cause cause, std::uint32_t pc, std::uint32_t value);
     std::uint32_t leave_trap();
 
-    // While the core is awake. Software's writes to the counters do not change these.
+    // Totals while the core is awake. Software's writes to the counter CSRs do not change them.
     std::uint64_t cycles = 0;
     std::uint64_t instructions = 0;
 

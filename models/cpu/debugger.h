@@ -6,14 +6,14 @@
 
 namespace hcasim::cpu {
 
-/// It halts the core, and with it the whole simulation, by not returning.
+/// A debugger's hooks into a core. It halts the core, and the whole simulation, by not returning.
 class Debugger {
 public:
-    /// While it is not, the core runs at its full speed.
+    /// Whether before_instruction() must be called. If not, the core runs at its full speed.
     virtual bool is_watching() const = 0;
-    /// While it is watching. It may change the core and its memory.
+    /// Called before each instruction while is_watching(). It may change the core and its memory.
     virtual void before_instruction() = 0;
-    /// The run ends when this returns.
+    /// Called on a fatal fault of the firmware. The run ends when this returns.
     virtual void on_mistake(Cause cause, const std::string& explanation) = 0;
 
 protected:

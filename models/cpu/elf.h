@@ -7,7 +7,7 @@
 
 namespace hcasim::cpu {
 
-/// Throws InputError unless it is an executable for RV32IMC that lies within the two regions.
+/// Loads an ELF file. Throws InputError unless it is an RV32IMC executable within ROM and SRAM.
 Image parse_elf(std::string bytes, Region rom, Region sram);
 
 }  // namespace hcasim::cpu

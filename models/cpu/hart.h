@@ -15,10 +15,11 @@ struct Access {
     bool writes = false;
 };
 
-/// All that is neither ROM nor SRAM.
+/// The memory-mapped devices: every address that is neither ROM nor SRAM.
 class Devices {
 public:
-    /// Gives why it cannot be done, such as "a write to ID, which is read-only", or nothing.
+    /// Carries out an access. Returns an empty string, or why it cannot be done, such as "a write
+    /// to ID, which is read-only".
     virtual std::string access(Access access, std::uint32_t& value) = 0;
 
 protected:
@@ -28,15 +29,16 @@ protected:
 /// An RV32IMC core, as a plain value that counts cycles and knows no time.
 class Hart {
 public:
+    /// Why run() returned.
     enum class Stop : std::uint8_t {
         out_of_cycles,
-        /// Before an access to a device, unless that is the first instruction. The owner can then
-        /// let the rest of the world catch up.
+        /// The next instruction accesses a device, and is not the first of this call. The owner can
+        /// let the rest of the simulation catch up before it.
         before_device,
-        /// After one, or after any instruction that may have changed which interrupt is due.
+        /// An instruction has accessed a device, or may have changed which interrupt is due.
         changed,
         asleep,
-        /// At an exception, which has not been taken.
+        /// An instruction has raised an exception, whose trap has not been taken yet.
         fault,
     };
 
@@ -46,14 +48,14 @@ public:
         std::string explanation;
     };
 
-    /// All must outlive it.
+    /// The memory, the devices and the parameters must outlive the hart.
     Hart(Memory& memory, Devices& devices, const Parameters& parameters, std::uint32_t entry)
         : pc(entry), m_memory(memory), m_devices(devices), m_parameters(parameters) {}
 
     /// Carries out at least one instruction, and stops once the count of cycles has reached
     /// `until`.
     Stop run(std::uint64_t until);
-    /// Returns whether one was due.
+    /// Takes the interrupt that is due, and returns whether there was one.
     bool take_interrupt();
     const Fault& fault() const { return m_fault; }
     void take_fault();
@@ -73,7 +75,7 @@ private:
     template <class Value>
     bool store_simple(const Instruction& instruction);
 
-    // In hart_system.cpp.
+    // These are defined in hart_system.cpp.
     Stop execute_rest(const Instruction& instruction, bool is_first);
     std::optional<Access> access_of(const Instruction& instruction) const;
     Stop execute_access(const Instruction& instruction, Access access, bool is_first);

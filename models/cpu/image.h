@@ -15,20 +15,20 @@ struct Image {
 
     struct Function {
         std::uint32_t address = 0;
-        /// 0 if it is a label that runs up to the next.
+        /// The function's size, or 0 for a label that runs up to the next.
         std::uint32_t bytes = 0;
-        /// Safe to print.
+        /// The symbol's name, made safe to print.
         std::string name;
     };
 
     std::uint32_t entry = 0;
     std::vector<Segment> segments;
-    /// By address.
+    /// Sorted by address.
     std::vector<Function> functions;
 
-    /// Null if there is none.
+    /// The function that holds `address`, or null.
     const Function* function_at(std::uint32_t address) const;
-    /// Such as "0x10000042 (main+0x12)".
+    /// An address with its symbol, such as "0x10000042 (main+0x12)".
     std::string describe(std::uint32_t address) const;
 };
 

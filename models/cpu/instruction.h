@@ -73,7 +73,7 @@ struct Instruction {
     std::uint8_t rd = kDiscard;
     std::uint8_t rs1 = 0;
     std::uint8_t rs2 = 0;
-    /// Or a CSR's number, or an illegal instruction's bits.
+    /// The immediate operand, or a CSR's number, or an illegal instruction's bits.
     std::uint32_t immediate = 0;
     std::uint8_t length = 4;
     std::uint8_t cycles = 1;
@@ -83,7 +83,7 @@ constexpr bool is_compressed(std::uint32_t bits) {
     return (bits & 3) != 3;
 }
 
-/// The high half is ignored if the low one is a compressed instruction.
+/// Decodes one instruction. The high 16 bits are ignored if the low 16 are a compressed one.
 Instruction decode(std::uint32_t bits);
 
 }  // namespace hcasim::cpu

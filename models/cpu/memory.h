@@ -25,18 +25,18 @@ public:
     Region rom() const { return m_rom; }
     Region sram() const { return m_sram; }
 
-    // Each is null unless one region holds all those bytes.
+    // These return a pointer to the bytes, or null unless one region holds them all.
     std::uint8_t* in_sram(std::uint32_t address, std::uint32_t length) {
         return m_sram.holds(address, length) ? &m_sram_bytes[address - m_sram.base] : nullptr;
     }
     const std::uint8_t* readable(std::uint32_t address, std::uint32_t length) const;
 
-    /// For a debugger, which may change ROM too. Returns false if it is in neither region.
+    /// Writes ROM or SRAM, for the loader or a debugger. Returns false if the range is in neither.
     bool patch(std::uint32_t address, std::span<const std::uint8_t> bytes);
 
-    /// For each two bytes from the start of ROM, as far as the image goes.
+    /// The decoded instruction at every second byte of ROM, as far as the image goes.
     std::span<const Instruction> decoded() const { return m_decoded; }
-    /// Anywhere else. Its length is 0 if there is no memory there.
+    /// Decodes the instruction at any address. Its length is 0 if there is no memory there.
     Instruction fetch(std::uint32_t address) const;
 
 private:

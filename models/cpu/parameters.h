@@ -10,7 +10,7 @@ namespace hcasim::cpu {
 
 enum class OnFault : std::uint8_t { stop, trap };
 
-/// Vendors publish nothing of their cores. These are assumptions, for a small one that is in order.
+/// The embedded core's timing. Vendors publish none, so the defaults assume a small in-order core.
 struct Parameters {
     double clock_mhz = 500;
     std::uint32_t load_cycles = 2;

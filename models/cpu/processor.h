@@ -9,8 +9,8 @@
 
 namespace hcasim::cpu {
 
-/// Gives a hart its time. It runs up to a quantum ahead of the calendar, waits for that before each
-/// access to a device, and has no entry there while it sleeps.
+/// Runs a hart in simulated time. The hart runs up to a quantum ahead of the calendar, lets the
+/// calendar catch up before each access to a device, and schedules nothing while it sleeps.
 class Processor final : public sc_core::sc_module {
 public:
     struct Setup {
@@ -18,18 +18,18 @@ public:
         const Image& image;
         Region rom;
         Region sram;
-        /// Leads its messages, such as "host0's firmware".
+        /// The name that starts its messages, such as "host0's firmware".
         std::string title;
     };
 
-    /// It starts when the calendar next runs. A mistake throws SimulationError from there.
+    /// The core starts when the calendar next runs. A fatal fault throws SimulationError.
     Processor(const sc_core::sc_module_name& name, Calendar& calendar, Devices& devices,
               Setup setup);
 
     void set_interrupt(std::uint32_t interrupt, bool pending);
-    /// It is a mistake to be awake for so many more cycles. 0 is no limit.
+    /// Makes it a fatal fault for the core to be awake for `cycles` more cycles. 0 is no limit.
     void set_watchdog(std::uint32_t cycles);
-    /// For good, after the present instruction.
+    /// Stops the core for good, after the current instruction.
     void halt() { m_state = State::halted; }
     [[noreturn]] void fail(Cause cause, const std::string& what);
 
@@ -41,9 +41,9 @@ public:
     Time now() const { return m_time; }
 
     bool has_failed() const { return m_state == State::failed; }
-    /// Such as "host0's firmware is asleep at 0x10000042 (main+0x12)".
+    /// The core's state in words, such as "host0's firmware is asleep at 0x10000042 (main+0x12)".
     std::string whereabouts() const;
-    /// If the parameters ask for it.
+    /// The cycles spent in each function. Empty unless Parameters::profile is set.
     std::map<std::string, std::uint64_t> cycles_by_function() const;
 
 private:
@@ -61,7 +61,7 @@ private:
     Hart m_hart;
     Event m_run;
     State m_state = State::running;
-    /// The core's own.
+    /// The core's local time, which may be ahead of the calendar's.
     Time m_time;
     std::uint64_t m_watchdog_expiry = ~0ULL;
     Debugger* m_debugger = nullptr;

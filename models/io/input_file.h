@@ -22,21 +22,21 @@ public:
 
     /// The first 64 KiB, for telling the format. Looking does not count as reading.
     std::string_view beginning() const;
-    /// Gives how many it has read, which is 0 only at the end.
+    /// Returns the number of bytes read, which is 0 only at the end.
     std::size_t read(std::span<char> bytes);
-    /// Safe to print.
+    /// The file's name, made safe to print.
     const std::string& name() const { return m_name; }
 
 private:
     std::string m_name;
-    /// Null for an archive that does not have just one file. That has no beginning, so that it is
-    /// of no format, and only reading it is an error.
+    /// Null for an archive that does not hold exactly one file. Its beginning() is then empty, so
+    /// it matches no format, and only read() throws.
     std::shared_ptr<input::Stream> m_stream;
     std::string m_refusal;
     std::uint64_t m_position = 0;
 };
 
-/// Whether it is a folder, an archive, or a folder within an archive.
+/// Whether the path names a folder, an archive, or a folder within an archive.
 bool is_folder(const std::string& path);
 /// A folder's files that are not hidden, in order of their names. An archive gives those of all its
 /// folders, and a folder of nothing but archives gives theirs. Any other path gives itself.

@@ -23,19 +23,20 @@ public:
     static constexpr std::size_t kLongestLine = 1 << 20;
     static constexpr Time kLongestDuration = Time::seconds(std::int64_t{30} * 24 * 3600);
 
-    /// Throws InputError.
+    /// Opens the file. Throws InputError.
     explicit TextFile(const std::string& path);
     TextFile(TextFile&&) = default;
     TextFile& operator=(TextFile&&) = default;
 
     /// The text of the first 64 KiB, for telling the format.
     std::string_view beginning() const { return m_beginning; }
-    /// The same bytes as they are, for telling a binary format.
+    /// The first 64 KiB without decoding, for telling a binary format.
     std::string_view raw_beginning() const { return m_file.beginning(); }
-    /// The file's bytes from the first, if it is binary after all. Only before any text is read.
+    /// The file's bytes from the start, if it is binary after all. Call it before reading text.
     InputFile bytes() const { return m_file; }
 
-    /// For a format without lines: the next text, or none at the end. It lasts until the next call.
+    /// The next block of text, for a format without lines. It is empty at the end of the file, and
+    /// valid until the next call.
     std::string_view next_block();
 
     bool next_line();
@@ -45,15 +46,15 @@ public:
 
     std::string_view line() const { return m_line; }
     std::uint32_t line_number() const { return m_line_number; }
-    /// Safe to print.
+    /// The file's name, made safe to print.
     const std::string& name() const { return m_file.name(); }
 
     // Each throws InputError, naming the file and the line.
     [[noreturn]] void fail(std::string_view cause) const { fail_at(m_line_number, cause); }
     [[noreturn]] void fail_at(std::uint32_t line, std::string_view cause) const;
-    /// A whole number up to `most`. `what` names it in the message.
+    /// Parses a whole number up to `most`. `what` names it in the error message.
     std::uint64_t count(std::string_view word, std::string_view what, std::uint64_t most) const;
-    /// A number of `unit`s, which may have a fraction.
+    /// Parses a duration that is a number of `unit`s, which may have a fraction.
     Time duration(std::string_view word, std::string_view what, Time unit) const;
 
 private:
@@ -70,12 +71,12 @@ private:
     std::uint32_t m_line_number = 0;
 };
 
-/// A row of CSV, whose cells lose their quotes and get plain spaces. A separator within quotes or
-/// brackets is part of its cell.
+/// Splits a row of CSV into cells, without their quotes and with plain spaces. A separator within
+/// quotes or brackets is part of its cell.
 std::vector<std::string> split_cells(std::string_view line, char separator);
 /// Splits at spaces, tabs and no-break spaces.
 std::vector<std::string_view> split_words(std::string_view text);
-/// Trimmed, and with one space for each run of such blanks.
+/// The text trimmed, with one space for each run of spaces, tabs and no-break spaces.
 std::string with_plain_spaces(std::string_view text);
 
 }  // namespace hcasim

@@ -25,7 +25,8 @@ public:
     Rate rate() const { return m_rate; }
     Time free_at() const { return m_free_at; }
 
-    /// A burst starts as soon as its head is there, but cannot end before its tail is.
+    /// Sends a burst, which starts once its head has arrived and the channel is free, and cannot
+    /// end before its tail has arrived.
     Passage carry(Passage arrival, std::uint32_t bytes) {
         const Time duration = m_rate.time_for(bytes);
         const Time start = std::max(arrival.head, m_free_at);
@@ -34,7 +35,8 @@ public:
         return {start, std::max(m_free_at, arrival.tail)};
     }
 
-    /// For TLPs that slip in between those of the bursts, and delay the rest. Returns their time.
+    /// Sends TLPs that slip in between those of the bursts, and delay the rest. Returns their time
+    /// on the link.
     Time interpose(Time when, std::uint32_t bytes) {
         const Time duration = m_rate.time_for(bytes);
         if (m_free_at > when) {

@@ -7,7 +7,8 @@
 
 namespace hcasim::pcie {
 
-/// One class of credits as two resources, its headers and its data. One without a limit is none.
+/// Reports one class of PCIe flow control credits to the profiler, as two resources: headers and
+/// data. Unlimited credits are not reported.
 class CreditResource {
 public:
     /// `name` is such as "posted", and `key` such as "pcie.posted".
@@ -17,23 +18,23 @@ public:
     void resize(const CreditLimits& limits);
     const Probe& probe() const { return m_data_is_short ? m_data.probe() : m_headers.probe(); }
 
-    /// `credits` has just given them.
+    /// Records that `need` has just been taken from `credits`.
     void took(const Credits& credits, CreditNeed need) {
         if (m_calendar.profiler().enabled()) [[unlikely]] {
             add_loan(credits, need);
         }
     }
 
-    /// They will be back after this time.
+    /// Records that `need` has been freed, and will be back with the sender after `on_the_way`.
     void returns(CreditNeed need, Time on_the_way) {
         if (m_calendar.profiler().enabled()) [[unlikely]] {
             end_loan(need, on_the_way);
         }
     }
 
-    /// From now on something waits for so many, or for none.
+    /// Records that a TLP waits from now on for `need`. An empty need ends the stall.
     void stall(const Credits& credits, CreditNeed need);
-    /// Something will wait so long for them.
+    /// Records that a TLP will wait for `need` for `duration`.
     void delay(const Credits& credits, CreditNeed need, Time duration);
 
 private:

@@ -1,4 +1,4 @@
-// What a DMA's generic payload carries besides. A target may ignore all of it.
+// TLM extensions of a DMA's generic payload. A target may ignore all of them.
 #pragma once
 
 #include <cstdint>
@@ -16,9 +16,9 @@ public:
 
 struct BurstAttributes {
     std::uint16_t tlps = 1;
-    /// A write that may pass earlier writes.
+    /// Whether the burst is a write that may pass earlier writes.
     bool relaxed_ordering = false;
-    /// A switch took it to a GPU's memory, so it never met the root complex.
+    /// Whether a PCIe switch took the burst to a GPU's memory, bypassing the root complex.
     bool peer_to_peer = false;
 };
 

@@ -18,7 +18,7 @@ struct LinkType {
     std::uint32_t generation = 5;
     std::uint32_t lanes = 16;
 
-    /// Reads `gen4x16`. Throws InputError.
+    /// Parses text such as `gen4x16`. Throws InputError.
     static LinkType parse(std::string_view text);
     std::string name() const;
 };
@@ -45,25 +45,25 @@ struct Parameters {
     /// Throws InputError if some TLP could never get its credits.
     void validate() const;
 
-    /// What is left for TLPs in each direction of such a link.
+    /// The rate left for TLPs in each direction of a link, after line coding and DLLPs.
     Rate tlp_rate(LinkType type) const;
     Rate tlp_rate() const { return tlp_rate(link); }
-    /// Completions are cut at each multiple of this.
+    /// The size at each multiple of which completions are split.
     Bytes completion_limit() const;
 };
 
 struct SwitchParameters {
-    /// None is no switch.
+    /// How many adapters share a PCIe switch, or 0 for no switch.
     std::uint32_t adapters = 0;
     std::optional<LinkType> uplink;
     std::optional<LinkType> gpu_link;
-    /// Assumed.
+    /// The latency from port to port. The default is an assumption.
     Time latency = Time::ns(150);
 
     void declare(ParameterTable& table);
 };
 
-// Framing, sequence number, header and LCRC. Requests carry a 64-bit address.
+// Each TLP's framing, sequence number, header and LCRC. Requests carry a 64-bit address.
 constexpr std::uint32_t kRequestOverheadBytes = 24;
 constexpr std::uint32_t kCompletionOverheadBytes = 20;
 

@@ -4,7 +4,8 @@
 
 namespace hcasim::pcie {
 
-/// Neither end of the link takes byte enables or streaming. TLM_OK_RESPONSE if it has neither.
+/// Returns an error for a payload with byte enables or streaming, which neither end of the link
+/// supports, and else TLM_OK_RESPONSE.
 inline tlm::tlm_response_status check_plain(const tlm::tlm_generic_payload& payload) {
     if (payload.get_byte_enable_ptr() != nullptr) {
         return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;

@@ -23,7 +23,7 @@ constexpr std::uint8_t kMaxReadsAndAtomics = 16;
 
 enum class Recovery : std::uint8_t { go_back_n, selective };
 
-/// What both state machines know of their QP.
+/// The attributes of a QP that its requester and its responder use.
 struct Attributes {
     Service service = Service::rc;
     std::uint32_t qp = 0;
@@ -46,25 +46,25 @@ struct Attributes {
     /// Unacknowledged PSNs at which the requester stops.
     std::uint32_t window = Psn::kHalf;
 
-    /// Both ends of a connection must agree on it.
+    /// How lost packets are recovered. Both ends of a connection must agree on it.
     Recovery recovery = Recovery::go_back_n;
     /// Selective recovery: how many later packets may overtake one before it counts as lost.
     std::uint32_t reorder_tolerance = 2;
     /// Selective recovery: the most PSNs that either side keeps track of. A power of two.
     std::uint32_t selective_window = kLeastSelectiveWindow;
-    /// Ultra Ethernet's: a first timeout resends only what no selective ACK has covered.
+    /// For Ultra Ethernet: the first timeout resends only what no selective ACK has covered.
     bool trusts_sacks = false;
 
     bool selective() const { return recovery == Recovery::selective && service == Service::rc; }
     bool operator==(const Attributes&) const = default;
 };
 
-/// 4.096 µs × 2^exponent. An exponent of 0 means that there is no timeout.
+/// The local ACK timeout, 4.096 µs × 2^exponent. An exponent of 0 means that there is no timeout.
 constexpr Time ack_timeout(std::uint32_t exponent) {
     return exponent == 0 ? Time::never() : Time::ns(std::int64_t{4096} << exponent);
 }
 
-/// How much later than that a timer expires, if it is late by this share.
+/// How long after ack_timeout() a timer expires, if it is late by `share` of that timeout.
 constexpr Time ack_lateness(std::uint32_t exponent, double share) {
     const auto nominal = static_cast<double>(ack_timeout(exponent).in_ps());
     return Time::ps(exponent == 0 ? 0 : static_cast<std::int64_t>(nominal * share));

@@ -28,7 +28,7 @@ public:
         }
     }
 
-    /// The count is of receives beyond those that acknowledged requests took.
+    /// Takes an ACK's credit count: the receives beyond those that acknowledged requests consumed.
     void on_advertisement(std::optional<std::uint32_t> credits) {
         m_limit.reset();
         if (credits) {
@@ -46,7 +46,8 @@ public:
 private:
     std::uint32_t m_started = 0;
     std::uint32_t m_acknowledged = 0;
-    /// Empty until the responder gives a count, which one with a shared receive queue never does.
+    /// How many requests that consume a receive may have started. Empty until the responder gives a
+    /// count, which one with a shared receive queue never does.
     std::optional<std::uint32_t> m_limit;
     std::optional<Psn> m_probe;
 };

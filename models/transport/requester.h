@@ -26,7 +26,7 @@ enum class Finding : std::uint8_t {
     progress,
     /// A duplicate, or a response to nothing that was sent.
     stale,
-    /// Selective recovery: news of later PSNs, and none of the oldest.
+    /// Selective recovery: the response reports later PSNs, but does not acknowledge the oldest.
     out_of_order,
     bad_pkey,
     sequence_nak,
@@ -40,6 +40,7 @@ enum class Finding : std::uint8_t {
     trimmed,
 };
 
+/// What the requester's owner must do after a response or a timeout.
 struct RequesterActions {
     /// Returned data, to be written at `offset` in the buffers of request `request`.
     struct Scatter {
@@ -60,7 +61,7 @@ struct SendCompletion {
 
 enum class Limit : std::uint8_t { none, window, reads_and_atomics };
 
-/// What its owner can see of a requester.
+/// The state of a requester that is visible to its owner.
 struct RequesterState {
     bool failed = false;
     /// Every request that has started has been acknowledged.
@@ -79,9 +80,9 @@ public:
     Requester(const Attributes& attributes, Psn first_psn, std::uint32_t first_index = 0);
 
     bool can_send(SendQueue queue) const;
-    /// Only while can_send().
+    /// Takes the next packet to send. Call it only while can_send().
     Transmission next_packet(SendQueue queue);
-    /// Each request comes out once, in order. Its slot is free afterwards.
+    /// Takes the next completion. Each request completes once, in order, and its slot is then free.
     std::optional<SendCompletion> next_completion(SendQueue queue);
 
     RequesterActions on_response(SendQueue queue, const wire::TransportHeader& response);
@@ -89,33 +90,34 @@ public:
     /// UC and UD: the last packet of the oldest request has left the port, which completes it.
     void on_message_sent();
 
-    /// While draining, requests that have started go on, and no other starts. A UC or UD send queue
-    /// leaves its error state.
+    /// Applies new attributes, and takes a UC or UD send queue out of its error state. While
+    /// `draining`, requests that have started go on, and no other starts.
     void configure(const Attributes& attributes, bool draining);
     /// From now on, every request completes as flushed.
     void flush() { m_failed = true; }
 
-    /// Whether a congestion window of so many packets lets the next one go. A repair takes the
-    /// place of a lost packet, and one that a selective ACK covers has left the network.
+    /// Whether a congestion window of `window` packets lets the next one go. A retransmission
+    /// always fits, and packets that a selective ACK covers do not count.
     bool fits_in(std::uint32_t window) const {
         return m_repair || age_rank(m_next) < window + m_scoreboard.received();
     }
-    /// Which of its own limits keeps a waiting request from being sent.
+    /// Which of the requester's own limits keeps a waiting request from being sent.
     Limit limit_reached(SendQueue queue) const;
     std::uint32_t window() const;
     std::uint32_t reads_outstanding() const { return m_reads_outstanding; }
 
-    // For a delivery layer beneath it.
-    /// Under selective recovery: any packet that is outstanding, out of turn.
+    // The methods from here to unsent_bytes() are for a delivery layer beneath, such as
+    // UetInitiator.
+    /// Under selective recovery: resends any outstanding packet, out of turn.
     Transmission resend(SendQueue queue, Psn psn);
-    /// The newest packet asks for an ACK.
+    /// Notes that the newest packet asks for an ACK, and returns what to do with the timer.
     TimerAction await_response();
     bool awaits_response() const { return m_awaited != m_unacknowledged; }
-    /// Under go-back-N: from this packet, if it has been sent, at no cost in retries.
+    /// Under go-back-N: goes back to `psn`, if it has been sent, without using up a retry.
     void go_back_to(SendQueue queue, Psn psn);
     bool is_rnr_waiting() const { return m_rnr_waiting; }
     void on_sign_of_life() { m_retries_used = 0; }
-    /// Counted up to about `most`, with so many more for each packet.
+    /// The bytes still to send, counting `header` more for each packet, up to a limit of `most`.
     std::uint64_t unsent_bytes(SendQueue queue, std::uint64_t most, std::uint32_t header) const;
 
     RequesterState state() const {
@@ -190,12 +192,12 @@ private:
     std::uint8_t m_reads_outstanding = 0;
     std::uint8_t m_retries_used = 0;
     std::uint8_t m_rnr_retries_used = 0;
-    /// Gone back, with no progress since. Responses to what was sent before are still arriving.
+    /// The requester has gone back and made no progress since, so old responses may still arrive.
     bool m_recovering = false;
     bool m_rnr_waiting = false;
     bool m_draining = false;
     bool m_failed = false;
-    /// For the next request to be reported after a failure.
+    /// The status of the next request to be reported after a failure.
     Status m_failure = Status::flushed;
     std::optional<Repair> m_repair;
     ReceiveCredits m_credits;

@@ -5,8 +5,8 @@
 namespace hcasim::transport {
 
 /// Another implementation of one QP's Requester, such as RTL. Unlike the model it keeps the QP's
-/// timer itself, so its TimerActions are only news. The owner calls on_timeout() when it is told
-/// to.
+/// timer itself, so its TimerActions are only for information. It tells its owner when to call
+/// on_timeout().
 class RequesterStandIn {
 public:
     virtual void open(const Attributes& attributes, Psn first_psn, std::uint32_t first_index) = 0;
@@ -21,17 +21,17 @@ public:
     virtual RequesterActions on_timeout() = 0;
 
     virtual RequesterState state() const = 0;
-    /// When its latest answer came out. That may be later than the call that returned it.
+    /// The time at which the stand-in's latest result is ready, which may be later than the call.
     virtual Time ready_at() const = 0;
 
 protected:
     ~RequesterStandIn() = default;
 };
 
-/// Where a QP's requester sits: the model, unless a stand-in has taken its place.
+/// Holds a QP's requester, and forwards each call to the model or to a stand-in that replaces it.
 class RequesterSeat {
 public:
-    /// Before open().
+    /// Replaces the model with a stand-in. Call it before open().
     void give_to(RequesterStandIn& stand_in) { m_stand_in = &stand_in; }
     const RequesterStandIn* stand_in() const { return m_stand_in; }
 
@@ -71,9 +71,9 @@ public:
         return taken() ? m_stand_in->on_timeout() : m_model.on_timeout(queue);
     }
 
-    /// A stand-in serves only RC, which has no use for it.
+    /// Always goes to the model: only UC and UD need it, and a stand-in serves only RC.
     void on_message_sent() { m_model.on_message_sent(); }
-    /// For Ultra Ethernet, which no stand-in serves either.
+    /// The model itself, for Ultra Ethernet, which no stand-in serves.
     Requester& model() { return m_model; }
     const Requester& model() const { return m_model; }
 

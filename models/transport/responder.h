@@ -10,7 +10,7 @@
 
 namespace hcasim::transport {
 
-/// What its owner can see of a responder.
+/// The state of a responder that is visible to its owner.
 struct ResponderState {
     bool can_respond = false;
     /// The next response is an ACK or NAK, which needs nothing from memory.
@@ -31,7 +31,8 @@ public:
                                 ResponderResources& resources);
     void on_atomic_done(std::uint64_t original_value) { m_saved.complete_atomic(original_value); }
 
-    /// Whether the packet with the expected PSN is one that the owner holds.
+    /// Selective recovery: whether the expected packet is one that the owner holds in its reorder
+    /// buffer, and should now offer again.
     bool wants_held() const {
         return m_attributes.selective() && !m_failed && m_arrivals.is_held(m_expected);
     }
@@ -41,7 +42,8 @@ public:
         return m_saved.owes_response() ? m_saved.ready() : m_reply.has_value();
     }
 
-    /// Only while can_respond(). If a read's key has gone bad, this gives a NAK and fails.
+    /// Takes the next response. Call it only while can_respond(). If a read's R_Key is no longer
+    /// valid, it returns a NAK and the responder fails.
     Response next_response(const ResponderResources& resources);
 
     /// Takes no more requests. The owner flushes the receive queue and any claimed WQE.
@@ -61,7 +63,7 @@ private:
     struct Message {
         wire::PacketKind kind = wire::PacketKind::reserved;
         std::uint32_t received = 0;
-        // Writes only.
+        // The RETH's fields, for writes only.
         std::uint32_t length = 0;
         std::uint32_t rkey = 0;
         std::uint64_t address = 0;
@@ -94,7 +96,7 @@ private:
     bool can_place_early(const Header& request, ResponderResources& resources) const;
     void catch_up(Psn executed);
 
-    // Each check gives Verdict::executed to pass the packet on.
+    // Each check returns Verdict::executed if the packet passes.
     Verdict check_opcode(const Header& request) const;
     Verdict check_length(const Header& request) const;
     Verdict check_resources(const Header& request, ResponderResources& resources);

@@ -7,7 +7,7 @@
 
 namespace hcasim::transport {
 
-/// Each way that a request packet can leave the responder. The RTL's pins have the same numbers.
+/// What the responder did with a request packet. The RTL's pins use the same numbers.
 enum class Verdict : std::uint8_t {
     executed,
     /// The receive WQE is still being fetched. Nothing changed: offer the packet again.
@@ -34,7 +34,7 @@ enum class Verdict : std::uint8_t {
     access_violation,
     /// The receive WQE itself is at fault.
     bad_receive,
-    /// Selective recovery: it is early, and the reorder buffer is full.
+    /// Selective recovery: the packet is early, and the reorder buffer is full.
     no_room,
 };
 
@@ -55,6 +55,7 @@ struct ReceiveCompletion {
     std::uint32_t length = 0;
 };
 
+/// What the responder's owner must do with a request packet.
 struct ResponderActions {
     Verdict verdict = Verdict::discarded;
     std::optional<Placement> place;

@@ -28,7 +28,7 @@ public:
     virtual ~ResponderResources() = default;
 
     virtual ReceiveOffer next_receive() const = 0;
-    /// Takes that WQE for this QP, until a ReceiveCompletion gives it up.
+    /// Takes the WQE that next_receive() offered, until a ReceiveCompletion gives it up.
     virtual void claim_receive() = 0;
     /// Receives posted and not claimed. Empty for a shared receive queue, which gives no credits.
     virtual std::optional<std::uint32_t> unclaimed_receives() const = 0;
@@ -39,7 +39,7 @@ public:
     /// Checks the key, its protection domain, its bounds and its rights.
     virtual bool permits(Access access, std::uint32_t rkey, std::uint64_t address,
                          std::uint32_t length) const = 0;
-    /// Returns false if the key cannot be invalidated.
+    /// Invalidates an R_Key, and returns false if that cannot be done.
     virtual bool invalidate(std::uint32_t rkey) = 0;
 };
 

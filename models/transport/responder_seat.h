@@ -17,17 +17,17 @@ public:
     virtual Response next_response(ResponderResources& resources) = 0;
 
     virtual ResponderState state() const = 0;
-    /// When its latest answer came out. That may be later than the call that returned it.
+    /// The time at which the stand-in's latest result is ready, which may be later than the call.
     virtual Time ready_at() const = 0;
 
 protected:
     ~ResponderStandIn() = default;
 };
 
-/// Where a QP's responder sits: the model, unless a stand-in has taken its place.
+/// Holds a QP's responder, and forwards each call to the model or to a stand-in that replaces it.
 class ResponderSeat {
 public:
-    /// Before open().
+    /// Replaces the model with a stand-in. Call it before open().
     void give_to(ResponderStandIn& stand_in) { m_stand_in = &stand_in; }
     const ResponderStandIn* stand_in() const { return m_stand_in; }
 
@@ -60,7 +60,7 @@ public:
         return taken() ? m_stand_in->next_response(resources) : m_model.next_response(resources);
     }
 
-    /// A stand-in recovers by going back, and so holds nothing.
+    /// Always asks the model, since a stand-in uses go-back-N and so holds no packets.
     bool wants_held() const { return m_model.wants_held(); }
 
     bool can_respond() const {

@@ -22,7 +22,7 @@ class ResponseQueue {
 public:
     /// False if the requester has more outstanding than the `capacity` that it agreed to.
     bool has_room(std::uint8_t capacity) const;
-    /// Only while has_room().
+    /// Queues a read or an atomic request. Call it only while has_room().
     void add(const Attributes& attributes, const wire::TransportHeader& request, std::uint32_t msn);
     /// Gives the newest request, an atomic, the value that it found.
     void complete_atomic(std::uint64_t original_value);
@@ -33,7 +33,8 @@ public:
     /// Whether any response is still to be sent, ready or not.
     bool owes_response() const { return m_owed > 0 || m_repair_count > 0; }
     bool ready() const;
-    /// Only while ready(). Fills in all but the fields that every packet of the QP shares.
+    /// Takes the next response, without the fields that every packet of the QP shares. Call it only
+    /// while ready().
     Response next(std::uint32_t mtu);
 
     bool operator==(const ResponseQueue&) const = default;
@@ -68,7 +69,7 @@ private:
     std::uint8_t m_count = 0;
     std::uint8_t m_owed = 0;
     std::uint8_t m_repair_count = 0;
-    /// Oldest first.
+    /// The saved requests, oldest first.
     std::array<Saved, kMaxReadsAndAtomics> m_saved{};
     /// Selective recovery: parts of reads to send again, while the rest of them goes on.
     std::array<Saved, 4> m_repairs{};

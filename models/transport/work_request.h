@@ -26,7 +26,7 @@ constexpr bool is_atomic(Operation operation) {
     return operation == Operation::compare_swap || operation == Operation::fetch_add;
 }
 
-/// Only its own response completes such a request. An ACK does not.
+/// Whether this is a read or an atomic, which only its own response completes, and not an ACK.
 constexpr bool returns_data(Operation operation) {
     return operation == Operation::read || is_atomic(operation);
 }
@@ -76,7 +76,7 @@ struct WorkRequest {
 
 /// A view of the ring of work requests, which its owner fills. Indices run on and wrap at 2^32.
 struct SendQueue {
-    /// There is a power of two of `slots`.
+    /// The number of `slots` must be a power of two.
     SendQueue(std::span<WorkRequest> slots, std::uint32_t end)
         : first_slot(slots.data()), mask(static_cast<std::uint32_t>(slots.size() - 1)), tail(end) {}
 

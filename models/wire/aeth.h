@@ -20,7 +20,8 @@ public:
     constexpr Syndrome() = default;
     constexpr explicit Syndrome(std::uint8_t bits) : m_bits(bits) {}
 
-    /// Rounds the count down to one that can be encoded. No count means "no information".
+    /// An ACK, with its credits rounded down to a count that can be encoded. With no count, it says
+    /// that the credit information is invalid.
     static Syndrome ack(std::optional<std::uint32_t> credits);
 
     static constexpr Syndrome rnr_nak(std::uint8_t timer_code) {

@@ -50,26 +50,26 @@ struct ConversationCounts {
 };
 
 struct Violation {
-    /// As the caller numbers packets.
+    /// The packet's number, as the caller gave it.
     std::uint64_t packet = 0;
     Conversation conversation;
     std::string text;
 };
 
-/// A passive checker of the transport. It may join late and miss packets, so it holds against a
-/// sender only what no loss or reordering could explain.
+/// A passive checker of the transport. It may join late and miss packets, so it reports only
+/// violations that no loss or reordering could explain.
 class Analyser {
 public:
     static constexpr std::size_t kMostViolationsKept = 100;
 
     void observe(std::uint64_t number, Conversation conversation, const TransportHeader& header);
-    /// A fault that only the caller can see, such as in the padding.
+    /// Records a violation that only the caller can see, such as one in the padding.
     void report(std::uint64_t number, Conversation conversation, const TransportHeader& header,
                 std::string_view rule);
 
     std::map<Conversation, ConversationCounts> conversations() const;
     ConversationCounts totals() const;
-    /// The first few.
+    /// The first kMostViolationsKept violations.
     const std::vector<Violation>& violations() const { return m_violations; }
 
 private:
@@ -86,7 +86,7 @@ private:
         Sequence responses;
         /// The last request packet, whatever its PSN.
         std::optional<TransportHeader> previous;
-        /// What a write still owes, while every packet of it has been seen.
+        /// The bytes of the current write that are still to come, as long as none of it was missed.
         std::optional<std::int64_t> write_remaining;
     };
 

@@ -24,8 +24,7 @@ struct CapturedPacket {
     }
 };
 
-/// Reads pcap and pcapng: Ethernet, InfiniBand, ERF, raw IP and Linux's cooked
-/// forms.
+/// Reads pcap and pcapng files of Ethernet, InfiniBand, ERF, raw IP or Linux's cooked captures.
 class CaptureReader : Pinned {
 public:
     static std::vector<std::string> format_names() { return {"pcap", "pcapng"}; }

@@ -13,7 +13,7 @@ namespace hcasim::wire {
 using Octets = std::vector<std::uint8_t>;
 using OctetSpan = std::span<const std::uint8_t>;
 using Mac = std::array<std::uint8_t, 6>;
-/// Or an IPv6 address.
+/// A GID, or an IPv6 address.
 using Gid = std::array<std::uint8_t, 16>;
 
 constexpr std::uint16_t kEtherTypeIpv4 = 0x0800;
@@ -27,7 +27,7 @@ constexpr std::uint8_t kProtocolTcp = 6;
 constexpr std::uint8_t kProtocolUdp = 17;
 /// A GRH's next header when a BTH follows.
 constexpr std::uint8_t kProtocolBth = 0x1B;
-/// The LRH's next header: a BTH, or a GRH.
+/// Values of the LRH's LNH field: a BTH follows (local), or a GRH does (global).
 constexpr std::uint8_t kLnhLocal = 2;
 constexpr std::uint8_t kLnhGlobal = 3;
 
@@ -44,7 +44,7 @@ struct Lrh {
     std::uint8_t reserved = 0;
 };
 
-/// Or an IPv6 header.
+/// A GRH, or an IPv6 header, which has the same layout.
 struct Grh {
     std::uint8_t traffic_class = 0;
     std::uint32_t flow_label = 0;
@@ -90,14 +90,14 @@ struct Frame {
     Network network = Network::infiniband;
     Lrh lrh;
     EthernetHeader ethernet;
-    /// On RoCE v2, a frame without one is IPv4.
+    /// The GRH or the IPv6 header. A RoCE v2 frame without one is IPv4.
     std::optional<Grh> grh;
     Ipv4Header ipv4;
     UdpHeader udp;
 
     TransportHeader header;
     UnusedBits unused;
-    /// After an unknown opcode, all that follows the BTH.
+    /// The payload, or with an unknown opcode, all that follows the BTH.
     Octets payload;
     /// Up to three bytes, which the BTH's pad count announces.
     Octets padding;
@@ -106,10 +106,11 @@ struct Frame {
 };
 
 Octets encode(const Frame& frame);
-/// The frame's payload is a TCP segment, which gets its checksum, and its Ethernet and IP headers.
+/// Encodes a frame whose payload is a TCP segment, adding the Ethernet and IP headers and the TCP
+/// checksum.
 Octets encode_tcp(const Frame& frame);
 
-/// The frame's payload is all that Ultra Ethernet has after the UDP header.
+/// Encodes an Ultra Ethernet frame, whose payload is everything after the UDP header.
 Octets encode_uet_frame(const Frame& frame);
 
 /// A PFC frame that pauses one priority, or with 0 quanta resumes it.
@@ -119,7 +120,7 @@ struct Decoded {
     enum class Kind : std::uint8_t {
         other,
         pfc,
-        /// Ultra Ethernet, which is not looked into.
+        /// Ultra Ethernet, which is not decoded further.
         uet,
         rdma,
         /// RDMA, but its own length field says that bytes are missing.
@@ -133,11 +134,11 @@ struct Decoded {
     bool has_header = false;
     Frame frame;
     bool icrc_ok = false;
-    /// Native InfiniBand only.
+    /// Whether the VCRC is right. Set only for native InfiniBand.
     std::optional<bool> vcrc_ok;
 };
 
-// Both take any bytes at all.
+// Both decoders accept any bytes, however malformed.
 Decoded decode_ethernet(OctetSpan bytes);
 Decoded decode_infiniband(OctetSpan bytes);
 

@@ -28,11 +28,11 @@ constexpr std::uint32_t kFlowControlPacketBytes = 6;
 /// The headers around the transport's, which are the same for every packet of a run.
 struct Framing {
     Network network = Network::infiniband;
-    /// Where there is an IP header.
+    /// Whether the IP header, if the network has one, is IPv6.
     bool ipv6 = false;
     /// Ethernet only: the ID in an 802.1Q tag, if there is one.
     std::optional<std::uint32_t> vlan;
-    /// InfiniBand only.
+    /// InfiniBand only: whether packets have a GRH.
     bool grh = false;
     /// Room in each packet for what switches report to HPCC.
     std::uint32_t telemetry_bytes = 0;
@@ -75,7 +75,7 @@ struct Framing {
                              : body + kVcrcBytes;
     }
 
-    // Ultra Ethernet's.
+    // The sizes of Ultra Ethernet's control packets and trimmed requests.
     constexpr std::uint32_t control_frame_bytes() const {
         return lead_bytes() + kPdsControlBytes + kIcrcBytes + kFcsBytes;
     }
@@ -84,13 +84,13 @@ struct Framing {
         return std::max(lead_bytes() + pds + kFcsBytes, kMinEthernetFrameBytes);
     }
 
-    /// Of a frame that has an IP header and then this, with no transport of InfiniBand's.
+    /// The size of a frame whose payload directly follows the IP header, as a TCP segment does.
     constexpr std::uint32_t raw_frame_bytes(std::uint32_t payload_length) const {
         const std::uint32_t headers = ethernet_bytes() + (ipv6 ? kGrhBytes : kIpv4Bytes);
         return std::max(headers + payload_length + kFcsBytes, kMinEthernetFrameBytes);
     }
 
-    /// What counts against an Ethernet port's MTU.
+    /// The bytes of a frame that count against an Ethernet port's MTU.
     constexpr std::uint32_t ip_bytes(std::uint32_t frame) const {
         return frame - ethernet_bytes() - kFcsBytes;
     }

@@ -27,7 +27,8 @@ struct TransportHeader {
     std::uint32_t dest_qp = 0;
     Psn psn;
 
-    /// Without padding. On the wire it follows from the packet's length and the pad count.
+    /// The payload's length without padding. On the wire it follows from the packet's length and
+    /// the pad count.
     std::uint32_t payload_length = 0;
 
     // AETH
@@ -47,7 +48,7 @@ struct TransportHeader {
     /// AtomicAckETH
     std::uint64_t original_value = 0;
 
-    // SAETH: bit n says that PSN `sack_base` + n has arrived.
+    // SAETH, hcasim's own selective ACK header: bit n says that PSN `sack_base` + n has arrived.
     std::uint64_t sack_bitmap = 0;
     Psn sack_base;
 
@@ -78,7 +79,7 @@ constexpr bool pkeys_match(std::uint16_t first, std::uint16_t second) {
     return partition != 0 && partition == (second & 0x7FFF) && ((first | second) & 0x8000) != 0;
 }
 
-/// Such as "RC_SEND_ONLY".
+/// An opcode's name, such as "RC_SEND_ONLY".
 std::string to_string(Opcode opcode);
 /// One line of a packet ladder, such as "WRITE_FIRST psn=7 len=1024".
 std::string to_string(const TransportHeader& header);

@@ -23,7 +23,7 @@ inline void put(Octets& out, OctetSpan bytes) {
     out.insert(out.end(), bytes.begin(), bytes.end());
 }
 
-/// Takes fields from the front of some bytes. Past their end it gives zeros, and remembers.
+/// Takes fields from the front of some bytes. Past their end it returns zeros and sets overrun().
 class OctetReader {
 public:
     explicit OctetReader(OctetSpan bytes) : m_bytes(bytes) {}

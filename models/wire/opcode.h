@@ -38,14 +38,14 @@ enum class Opcode : std::uint8_t {
     ib_cnp = 0x80,
     cnp = 0x81,
 
-    // Ours, for selective recovery, in the range that is left to manufacturers.
+    // hcasim's own opcodes for selective recovery, in the manufacturer-specific range.
     selective_acknowledge = 0xC0,
     write_middle_reth = 0xC1,
     write_last_reth = 0xC2,
     write_last_immediate_reth = 0xC3,
 };
 
-/// The same operation in another service.
+/// The opcode of the same operation as `rc_opcode`, in another service.
 constexpr Opcode in_service(Service service, Opcode rc_opcode) {
     constexpr std::array<std::uint8_t, 3> kPrefix{0x00, 0x20, 0x60};
     return static_cast<Opcode>(kPrefix[static_cast<std::size_t>(service)] |
@@ -76,7 +76,7 @@ enum OpcodeFlag : std::uint16_t {
     kAtomicAckEth = 1 << 6,
     kImmDt = 1 << 7,
     kIeth = 1 << 8,
-    /// Ours: the selective ACK header.
+    /// The selective ACK header, which is hcasim's own extension.
     kSaeth = 1 << 9,
 };
 
@@ -85,7 +85,7 @@ struct OpcodeInfo {
     PacketKind kind = PacketKind::reserved;
     std::uint16_t flags = 0;
     Service service = Service::rc;
-    /// The BTH and the extended headers.
+    /// The length of the BTH and the extended headers.
     std::uint8_t header_bytes = 12;
 
     constexpr bool has(OpcodeFlag flag) const { return (flags & flag) == flag; }
@@ -100,7 +100,7 @@ struct OpcodeInfo {
                kind == PacketKind::read_response;
     }
 
-    /// An atomic's data is in its header.
+    /// Whether the packet has a payload or is an atomic request, whose data is in its header.
     constexpr bool carries_data() const { return has_payload() || kind == PacketKind::atomic; }
 };
 

@@ -22,7 +22,7 @@ struct Receipt {
     std::uint32_t note = 0;
     std::uint16_t frame_bytes = 0;
     std::uint8_t lane = 0;
-    /// Another such note.
+    /// More of the sender's own notes, in addition to `note`.
     std::uint8_t flags = 0;
 };
 
@@ -48,27 +48,27 @@ struct alignas(64) Packet {
     std::uint8_t service_level = 0;
     /// A bit has flipped since the CRCs were computed.
     bool corrupt = false;
-    /// A copy that no port's buffer has counted.
+    /// Whether this is an extra copy of a packet, which no port's buffer has counted.
     bool unbuffered = false;
-    /// Its SL maps to VL15, so its sender's port drops it.
+    /// Whether the packet's SL maps to VL15, so that its sender's port drops it.
     bool unsendable = false;
-    /// kFecn or kBecn.
+    /// The BTH's congestion bits: kFecn or kBecn.
     std::uint8_t congestion = 0;
     /// Ethernet only: the DSCP, and then the two bits of ECN.
     std::uint8_t traffic_class = 0;
-    /// Its payload is a TCP segment, and of `header` only the QP and the length count.
+    /// Whether the payload is a TCP segment. Then only the QP and the length in `header` are used.
     bool raw = false;
     Pds pds;
 
     TransportHeader header;
-    /// Empty unless the bytes are carried. Timing never depends on it.
+    /// The payload's bytes, or empty if the run does not carry them. Timing never depends on them.
     std::vector<std::byte> payload;
-    // Kept only if congestion control asks: when a request left, and what it met. An ACK has those
-    // of the request that it answers.
+    // Kept only if congestion control needs them: when a request left, and the telemetry from its
+    // path. An ACK has those of the request that it answers.
     Time stamp;
     Hops hops;
 
-    /// Shows all that travels with it.
+    /// Passes every field but `next` to the visitor, to serialise the packet for another partition.
     template <class Visitor>
     void visit(Visitor visitor) {
         visitor(tail_time, receipt, source, destination, entropy, service_level, corrupt,
@@ -99,7 +99,7 @@ public:
     bool empty() const { return m_head == nullptr; }
     const Packet& front() const { return *m_head; }
 
-    /// Null if there is none.
+    /// The packet at the front, or null if the queue is empty.
     const Packet* first() const { return m_head; }
 
     void push(Packet* packet) {

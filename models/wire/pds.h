@@ -8,10 +8,10 @@ namespace hcasim::wire {
 
 constexpr std::uint16_t kUetPort = 4793;
 constexpr std::uint32_t kPdsRequestBytes = 12;
-/// With a target for credit.
+/// A request's PDS header with a credit target, for receiver credits.
 constexpr std::uint32_t kPdsCreditRequestBytes = 16;
 constexpr std::uint32_t kPdsUnreliableBytes = 4;
-/// With congestion state and the selective bitmap.
+/// An ACK's PDS header, with congestion state and the selective bitmap.
 constexpr std::uint32_t kPdsAckBytes = 32;
 /// A NACK, or a control packet such as a credit.
 constexpr std::uint32_t kPdsControlBytes = 16;
@@ -26,15 +26,15 @@ struct Pds {
     bool is_control() const { return nack || grants; }
     bool operator==(const Pds&) const = default;
 
-    /// Cumulative. A request's is what its sender wants, and a reply's what has been granted.
+    /// Cumulative credit: what the sender wants in a request, and what is granted in a reply.
     std::uint32_t credit : 24 = 0;
-    /// Its sender has not yet heard from the other end.
+    /// The request's sender has not yet heard from the other end.
     bool syn : 1 = false;
     bool retransmit : 1 = false;
     bool ordered : 1 = false;
     /// A switch has cut this request down to its headers.
     bool trimmed : 1 = false;
-    /// That was the switch next to its receiver, so no other path would have helped.
+    /// The switch next to the receiver trimmed the request, so no other path would have helped.
     bool last_hop : 1 = false;
     /// The request that this answers had an ECN mark.
     bool marked : 1 = false;
@@ -42,7 +42,7 @@ struct Pds {
     bool grants : 1 = false;
 };
 
-/// The PDS and SES headers, with an atomic's operands.
+/// The length of a packet's PDS and SES headers, with an atomic's operands.
 constexpr std::uint32_t uet_header_bytes(Opcode opcode, bool asks_for_credit) {
     constexpr std::uint32_t kAtomicHeaderBytes = 4;
     const OpcodeInfo& known = info(opcode);

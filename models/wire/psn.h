@@ -19,7 +19,7 @@ public:
     constexpr Psn operator-(std::uint32_t count) const { return Psn{m_value - count}; }
     constexpr bool operator==(const Psn&) const = default;
 
-    /// Steps forward from `origin` to this.
+    /// The number of steps forward from `origin` to this PSN.
     constexpr std::uint32_t since(Psn origin) const { return (m_value - origin.m_value) & kMask; }
     /// Whether this lies in the half of the space behind `other`.
     constexpr bool precedes(Psn other) const { return since(other) >= kHalf; }

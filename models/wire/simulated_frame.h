@@ -12,7 +12,7 @@ std::uint32_t ipv4_of(Address address);
 std::array<std::uint8_t, 16> ipv6_of(Address address);
 std::array<std::uint8_t, 16> gid_of(Address address);
 
-/// A simulated packet's bytes. A payload that is not carried is zeros.
+/// The bytes that a simulated packet has on the wire. A payload that is not carried is zeros.
 Octets bytes_of(const Packet& packet, const Framing& framing);
 
 }  // namespace hcasim::wire

@@ -9,18 +9,18 @@
 
 namespace hcasim::wire {
 
-/// In-band telemetry: how a switch's port stood when the packet left it.
+/// In-band telemetry: the state of a switch's port when the packet left it.
 struct Hop {
     Time time;
     Rate rate{0};
     std::uint64_t bytes_sent = 0;
     std::uint32_t queued_bytes = 0;
-    /// Tells the port from all others of the fabric, as packets of one QP may take several paths.
+    /// An ID that is unique in the fabric, since the packets of one QP may take several paths.
     std::uint64_t port = 0;
 };
 
-/// A vector in the room of one pointer. Most runs never use it, and it would add a cache line to
-/// each packet.
+/// A vector of Hop that takes the room of one pointer. Most runs never use it, and a std::vector
+/// would add a cache line to each packet.
 class Hops {
 public:
     Hops() = default;

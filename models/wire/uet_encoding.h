@@ -4,7 +4,7 @@
 
 namespace hcasim::wire {
 
-/// All that follows the UDP header, through the CRC. A trimmed request ends after its PDS header.
+/// Encodes all that follows the UDP header, CRC included. A trimmed request has only a PDS header.
 Octets encode_uet(const TransportHeader& header, Pds pds, OctetSpan payload, bool asks_for_credit);
 
 }  // namespace hcasim::wire

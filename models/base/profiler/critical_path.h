@@ -9,17 +9,18 @@
 
 namespace hcasim {
 
-/// A part of the model that takes time or runs short.
+/// The profiler's handle for a part of the model that takes time or can run short.
 enum class Probe : std::uint32_t {
     /// Waits that no part claims.
     unclaimed,
-    /// The cycles of whatever stands in for a part.
+    /// The time taken by a stand-in for a part of the model, such as an RTL block.
     stand_in,
 };
 
 /// The end of a chain of delays, each of which had to finish before the next could start.
 enum class Cause : std::uint64_t {};
 
+/// One delay on a critical path, and the part that caused it.
 struct Leg {
     Probe probe;
     Time duration;
@@ -33,12 +34,12 @@ public:
     /// Forgets the past: every chain now starts at this time.
     void restart(Time start);
 
-    /// The same cause, if that ends no earlier than `until`.
+    /// Appends a wait for `probe` that ends at `until`. Returns `from` if that ends no earlier.
     Cause extend(Cause from, Probe probe, Time until);
-    /// From the start to the given end.
+    /// The delays of the chain that leads to `end`, in order of time.
     std::vector<Leg> legs_to(Cause end) const;
 
-    /// What the next entry that is scheduled will get.
+    /// The cause that the next calendar entry to be scheduled will get.
     Cause next() const { return m_next; }
     void set_next(Cause cause) { m_next = cause; }
 
@@ -55,11 +56,12 @@ private:
     std::size_t index_of(Cause cause) const;
 
     std::vector<Node> m_nodes{1};
-    /// Nodes that restarts have dropped.
+    /// The number of nodes that restarts have dropped.
     std::uint64_t m_dropped = 0;
     Cause m_running{};
     Cause m_next{};
-    /// Equal keys keep the order of their scheduling, as they do in the calendar.
+    /// The causes of the pending entries, by time and event. Equal keys keep the order of their
+    /// scheduling, as they do in the calendar.
     std::multimap<std::pair<Time, std::uint32_t>, Cause> m_scheduled;
 };
 

@@ -7,18 +7,18 @@
 
 namespace hcasim {
 
-/// What a probe's share of a run's time means. A shortage causes those listed after it, since what
-/// waits for it holds on to them.
+/// What a probe's share of a run's time means. The order matters: a shortage causes those listed
+/// after it, since work that waits for one resource holds on to the others.
 enum class ProbeKind : std::uint8_t {
-    /// It only delays, and has no share.
+    /// A pure latency, which shows on the critical path but has no share.
     delay,
-    /// It refused packets, which had to come again. That keeps servers busy in vain.
+    /// A part that drops packets. They must be sent again, which keeps servers busy in vain.
     loss,
-    /// It was busy.
+    /// A part that does one thing at a time. Its share is the time that it was busy.
     server,
     /// A server that fills a deep queue in bursts, and so is busy in vain while that drains slowly.
     feeder,
-    // Work waited for it.
+    // For each kind of shortage, the share is the time that work waited for the resource.
     rate_shortage,
     pcie_shortage,
     fetch_shortage,
@@ -30,7 +30,7 @@ enum class ProbeKind : std::uint8_t {
     cache_shortage,
     /// A window fills whenever anything else is short.
     window_shortage,
-    /// So does software's own queue, and also when a server is merely busy.
+    /// Software's own queue also fills when anything else is short, or when a server is just busy.
     software_shortage,
 };
 
@@ -38,32 +38,32 @@ constexpr bool is_server(ProbeKind kind) {
     return kind == ProbeKind::server || kind == ProbeKind::feeder;
 }
 
-/// How much there is of something finite.
+/// The size of a finite resource.
 struct Capacity {
     std::uint64_t amount = 0;
     const char* unit = "";
-    /// The key that sets it.
+    /// The key of the parameter that sets the amount.
     std::string setting;
 };
 
-/// What is known of one probe.
+/// What the profiler has recorded for one probe.
 struct ProbeRecord {
     bool is_resource() const { return !capacity.setting.empty(); }
     double area_at(Time now) const {
         return area + static_cast<double>(used) * (now - used_since).in_ns();
     }
 
-    /// The host or switch.
+    /// The host or switch that the part belongs to.
     std::string place;
     std::string name;
     ProbeKind kind = ProbeKind::delay;
-    /// Busy, or waited for.
+    /// The time that the part was busy, or was waited for.
     Time total;
     Time short_since = Time::never();
-    /// For so long it was what held the run back.
+    /// The time for which this part was the bottleneck of the run.
     Time binding;
 
-    // Of a resource.
+    // The fields from here to `used_since` apply only to a resource.
     Capacity capacity;
     std::uint64_t used = 0;
     std::uint64_t peak = 0;
@@ -71,7 +71,7 @@ struct ProbeRecord {
     double area = 0;
     Time used_since;
 
-    /// The part of `total` that is still to be set against a slice of time.
+    /// The part of `total` that has not yet been assigned to a slice of time.
     Time unsliced;
     bool is_active = false;
 };

@@ -15,11 +15,11 @@ namespace hcasim {
 /// one in a cold cache line is not read for nothing.
 class Profiler {
 public:
-    /// Call it before the models are built.
+    /// Turns profiling on. Call it before the models are built.
     void enable() { m_enabled = true; }
     bool enabled() const { return m_enabled; }
 
-    /// Of the probes that are added from now on.
+    /// Names the host or switch of the probes that are added from now on.
     void set_place(std::string_view place) { m_place = place; }
     Probe add(std::string_view name, ProbeKind kind, Capacity capacity = {});
     void resize(Probe probe, std::uint64_t amount);
@@ -47,12 +47,12 @@ public:
         }
     }
 
-    /// For use whose end is known ahead. In all, `peak` is in use then.
+    /// Records that `used` units stay in use for `duration`, while `peak` are in use in all.
     void add_use(Probe probe, std::uint64_t used, Time duration, std::uint64_t peak);
 
-    // What binds. Time is cut into slices, and each goes to the part that held the others back.
+    // Bottlenecks. Time is cut into slices, and each goes to the part that held the others back.
 
-    /// Before each entry of the calendar.
+    /// Called before each entry of the calendar runs.
     void on_run(Time now, std::uint32_t event) {
         if (now >= m_slice_end) {
             close_slices(now);
@@ -62,33 +62,34 @@ public:
         }
     }
 
-    /// The slices since any part last bound were a wait for this one.
+    /// Charges `probe` with the latest slices that had no bottleneck, as after a timeout.
     void end_wait_for(const Probe& probe);
 
     void restart_totals(Time now);
-    /// With each total since the last restart.
+    /// Every probe's record, with its totals since restart_totals().
     std::vector<ProbeRecord> totals(Time now) const;
 
     // The critical path
 
-    /// Starts a path, and drops the last one.
+    /// Starts tracing a new critical path, and drops the last one.
     void trace_from(Time start);
     void stop_tracing() { m_tracing = false; }
     bool tracing() const { return m_tracing; }
     CriticalPath& path() { return m_path; }
 
-    /// The next entry to be scheduled waits for this part until then.
+    /// Records that the next calendar entry to be scheduled waits for `probe` until `until`.
     void leg(const Probe& probe, Time until) {
         if (m_tracing) [[unlikely]] {
             m_path.set_next(m_path.extend(m_path.next(), probe, until));
         }
     }
 
-    /// For work that is queued now and scheduled later, by way of follow().
+    /// The current cause. Save it with work that is queued now, and pass it to follow() when that
+    /// work is scheduled.
     Cause cause() const { return m_path.next(); }
     void follow(Cause cause) { m_path.set_next(cause); }
 
-    /// That cause, and then a wait for this part.
+    /// `cause`, extended by a wait for `probe` that ends at `until`.
     Cause after(Cause cause, Probe probe, Time until) {
         return m_tracing ? m_path.extend(cause, probe, until) : cause;
     }

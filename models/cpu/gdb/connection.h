@@ -12,7 +12,8 @@ namespace hcasim::cpu::gdb {
 /// The packets of GDB's remote protocol, over one connection to a port on loopback.
 class Connection : Pinned {
 public:
-    /// Port 0 takes any that is free. A wait ends once `gives_up`. Throws InputError.
+    /// Listens on `port`, or with 0 on any that is free. Any wait ends once `gives_up` returns
+    /// true. Throws InputError.
     Connection(std::uint16_t port, std::function<bool()> gives_up);
     /// Takes over a socket that is already connected.
     explicit Connection(int socket) : m_socket(socket) {}
@@ -22,7 +23,7 @@ public:
     bool is_open() const { return m_listener >= 0 || m_socket >= 0; }
     void close();
 
-    /// Waits for one, and first for GDB to connect. Empty once it has gone.
+    /// Waits for a packet, and before that for GDB to connect. Empty once GDB has gone.
     std::optional<std::string> receive();
     void send(std::string_view payload);
     /// Whether the user has pressed Ctrl-C in GDB. It does not wait.

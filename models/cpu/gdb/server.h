@@ -7,16 +7,17 @@
 
 namespace hcasim::cpu::gdb {
 
-/// Lets GDB debug one core, which waits for it before its first instruction.
+/// Lets GDB debug one core. The core waits for GDB before its first instruction.
 class Server final : public Debugger, Pinned {
 public:
     /// Reads a device's register without any effect, if there is one to read.
     using Peek = std::function<std::optional<std::uint32_t>(std::uint32_t address)>;
 
-    /// The connection must outlive it.
+    /// The connection must outlive the server.
     Server(Connection& connection, Processor& processor, Peek peek);
 
-    /// Halts if the user has asked for it. The core may be asleep, so its owner calls this.
+    /// Halts the core if the user has pressed Ctrl-C in GDB. The core may be asleep, so its owner
+    /// must call this.
     void look_for_interrupt();
     void on_end(bool succeeded);
 
@@ -28,7 +29,7 @@ public:
 
 private:
     struct Watchpoint {
-        /// GDB's: 2 for writes, 3 for reads and 4 for both.
+        /// The type in GDB's Z packet: 2 for writes, 3 for reads and 4 for both.
         std::uint32_t kind;
         std::uint32_t address;
         std::uint32_t bytes;
@@ -50,7 +51,7 @@ private:
     Processor& m_processor;
     Peek m_peek;
     bool m_stepping = true;
-    /// GDB waits to be told of a halt.
+    /// Whether GDB has resumed the core, and so waits to be told of a halt.
     bool m_resumed = false;
     std::string m_reason;
     std::set<std::uint32_t> m_breakpoints;

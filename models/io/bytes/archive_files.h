@@ -16,7 +16,7 @@ class ArchiveFiles {
 public:
     static constexpr std::size_t kMostFiles = 1 << 20;
 
-    /// Stops once it has more than `enough` files. Throws InputError.
+    /// Unpacks the archive, but stops once it has more than `enough` files. Throws InputError.
     ArchiveFiles(Stream& stream, Container container, std::size_t enough);
 
     bool is_whole() const { return m_is_whole; }

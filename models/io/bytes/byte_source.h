@@ -16,7 +16,7 @@ class ByteSource : Pinned {
 public:
     virtual ~ByteSource() = default;
 
-    /// Gives how many it has read, which is 0 only at the end. Throws InputError.
+    /// Returns the number of bytes read, which is 0 only at the end. Throws InputError.
     virtual std::size_t read(std::span<char> bytes) = 0;
 };
 

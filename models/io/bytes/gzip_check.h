@@ -6,13 +6,13 @@
 
 namespace hcasim::input {
 
-/// Holds inflated data to the CRC and the length that end a gzip file. libarchive checks those of
-/// every other format, but skips gzip's, and would give a damaged file's wrong bytes as good.
+/// Checks inflated data against the CRC and the length that end a gzip file. libarchive checks
+/// those of every other format, but skips gzip's, and would accept a damaged file.
 class GzipCheck {
 public:
     void add_packed(std::string_view bytes);
     void add_inflated(std::string_view bytes);
-    /// Call it once all has been inflated.
+    /// Whether the data matches the trailer. Call it once everything has been inflated.
     bool holds() const;
 
 private:
@@ -26,7 +26,7 @@ private:
     /// The last packed bytes, which hold the last trailer and any padding after it.
     std::string m_tail;
     Trailer m_inflated;
-    /// In a file of several members, the sum of the trailers that another member follows.
+    /// In a file of several members, the combined trailers of all the members but the last.
     Trailer m_earlier;
 };
 

@@ -17,13 +17,13 @@ public:
         std::uint64_t length = 0;
     };
 
-    /// All archives share one, since a process may have only so many files open.
+    /// The spool that all archives share, since a process may have only so many files open.
     static std::shared_ptr<Spool> shared();
 
     Spool() = default;
     ~Spool();
 
-    /// Copies all of the source. Throws InputError, with `name` as the place.
+    /// Copies all of `source` to the end of the spool. Throws InputError, with `name` as the place.
     Extent append(ByteSource& source, const std::string& name);
     void read(std::uint64_t start, std::span<char> bytes) const;
 
@@ -41,7 +41,7 @@ public:
         : m_spool(std::move(spool)), m_extent(extent) {}
 
     std::size_t read(std::span<char> bytes) override;
-    /// As lseek does. Gives the new position, or nothing if that is outside the extent.
+    /// Seeks as lseek does. Returns the new position, or nothing if that is outside the extent.
     std::optional<std::int64_t> seek(std::int64_t offset, int whence);
 
 private:

@@ -10,16 +10,16 @@
 namespace hcasim::input {
 
 /// A file's bytes, inflated if it is compressed. Their beginning is kept, so any number of readers
-/// may look at it, even in a pipe. Only one may read on. Everything here throws InputError.
+/// may look at it, even in a pipe, but only one may read further. Every method throws InputError.
 class Stream : ByteSource {
 public:
     Stream(std::string name, std::unique_ptr<ByteSource> packed);
 
-    /// Safe to print.
+    /// The file's name, made safe to print.
     const std::string& name() const { return m_name; }
     /// The first block, or all of a shorter file.
     std::string_view beginning() const { return m_beginning; }
-    /// Gives how many it has read, which is 0 only at the end.
+    /// Returns the number of bytes read, which is 0 only at the end.
     std::size_t read_at(std::uint64_t position, std::span<char> bytes);
 
 private:
@@ -36,7 +36,7 @@ private:
     bool m_is_at_end = false;
 };
 
-/// A file or a pipe, by its path. Throws InputError.
+/// Opens a file or a pipe. Throws InputError.
 std::shared_ptr<Stream> open_on_disk(const std::string& path);
 
 }  // namespace hcasim::input

@@ -16,7 +16,7 @@ class TextDecoder : Pinned {
 public:
     explicit TextDecoder(std::string_view beginning);
 
-    /// Takes the file's blocks in order, from the first. An empty one ends the file.
+    /// Decodes the file's next block onto the end of `text`. An empty block ends the file.
     void append(std::string_view block, std::string& text);
 
 private:
@@ -28,7 +28,7 @@ private:
     UChar* m_pivot_target = m_pivot.data();
 };
 
-/// Without a terminal's escape sequences, such as those for colours.
+/// The text without a terminal's escape sequences, such as those for colours.
 std::string without_terminal_codes(std::string_view text);
 
 }  // namespace hcasim::input

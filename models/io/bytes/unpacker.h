@@ -20,11 +20,11 @@ enum class Container : std::uint8_t { none, tar, zip };
 /// The kind of archive that starts with these bytes, which have been inflated already.
 Container container_of(std::string_view beginning);
 
-/// One of libarchive's readers. Its bytes are those of the present entry. Everything here throws
-/// InputError. The source must outlive it.
+/// Wraps one of libarchive's readers. read() returns the bytes of the current entry. Every method
+/// throws InputError. The source must outlive the unpacker.
 class Unpacker final : public ByteSource {
 public:
-    /// Has one entry, which is the source inflated, or as it is if it is not compressed.
+    /// An unpacker with a single entry: the source inflated, or unchanged if it is not compressed.
     static std::unique_ptr<Unpacker> inflating(std::string name, ByteSource& source);
     static std::unique_ptr<Unpacker> of_tar(std::string name, ByteSource& source);
     /// A zip's directory is at its end, so the source must be one that can seek.
@@ -32,7 +32,7 @@ public:
 
     Unpacker(std::string name, ByteSource& source);
 
-    /// Null at the end.
+    /// Moves to the next entry and returns it, or null at the end.
     archive_entry* next_entry();
     std::size_t read(std::span<char> bytes) override;
     /// Whether gzip, and nothing else, compressed the source.

@@ -16,7 +16,7 @@ public:
 
     bool any() const { return m_count > 0; }
     bool has(Psn psn) const { return m_arrived.test(psn); }
-    /// Waiting in the adapter's reorder buffer, rather than already in memory.
+    /// Whether the packet waits in the adapter's reorder buffer, and is not yet in memory.
     bool is_held(Psn psn) const { return m_held.test(psn); }
     bool ends_message(Psn psn) const { return m_ends_message.test(psn); }
 
@@ -34,7 +34,7 @@ public:
         }
     }
 
-    /// An early packet has been turned away for want of room.
+    /// Records that an early packet was dropped because the reorder buffer was full.
     void refuse(Psn psn) {
         const Span known = m_refused.value_or(Span{psn, psn});
         m_refused = {psn.precedes(known.first) ? psn : known.first,
@@ -43,10 +43,10 @@ public:
 
     bool has_refused() const { return m_refused.has_value(); }
 
-    /// The requester has been told, and resends them all.
+    /// Forgets the dropped packets, once the requester has been told and will resend them all.
     void forget_refusals() { m_refused.reset(); }
 
-    /// Whether the packet that is now expected may be one of those.
+    /// Whether the packet that is now expected may be one that refuse() recorded as dropped.
     bool reaches_refusal(Psn expected) {
         if (m_refused && m_refused->last.precedes(expected)) {
             m_refused.reset();

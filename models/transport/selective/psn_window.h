@@ -16,7 +16,7 @@ constexpr std::uint32_t kMostSelectiveWindow = 1 << 20;
 /// It takes no memory until a flag is set, which under go-back-N none ever is.
 class PsnWindow {
 public:
-    /// A power of two, from 64.
+    /// `size` is a power of two, and at least 64.
     explicit PsnWindow(std::uint32_t size = kLeastSelectiveWindow) : m_size(size) {}
 
     std::uint32_t size() const { return m_size; }
@@ -30,7 +30,7 @@ public:
         }
     }
 
-    /// Bit n is the flag of `first` + n.
+    /// The flags of 64 PSNs: bit n is that of `first` + n.
     std::uint64_t word_from(Psn first) const {
         const unsigned shift = first.value() % kWordBits;
         const std::uint64_t low = word_at(first) >> shift;

@@ -6,8 +6,8 @@
 
 namespace hcasim::transport {
 
-/// Selective recovery at the requester: what is known of each outstanding PSN, and which of them
-/// to take as lost. Each mark is a count of PSNs from the oldest unacknowledged one.
+/// Selective recovery at the requester: what is known of each outstanding PSN, and which of them to
+/// take as lost. Positions are kept as counts of PSNs from the oldest unacknowledged one.
 class Scoreboard {
 public:
     Scoreboard() = default;
@@ -16,20 +16,20 @@ public:
 
     /// The responder has executed every request before `end`.
     void on_executed_before(Psn end);
-    /// It has sent every response before `end`.
+    /// The responder has sent every response before `end`.
     void on_responses_sent_before(Psn end);
-    /// It has this request packet, ahead of its turn.
+    /// The responder has received this request packet ahead of its turn.
     void on_received(Psn psn);
-    /// A read or atomic response. Returns false for a duplicate, or one beyond the window.
+    /// Records a read or atomic response. Returns false for a duplicate, or one beyond the window.
     bool on_answer(Psn psn);
-    /// The responder has let go of this packet, and wants it again.
+    /// The responder has dropped this packet, and wants it again.
     void on_refused(Psn psn, Psn unsent);
-    /// Nothing that is not acknowledged can be trusted to have arrived.
+    /// After a timeout, takes every unacknowledged packet as lost, whatever selective ACKs said.
     void on_timeout(Psn unsent);
     void on_resent(Psn first, std::uint32_t count, Psn unsent);
-    /// The oldest PSN is settled.
+    /// Slides the window past the oldest PSN, which needs nothing more.
     void retire_oldest(Psn unsent);
-    /// Takes the oldest PSN as lost again, if what was sent after its repair has arrived.
+    /// Takes the oldest PSN as lost again, if packets sent after its retransmission have arrived.
     void review_repair(std::uint32_t tolerance);
 
     /// How many outstanding packets the responder is known to have.
@@ -39,7 +39,7 @@ public:
     // A PSN is lost once more than `tolerance` later ones have been heard of.
     bool request_lost(Psn psn, std::uint32_t tolerance) const;
     bool answer_lost(Psn psn, std::uint32_t tolerance) const;
-    /// No PSN this far or further from the oldest can be lost.
+    /// How many PSNs, from the oldest on, could count as lost. No later one can.
     std::uint32_t reach(std::uint32_t tolerance) const;
 
     bool operator==(const Scoreboard&) const = default;
@@ -52,7 +52,7 @@ private:
     std::uint32_t m_executed = 0;
     std::uint32_t m_request_horizon = 0;
     std::uint32_t m_response_horizon = 0;
-    /// Lost without evidence, after a timeout or an RNR NAK.
+    /// The PSNs before this position count as lost without evidence, after a timeout or a NAK.
     std::uint32_t m_given_up = 0;
     /// The first PSN sent after the oldest was resent.
     std::optional<Psn> m_after_repair;

@@ -15,11 +15,12 @@ namespace hcasim::transport {
 class UetInitiator {
 public:
     struct Settings {
-        /// ROD, over a requester that goes back. Otherwise RUD, over a selective one.
+        /// Reliable ordered delivery (ROD), with a go-back-N requester. If false, reliable
+        /// unordered delivery (RUD), with a selective one.
         bool ordered = false;
         /// With receiver credits: the bytes that an idle sender may send without any.
         std::optional<std::uint32_t> speculation;
-        /// As in Attributes.
+        /// The most PSNs that are tracked, as in Attributes::selective_window.
         std::uint32_t selective_window = kLeastSelectiveWindow;
 
         bool operator==(const Settings&) const = default;
@@ -32,7 +33,7 @@ public:
 
     struct Heard {
         RequesterActions actions;
-        /// Of packets that have now left the network, whole or trimmed.
+        /// The bytes that this response shows to have left the network, whole or trimmed.
         std::uint32_t bytes = 0;
     };
 
@@ -50,11 +51,11 @@ public:
 
     void set_window(std::uint32_t bytes) { m_window = bytes; }
     std::uint32_t in_flight() const { return m_in_flight; }
-    /// Since the receiver was last heard from.
+    /// The number of timeouts since the receiver was last heard from.
     std::uint32_t timeouts() const { return m_timeouts; }
 
     bool can_send(const Requester& requester, SendQueue queue) const;
-    /// Only while can_send().
+    /// Takes the next packet to send. Call it only while can_send().
     Sent next_packet(Requester& requester, SendQueue queue);
     Heard on_response(Requester& requester, SendQueue queue, const wire::TransportHeader& response,
                       wire::Pds pds);
@@ -75,14 +76,14 @@ private:
     void take_credit(std::uint32_t granted);
 
     Psn next_to_resend() const;
-    /// Gives the bytes that it had in flight.
+    /// Stops tracking a packet, and returns the bytes that it had in flight.
     std::uint32_t settle(Psn psn);
     void forget_all();
     Heard on_nack(Requester& requester, SendQueue queue, Psn psn);
 
     Settings m_settings;
     bool m_is_established = false;
-    /// A timeout found nothing in the network, so one packet goes whatever holds it back.
+    /// Set by a timeout: the next packet goes as a probe, regardless of the window and the credit.
     bool m_probes = false;
     std::uint8_t m_timeouts = 0;
     Psn m_oldest;
@@ -93,7 +94,7 @@ private:
     std::uint32_t m_trimmed = 0;
     std::uint32_t m_trimmed_bytes = 0;
 
-    // Credit: the first two in bytes, and the others cumulative, in the wire's units.
+    // Credit: the first two are in bytes, and the others cumulative, in wire::kCreditUnitBytes.
     std::int64_t m_speculative = 0;
     std::int64_t m_balance = 0;
     std::uint32_t m_granted = 0;
@@ -101,7 +102,7 @@ private:
 
     PsnWindow m_asks;
     PsnWindow m_is_trimmed;
-    /// By PSN. 0 for one that is neither in flight nor trimmed.
+    /// Each packet's size, by PSN, or 0 if it is neither in flight nor trimmed.
     std::vector<std::uint16_t> m_sizes;
 };
 

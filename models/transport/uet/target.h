@@ -11,7 +11,7 @@ namespace hcasim::transport {
 /// opens with the first request, answers trimmed ones, and tells the sender of marks and credit.
 class UetTarget {
 public:
-    /// Gives whether this request opens the context. It may ask for an ACK in the header.
+    /// Notes a request, and returns whether it opens the context. An ECN mark sets `ack_request`.
     bool on_request(wire::TransportHeader& request, wire::Pds pds, bool is_marked) {
         request.ack_request = request.ack_request || is_marked;
         m_has_mark = m_has_mark || (is_marked && !pds.trimmed);
@@ -29,17 +29,17 @@ public:
         return pds;
     }
 
-    /// For the responder's next ACK.
+    /// The PDS header for the responder's next ACK.
     wire::Pds next_ack() {
         wire::Pds pds = plain_reply();
         pds.marked = std::exchange(m_has_mark, false);
         return pds;
     }
 
-    /// In the wire's units.
+    /// The credit that the sender wants and has not been granted, in wire::kCreditUnitBytes.
     std::uint32_t credit_owed() const { return m_wanted.since(m_granted); }
 
-    /// No more than is owed.
+    /// Grants credit, and returns the packet's PDS header. `units` must not exceed credit_owed().
     wire::Pds grant(std::uint32_t units) {
         m_granted = m_granted + units;
         wire::Pds pds = plain_reply();
