@@ -9,7 +9,7 @@
 
 namespace hcasim::rtl {
 
-/// The blocks that the harness's parameters choose, for one adapter.
+/// The RTL blocks of one adapter, as the harness's parameters choose them.
 class HostBlocks : Pinned {
 public:
     HostBlocks(Harness& harness, std::uint32_t host, hca::Hca& adapter,

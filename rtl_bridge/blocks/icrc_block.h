@@ -6,7 +6,7 @@
 
 namespace hcasim::rtl {
 
-/// Puts a block on one direction of a port, to compute or to check each packet's ICRC.
+/// Puts an RTL block on one direction of a port, to compute or to check each packet's ICRC.
 class IcrcBlock final : public hca::IcrcStandIn, Pinned {
 public:
     enum class Role : std::uint8_t { sender, receiver };

@@ -8,16 +8,16 @@
 
 namespace hcasim::rtl {
 
-/// Puts a block in the place of each QP's requester and timer.
+/// Puts an RTL block in the place of each QP's requester and timer.
 class RequesterBlock : Pinned {
 public:
-    /// An ACK timeout is late by a share of up to `jitter`, which is drawn from `noise`.
+    /// Each ACK timeout is late by a random share of up to `jitter`, which is drawn from `noise`.
     RequesterBlock(const Site& site, double jitter, Random noise);
 
     Channel& channel() { return m_channel; }
     transport::RequesterStandIn& add(std::uint32_t qp, Callback<> on_timeout);
 
-    /// For the slots.
+    // RequesterSlot calls these two.
     RequesterResult call(RequesterSlot& slot, RequesterCommand command);
     void export_wqe(std::uint16_t slot, std::uint32_t index, const transport::WorkRequest& request);
 

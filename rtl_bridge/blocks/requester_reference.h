@@ -7,10 +7,11 @@
 
 namespace hcasim::rtl {
 
-/// The model's requesters and their timers, driven by a block's commands.
+/// The reference for lockstep: the model's requesters and timers, driven by a block's commands.
 class RequesterReference {
 public:
-    /// For an EXPIRE, `slot` and `queue` must be those of due(), and there must be one.
+    /// Carries out a command on the model. For an EXPIRE, due() must name a slot, and `slot` and
+    /// `queue` must be that one's.
     RequesterResult apply(const RequesterCommand& command, std::uint16_t slot,
                           transport::SendQueue queue, Time now);
 

@@ -33,12 +33,12 @@ public:
     transport::RequesterState state() const override { return m_state.requester; }
     Time ready_at() const override;
 
-    // For the block.
+    // RequesterBlock calls these.
     std::uint16_t number() const { return m_number; }
     std::uint32_t qp() const { return m_qp; }
     std::uint8_t timeout() const { return m_timeout; }
     transport::SendQueue queue() { return {m_requests.slots(), m_requests.tail()}; }
-    /// Null if the copy does not have it.
+    /// The copy of the WQE with this index, or null if the slot does not have it.
     const transport::WorkRequest* find(std::uint32_t index) const;
     void expire(const transport::RequesterActions& actions, const RequesterResult::State& state);
 

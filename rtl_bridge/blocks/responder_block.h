@@ -37,17 +37,17 @@ private:
     std::uint32_t m_qp;
     std::uint16_t m_slot;
     transport::ResponderState m_state;
-    /// Only in lockstep.
+    /// The model that the block is compared with. Null unless in lockstep.
     std::unique_ptr<ResponderReference> m_reference;
 
-    // What a block in place may touch: the range and the WQE that this command was granted, and the
-    // capacity of the WQE that the QP holds.
+    // What a block that replaces the model may touch: the memory range and the receive WQE that the
+    // current command was granted, and the WQE that the QP holds. WQEs are given by their capacity.
     std::optional<ResponderAsk> m_granted;
     std::optional<std::uint32_t> m_offered;
     std::optional<std::uint32_t> m_held;
 };
 
-/// Puts a block in the place of each QP's responder.
+/// Puts an RTL block in the place of each QP's responder.
 class ResponderBlock : Pinned {
 public:
     explicit ResponderBlock(const Site& site);

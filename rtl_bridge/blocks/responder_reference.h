@@ -5,10 +5,11 @@
 
 namespace hcasim::rtl {
 
-/// The model's responder, driven by a block's commands.
+/// The reference for lockstep: the model's responder, driven by a block's commands.
 class ResponderReference {
 public:
-    /// Adds what it asks of `resources` to `asks`. Only REQUEST and RESPOND need resources.
+    /// Carries out a command on the model, and appends its queries of `resources` to `asks`. Only
+    /// REQUEST and RESPOND need resources.
     ResponderResult apply(const ResponderCommand& command, transport::ResponderResources* resources,
                           std::vector<Question>& asks);
 

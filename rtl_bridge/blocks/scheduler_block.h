@@ -8,13 +8,13 @@
 
 namespace hcasim::rtl {
 
-/// Puts a block in the place of the scheduler's TurnOrder.
+/// Puts an RTL block in the place of the scheduler's TurnOrder.
 class SchedulerBlock final : public hca::TurnOrder, Pinned {
 public:
     explicit SchedulerBlock(const Site& site);
 
     Channel& channel() { return m_channel; }
-    /// After elaboration, and before any QP.
+    /// Sends the block its policy. Call it after elaboration, and before any QP is configured.
     void start(hca::Arbitration policy);
 
     void configure(hca::Contender& qp) override;
@@ -26,10 +26,10 @@ public:
 private:
     struct Slot {
         hca::Contender* qp;
-        /// What the model works on, in lockstep.
+        /// The copy of the QP that the model works on, in lockstep.
         hca::Contender copy;
         bool wants_turn = false;
-        /// Of its latest turn.
+        /// The lane of the QP's latest turn.
         std::uint8_t lane = 0;
     };
 
@@ -38,7 +38,7 @@ private:
 
     Channel m_channel;
     std::deque<Slot> m_slots;
-    /// By QP number.
+    /// Each QP's slot, by QP number.
     std::unordered_map<std::uint32_t, std::uint16_t> m_slot_of;
     std::unique_ptr<hca::LaneArbiters> m_model;
 };

@@ -7,7 +7,7 @@ namespace hcasim::rtl {
 
 constexpr std::uint32_t kLargestMtu = 4096;
 
-/// The pins of the requester and responder carry only RC with go-back-N.
+/// Refuses any QP but RC with go-back-N, since the requester's and responder's pins carry no other.
 inline void require_service(const Channel& channel, const transport::Attributes& attributes) {
     if (attributes.service != wire::Service::rc) {
         channel.refuse(attributes.service == wire::Service::uc ? "the UC service"

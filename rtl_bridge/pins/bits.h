@@ -6,7 +6,7 @@
 
 namespace hcasim::rtl {
 
-/// The value of a port. Bit 0 comes first in memory, as it does in a Verilated model.
+/// The value of an RTL port. Bit 0 comes first in memory, as it does in a Verilated model.
 class Bits {
 public:
     static constexpr unsigned kMostBits = 768;
@@ -17,7 +17,7 @@ public:
         return bits;
     }
 
-    /// Up to 64 bits.
+    /// Reads a field of up to 64 bits.
     std::uint64_t get(unsigned offset, unsigned width) const {
         const unsigned shift = offset % 64;
         std::uint64_t value = m_words[offset / 64] >> shift;
@@ -27,7 +27,7 @@ public:
         return value & ones(width);
     }
 
-    /// Into bits that are still clear.
+    /// Writes a field of up to 64 bits, which must still be clear.
     void put(unsigned offset, unsigned width, std::uint64_t value) {
         const unsigned shift = offset % 64;
         m_words[offset / 64] |= value << shift;
@@ -38,7 +38,7 @@ public:
 
     /// Whether the two agree in each bit that is set in `care`.
     bool matches(const Bits& other, const Bits& care) const;
-    /// The low `width` bits, the highest digit first.
+    /// The low `width` bits in hexadecimal, the highest digit first.
     std::string hex(unsigned width) const;
 
     void* data() { return m_words.data(); }

@@ -42,7 +42,7 @@ public:
         return value;
     }
 
-    /// For integers and enumerations.
+    /// Describes a field that is an integer or an enumeration.
     template <class Value>
     void field(std::string_view name, Value& value, unsigned width, Style style = {}) {
         value = static_cast<Value>(pass(name, static_cast<std::uint64_t>(value), width, style));
@@ -58,15 +58,15 @@ public:
         syndrome = wire::Syndrome{static_cast<std::uint8_t>(pass(name, syndrome.bits(), 8, kHex))};
     }
 
-    /// A field that is only ever sent, and is derived from what the struct holds.
+    /// Describes a field that is only packed, never unpacked, and is derived from the struct.
     void input(std::string_view name, std::uint64_t value, unsigned width, Style style = {}) {
         pass(name, value, width, style);
     }
 
-    /// An element of a packed array, whose highest comes first.
+    /// Describes one element of a packed array. The highest index comes first.
     void element(std::string_view name, unsigned index, std::uint64_t value, unsigned width);
 
-    /// Fields that mean something only if `matters`.
+    /// The fields that `body` describes are "don't care" unless `matters`.
     template <class Body>
     void when(bool matters, Body body) {
         const bool mattered = std::exchange(m_matters, m_matters && matters);
@@ -74,7 +74,7 @@ public:
         m_matters = mattered;
     }
 
-    /// A nested struct.
+    /// Describes a nested struct, whose fields are "don't care" unless `matters`.
     template <class Body>
     void group(std::string_view name, bool matters, Body body) {
         const std::size_t length = m_prefix.size();
@@ -85,7 +85,7 @@ public:
         m_prefix.resize(length);
     }
 
-    /// A nested struct that starts with a `valid` bit.
+    /// Describes a nested struct that starts with a `valid` bit.
     template <class Value, class Body>
     void optional(std::string_view name, std::optional<Value>& value, Body body) {
         group(name, true, [&] {

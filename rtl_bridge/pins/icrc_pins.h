@@ -5,7 +5,7 @@
 
 namespace hcasim::rtl {
 
-// The types of hca_icrc_pkg, which describes them.
+// The ICRC block's ports. rtl_bridge/rtl/icrc/hca_icrc_pkg.sv describes these types.
 
 struct IcrcBeat {
     static constexpr std::size_t kBytes = 64;

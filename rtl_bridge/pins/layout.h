@@ -9,9 +9,9 @@
 
 namespace hcasim::rtl {
 
-/// How a field's values are shown. With neither, in decimal.
+/// How a field's values are shown: by name, through a function, or with neither in decimal.
 struct Style {
-    /// By value.
+    /// The name of each value, indexed by the value.
     std::span<const std::string_view> names;
     std::string (*show)(std::uint64_t) = nullptr;
 };
@@ -20,7 +20,7 @@ std::string in_hex(std::uint64_t value);
 constexpr Style kHex{{}, in_hex};
 
 struct Field {
-    /// As SystemVerilog spells it, such as `response.header.psn`.
+    /// The name as SystemVerilog spells it, such as `response.header.psn`.
     std::string name;
     unsigned offset = 0;
     unsigned width = 0;
@@ -35,9 +35,9 @@ struct Layout {
     std::vector<Field> fields;
     unsigned width = 0;
 
-    /// The first field that matters and differs. There is one.
+    /// The first field that differs, ignoring those that are "don't care". There must be one.
     const Field& first_difference(const Packed& expected, const Bits& actual) const;
-    /// One line of `name=value`, without what does not matter or is a plain zero.
+    /// One line of `name=value`, without "don't care" fields and uninformative zeros.
     std::string describe(const Packed& value) const;
 };
 

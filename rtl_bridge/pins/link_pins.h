@@ -5,7 +5,7 @@
 
 namespace hcasim::rtl {
 
-// The types of hca_link_pkg, which describes them.
+// The link block's ports. rtl_bridge/rtl/link/hca_link_pkg.sv describes these types.
 
 struct LinkCommand {
     enum class Op : std::uint8_t { start, arbitrate, receive, release, control, advertise, expire };

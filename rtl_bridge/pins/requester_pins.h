@@ -5,7 +5,7 @@
 
 namespace hcasim::rtl {
 
-// The types of hca_requester_pkg, which describes them.
+// The requester block's ports. rtl_bridge/rtl/requester/hca_requester_pkg.sv describes these types.
 
 struct RequesterCommand {
     enum class Op : std::uint8_t {
@@ -58,7 +58,7 @@ struct RequesterResult {
     std::optional<transport::SendCompletion> completion;
     std::optional<State> state;
 
-    /// Of the packet or the actions.
+    /// The timer action of `packet` or of `actions`, whichever is set.
     transport::TimerAction timer() const;
     void fields(Codec& codec);
 };

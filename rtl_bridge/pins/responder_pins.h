@@ -5,7 +5,7 @@
 
 namespace hcasim::rtl {
 
-// The types of hca_responder_pkg, which describes them.
+// The responder block's ports. rtl_bridge/rtl/responder/hca_responder_pkg.sv describes these types.
 
 struct ResponderCommand {
     enum class Op : std::uint8_t { open, configure, request, atomic_done, respond, shut_down };

@@ -5,7 +5,7 @@
 
 namespace hcasim::rtl {
 
-// The types of hca_scheduler_pkg, which describes them.
+// The scheduler block's ports. rtl_bridge/rtl/scheduler/hca_scheduler_pkg.sv describes these types.
 
 struct SchedulerCommand {
     enum class Op : std::uint8_t { start, open, configure, add, take, charge, expire };
