@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/base/profiler/account.h"
+#include "models/base/account.h"
 #include "models/base/units.h"
 
 namespace hcasim::fabric {

@@ -1,5 +1,5 @@
 hcasim_library(base PER_PACKET
-  SOURCES profiler/account.cpp cache.cpp calendar/calendar.cpp profiler/critical_path.cpp error.cpp histogram.cpp
+  SOURCES account.cpp cache.cpp calendar/calendar.cpp profiler/critical_path.cpp error.cpp histogram.cpp
           host_choice.cpp parameters.cpp profiler/profiler.cpp replacement.cpp text.cpp units.cpp calendar/window.cpp
   PRIVATE fmt::fmt)
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "models/base/profiler/account.h"
+#include "models/base/account.h"
 #include "models/wire/analyser.h"
 
 namespace hcasim::wire {

@@ -218,7 +218,10 @@ TEST(Profiles, EachValueSaysWhereItComesFrom) {
     for (const char* folder : {"/models/hca/profiles", "/testbenches/validation"}) {
         for (const auto& file :
              std::filesystem::directory_iterator(std::string(HCASIM_SOURCE_DIR) + folder)) {
-            std::istringstream text(file.path().stem() == "ideal" ? "" : contents_of(file.path()));
+            std::istringstream text(file.path().stem() == "ideal" ||
+                                            file.path().extension() != ".toml"
+                                        ? ""
+                                        : contents_of(file.path()));
             for (std::string line; std::getline(text, line);) {
                 if (!line.starts_with('#') && !line.starts_with("format_version") &&
                     line.find('=') != std::string::npos) {

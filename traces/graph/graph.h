@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "models/base/profiler/account.h"
+#include "models/base/account.h"
 #include "models/base/time.h"
 #include "models/io/text_file.h"
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "models/base/profiler/account.h"
+#include "models/base/account.h"
 
 namespace hcasim::cli {
 

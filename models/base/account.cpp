@@ -1,4 +1,4 @@
-#include "models/base/profiler/account.h"
+#include "models/base/account.h"
 
 #include <fmt/format.h>
 
