@@ -18,7 +18,7 @@ class PauseControl {
 public:
     PauseControl() = default;
     PauseControl(const PfcThresholds& thresholds, Rate rate)
-        : m_thresholds(thresholds), m_rate(rate) {}
+        : m_thresholds(thresholds), m_bits_per_second(rate.bits_per_second()) {}
 
     const PfcThresholds& thresholds() const { return m_thresholds; }
 
@@ -37,13 +37,15 @@ public:
     std::uint16_t advertise(PfcLane& lane, Time now) {
         const std::uint16_t quanta = lane.buffer.advertise();
         if (quanta != 0) {
-            m_refresh_at = std::min(m_refresh_at, now + pause_time(m_rate, quanta) / 2);
+            m_refresh_at =
+                std::min(m_refresh_at, now + pause_time(Rate{m_bits_per_second}, quanta) / 2);
         }
         return quanta;
     }
 
     void on_pause(PfcLane& lane, std::uint16_t quanta, Time now) const {
-        lane.paused_until = quanta == 0 ? Time{} : now + pause_time(m_rate, quanta);
+        lane.paused_until =
+            quanta == 0 ? Time{} : now + pause_time(Rate{m_bits_per_second}, quanta);
     }
 
     /// When a pause ends, or one must be sent again. Each of the `lanes` has a PfcLane as `pfc`.
@@ -73,7 +75,8 @@ public:
 
 private:
     PfcThresholds m_thresholds;
-    Rate m_rate{0};
+    /// Half the size of a Rate, which keeps a port's busy members within three cache lines.
+    std::uint64_t m_bits_per_second = 0;
     /// When the pauses that were sent are half over.
     Time m_refresh_at = Time::never();
 };

@@ -202,6 +202,8 @@ void Port::explain_arrival(Time head_left) {
 wire::Packet* Port::dequeue(unsigned lane_number) {
     Lane& lane = m_lanes[lane_number];
     wire::Packet* packet = lane.queue().take();
+    // The queue is a linked list, so nobody else can know this address in time.
+    prefetch(packet->next != nullptr ? packet->next : packet);
     lane.queued_bytes -= packet->frame_bytes();
     if (lane.queue().empty()) {
         m_backlogged ^= lane_bit(lane_number);

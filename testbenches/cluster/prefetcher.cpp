@@ -7,24 +7,29 @@ namespace hcasim {
 
 /// What a data packet touches in each part. Sizes follow from the members that are named.
 struct Prefetcher::Parts {
-    static void between(const void* begin, const void* end) {
-        const auto* line = static_cast<const char*>(begin);
-        line -= std::bit_cast<std::uintptr_t>(line) % kCacheLineBytes;
-        for (; line < end; line += kCacheLineBytes) {
-            prefetch(line);
+    /// Inlined, its bounds are constants, and it becomes a few instructions.
+    template <class First, class Last>
+    [[gnu::always_inline]] static void members(const First& first, const Last& last) {
+        const auto* begin = reinterpret_cast<const char*>(&first);
+        const auto bytes =
+            static_cast<std::size_t>(reinterpret_cast<const char*>(&last + 1) - begin);
+#pragma GCC unroll 16
+        for (std::size_t offset = 0; offset < bytes; offset += kCacheLineBytes) {
+            prefetch(begin + offset);
+        }
+        const bool is_likely_to_straddle = (bytes - 1) % kCacheLineBytes >= kCacheLineBytes / 2;
+        if (alignof(First) < kCacheLineBytes && is_likely_to_straddle) {
+            prefetch(begin + bytes - 1);
         }
     }
 
-    template <class Last>
-    static void members(const auto& first, const Last& last) {
-        between(&first, &last + 1);
+    [[gnu::always_inline]] static void whole(const auto& object) {
+        members(object, object);
     }
-
-    static void whole(const auto& object) { members(object, object); }
 
     /// The slots that the next take() and push() use.
     template <class Item>
-    static void ends(const Ring<Item>& ring) {
+    [[gnu::always_inline]] static void ends(const Ring<Item>& ring) {
         if (!ring.m_slots.empty()) {
             whole(ring.at(ring.head()));
             whole(ring.at(ring.tail()));
@@ -32,24 +37,29 @@ struct Prefetcher::Parts {
     }
 
     /// The pointers to a stage's roles lie just after its base.
-    static void roles(const kernel::Stage& stage) { prefetch(&stage + 1); }
+    static void roles(const kernel::Stage& stage) {
+        prefetch(&stage + 1);
+    }
 
     template <class Item>
-    static void input(const kernel::Input<Item>& queue, WarmStep step) {
+    [[gnu::always_inline]] static void input(const kernel::Input<Item>& queue, WarmStep step) {
         step == WarmStep::own_members ? whole(queue) : ends(queue.m_queue);
     }
 
-    static void dma(const pcie::DmaPort& port, WarmStep step) {
+    [[gnu::always_inline]] static void dma(const pcie::DmaPort& port, WarmStep step) {
         step == WarmStep::own_members ? members(port.m_link, port.m_on_read)
                                       : prefetch<2>(port.m_link);
     }
 
-    static void port(const link::Port& own, std::uint8_t lane, WarmStep step) {
+    [[gnu::always_inline]] static void port(const link::Port& own, std::uint8_t lane,
+                                            WarmStep step) {
         if (step == WarmStep::own_members) {
-            between(&own, &own.m_lanes);
+            members(own, own.m_counters.port_rcv_bytes);
             whole(own.m_lanes[lane]);
-        } else if (const wire::Packet* packet = own.m_lanes[lane].normal.first()) {
-            prefetch(packet);
+        } else {
+            // Often there is none, and a branch on that would be mispredicted.
+            const void* packet = own.m_lanes[lane].normal.first();
+            prefetch(packet != nullptr ? packet : &own);
         }
     }
 
@@ -103,7 +113,8 @@ struct Prefetcher::Parts {
         }
     }
 
-    static void receiving(const hca::Pipeline& own, std::uint8_t lane, WarmStep step) {
+    [[gnu::always_inline]] static void receiving(const hca::Pipeline& own, std::uint8_t lane,
+                                                 WarmStep step) {
         if (step == WarmStep::own_members) {
             members(own.m_self, own.m_supervisor_seat);
             prefetch<2>(&own.core);
@@ -111,6 +122,7 @@ struct Prefetcher::Parts {
             caches(own.caches);
             roles(own.port);
             members(own.port.received, own.port.m_incoming_icrc);
+            prefetch(&own.port.m_faults);
             roles(own.receive);
             members(own.receive.writes.output(), own.receive.writes.m_depth);
             members(own.receive.m_needs, own.receive.m_catching_up);
@@ -125,7 +137,8 @@ struct Prefetcher::Parts {
         dma(own.dma_write.dma, step);
     }
 
-    static void sending(const hca::Pipeline& own, std::uint8_t lane, WarmStep step) {
+    [[gnu::always_inline]] static void sending(const hca::Pipeline& own, std::uint8_t lane,
+                                               WarmStep step) {
         const hca::Scheduler& scheduler = own.scheduler;
         if (step == WarmStep::own_members) {
             roles(scheduler);
@@ -173,14 +186,18 @@ struct Prefetcher::Parts {
         }
     }
 
-    static void before_arrival(const link::Port& own) { before_port_event(own); }
+    static void before_arrival(const link::Port& own) {
+        before_port_event(own);
+    }
 
     static void before_dma(const pcie::Link& link) {
         pcie(link, WarmStep::own_members);
         pcie(link, WarmStep::through_pointers);
     }
 
-    static void before_completion(const pcie::Link& link) { before_dma(link); }
+    static void before_completion(const pcie::Link& link) {
+        before_dma(link);
+    }
 
     template <class... Items>
     static void hook_inputs(kernel::Input<Items>&... queues) {
@@ -203,39 +220,44 @@ struct Prefetcher::Parts {
 /// that has been at work.
 void Prefetcher::HostWarmer::warm(WarmStep step) const {
     constexpr Time kLately = Time::us(4);
-    Parts::contexts(adapter.contexts, step);
-    if (step == WarmStep::own_members) {
+    using enum WarmStep;
+    if (step == own_members) {
+        Parts::contexts(adapter.contexts, own_members);
+        Parts::receiving(adapter, lane, own_members);
         prefetch(&adapter.scheduler.m_next_start);
         prefetch(static_cast<const tlm::tlm_fw_transport_if<>*>(&root_complex));
-        prefetch<2>(&root_complex.m_path);
-    } else if (adapter.scheduler.m_next_start > adapter.core.calendar.now() - kLately) {
-        Parts::sending(
-            adapter, lane,
-            step == WarmStep::further ? WarmStep::through_pointers : WarmStep::own_members);
+        prefetch(&root_complex.m_path);
+        return;
     }
-    if (step == WarmStep::through_pointers) {
+    const bool sends = adapter.scheduler.m_next_start > adapter.core.calendar.now() - kLately;
+    Parts::contexts(adapter.contexts, step);
+    if (step == through_pointers) {
+        Parts::receiving(adapter, lane, through_pointers);
         prefetch(&root_complex.m_memory);
     }
-    if (step != WarmStep::further) {
-        Parts::receiving(adapter, lane, step);
+    if (sends && step == through_pointers) {
+        Parts::sending(adapter, lane, own_members);
+    } else if (sends) {
+        Parts::sending(adapter, lane, through_pointers);
     }
 }
 
 void Prefetcher::SwitchWarmer::warm(WarmStep step) const {
-    if (step == WarmStep::further) {
-        return;
-    }
-    for (const auto& port : node.m_ports) {
-        Parts::port(*port, lane, step);
-    }
-    if (step == WarmStep::own_members) {
+    using enum WarmStep;
+    if (step == own_members) {
+        for (const auto& port : node.m_ports) {
+            Parts::port(*port, lane, own_members);
+        }
         Parts::members(node, node.m_random);
         prefetch(node.m_port_numbers.data());
-        return;
-    }
-    for (std::size_t port = 0; node.m_buffer && port < node.m_ports.size(); ++port) {
-        prefetch(&node.m_buffer->group(static_cast<std::uint32_t>(port), 0));
-        prefetch(&node.m_buffer->plan().ports[port]);
+    } else if (step == through_pointers) {
+        for (const auto& port : node.m_ports) {
+            Parts::port(*port, lane, through_pointers);
+        }
+        for (std::uint32_t port = 0; node.m_buffer && port < node.ports(); ++port) {
+            prefetch(&node.m_buffer->group(port, 0));
+            prefetch(&node.m_buffer->plan().ports[port]);
+        }
     }
 }
 

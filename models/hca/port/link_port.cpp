@@ -103,6 +103,8 @@ void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
 }
 
 void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
+    // Switches have read only the packet's first cache line.
+    prefetch<sizeof(wire::Packet) / kCacheLineBytes>(packet);
     if (!m_needs.buffer.admit(*packet, m_port.rate())) [[unlikely]] {
         m_port.count_no_room(packet->lane());
         on_refused(*packet);
