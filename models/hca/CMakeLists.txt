@@ -22,3 +22,11 @@ hcasim_embed(profiles.inc
   profiles/cx8.toml profiles/cx9.toml profiles/ideal.toml)
 hcasim_library(profiles SOURCES profiles/profiles.cpp)
 target_include_directories(hcasim_profiles PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+hcasim_test(stages SYSTEMC
+  SOURCES tests/command_unit_test.cpp tests/completion_unit_test.cpp tests/dma_read_engine_test.cpp
+          tests/dma_write_engine_test.cpp tests/doorbell_unit_test.cpp tests/event_unit_test.cpp
+          tests/link_port_test.cpp tests/receive_transport_test.cpp tests/record_reader_test.cpp
+          tests/scheduler_test.cpp tests/supervisor_test.cpp tests/transmit_transport_test.cpp
+          tests/wqe_fetch_test.cpp
+  USES hcasim::hca)

@@ -11,7 +11,7 @@ namespace hcasim::kernel {
 /// A stage's way out. The next stage pushes back by withholding END_REQ. What the owner sends in
 /// the meantime waits here, so an owner takes on no new work while blocked().
 template <class Item>
-class Output final : public Initiator<Item> {
+class Output : public Initiator<Item> {
 public:
     explicit Output(Callback<> on_unblocked = {}) : m_on_unblocked(on_unblocked) {}
 

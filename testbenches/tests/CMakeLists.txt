@@ -15,7 +15,7 @@ hcasim_test(command
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
           islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp fast_test.cpp
-          limits_test.cpp parallel_test.cpp variants_test.cpp windows_test.cpp
+          limits_test.cpp open_pipeline_test.cpp parallel_test.cpp variants_test.cpp windows_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)

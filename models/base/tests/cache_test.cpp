@@ -31,6 +31,25 @@ TEST(Cache, ThePoliciesGiveTheTextbookCounts) {
     }
 }
 
+class LeastFrequentlyUsed final : public ReplacementPolicy {
+    void on_hit(CacheLine& line) override { ++line.note; }
+    std::size_t victim(std::span<CacheLine> set) override {
+        return std::ranges::min_element(set, {}, &CacheLine::note) - set.begin();
+    }
+};
+
+TEST(Cache, APolicyOfOnesOwnHearsOfEveryHit) {
+    Cache cache({.entries = 2,
+                 .ways = 2,
+                 .policy_factory =
+                     [] {
+                         return std::make_unique<LeastFrequentlyUsed>();
+                     }},
+                Random(1));
+    EXPECT_EQ(misses_of(cache, {1, 1, 1, 1, 2, 2, 2}), 2);
+    EXPECT_EQ(cache.insert(3, 0), 2);
+}
+
 TEST(Cache, KeysOfOneSetConflictWhileOtherSetsAreEmpty) {
     Cache direct({8, 1}, Random(1));
     EXPECT_EQ(misses_of(direct, {0, 8, 0, 8}), 4);

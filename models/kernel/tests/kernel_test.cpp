@@ -79,6 +79,24 @@ TEST_F(Queue, AStalledStagePushesBackAndLosesNothing) {
     EXPECT_FALSE(stages.output.blocked());
 }
 
+TEST_F(Queue, MonitorsSeeEachArrivalAndEachChangeOfStatus) {
+    using enum QueueState;
+    std::vector<int> seen;
+    std::vector<QueueStatus> changes;
+    stages.input.watch([&seen](int item) { seen.push_back(item); });
+    stages.queues().at(0)->watch_status(
+        [&changes](const QueueStatus& status) { changes.push_back(status); });
+    stages.accepting = false;
+    stages.output.send(7);
+    kernel.run();
+    stages.accepting = true;
+    stages.input.resume();
+    kernel.run();
+    EXPECT_THAT(seen, ElementsAre(7));
+    EXPECT_THAT(changes, ElementsAre(QueueStatus{1, busy}, QueueStatus{1, stalled},
+                                     QueueStatus{1, busy}, QueueStatus{0, idle}));
+}
+
 TEST_F(Queue, AnExceptionKeepsItsType) {
     stages.output.send(-1);
     EXPECT_THROW(kernel.run(), InputError);
