@@ -21,4 +21,15 @@ if(NOT HCASIM_MODEL_ONLY)
 
   add_executable(custom_congestion custom_congestion/main.cpp)
   target_link_libraries(custom_congestion PRIVATE hcasim::testbench)
+
+  add_executable(custom_stage custom_stage/main.cpp)
+  target_link_libraries(custom_stage PRIVATE hcasim::testbench)
+
+  add_executable(custom_cache custom_cache/main.cpp)
+  target_link_libraries(custom_cache PRIVATE hcasim::testbench)
+
+  add_library(monitor SHARED stage_monitor/monitor.cpp)
+  target_link_libraries(monitor PRIVATE hcasim::testbench)
+  add_executable(stage_monitor stage_monitor/main.cpp)
+  target_link_libraries(stage_monitor PRIVATE monitor)
 endif()

@@ -75,6 +75,19 @@ class Package(outside.OutsideTest):
         self.build(self.data / "examples", "examples", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.output_of("examples/custom_scheduler")
         self.output_of("examples/foreign_platform", "blocking")
+        self.output_of("examples/custom_stage")
+        self.output_of("examples/custom_cache")
+        self.assertTrue((self.folder / "examples/libmonitor.so").exists())
+        self.assertIn("hca20.supervisor", self.output_of("examples/stage_monitor", "queues"))
+        waves = (self.folder / "queues.vcd").read_text()
+        code = re.search(r"module dma_read .*? (\S+) +occupancy", waves, re.DOTALL)[1]
+        # A job comes every 4 ns, and stays for 8.
+        self.assertIn(f"b10 {code}\n", waves)
+
+    def test_a_testbench_may_bring_its_own_verilator_runtime(self):
+        self.build(outside.ROOT / "examples/tests/own_verilator", "own",
+                   f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.output_of("own/own_verilator")
 
     def test_a_block_of_ones_own_replaces_ours(self):
         self.build(self.data / "examples/own_rtl", "rtl", f"-DCMAKE_PREFIX_PATH={self.prefix}")

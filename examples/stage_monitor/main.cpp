@@ -1,0 +1,5 @@
+#include "monitor.h"
+
+int main(int argc, char** argv) {
+    return run_monitor(argc, argv);
+}
