@@ -16,7 +16,8 @@ using namespace hcasim;
 int sc_main(int argc, char** argv) {
     constexpr std::uint32_t kHost = 20;
     constexpr Bytes kSize = Bytes::kib(64);
-    bench::Config config = bench::Config{}.for_run(wire::Network::infiniband);
+    const bench::Config defaults;
+    bench::Config config = defaults.for_run(wire::Network::infiniband);
     bench::TraceWorkload flows(traces::permutation(32, kSize, 1), config);
     bench::fit_fabric(config, flows);
     bench::Simulation simulation(config, flows);
