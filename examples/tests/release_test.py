@@ -19,7 +19,8 @@ STORED = Path(__file__).resolve().parent / "stored"
 def leaves(tree, prefix=""):
     flat = {}
     for key, value in tree.items():
-        flat |= leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        name = prefix + key
+        flat |= leaves(value, f"{name}.") if isinstance(value, dict) else {name: value}
     return flat
 
 
