@@ -107,8 +107,8 @@ Task<CompletionQueue*> Driver::create_cq(CqInit init) {
     return create_any_cq(init.depth, context, init.core);
 }
 
-const Machine& Driver::add_core() {
-    Cpu& added = m_other_cpus.emplace_back(cpu().calendar());
+const Machine& Driver::add_core(std::string_view name) {
+    Cpu& added = m_other_cpus.emplace_back(cpu().calendar(), name);
     return m_other_cores.emplace_back(Machine{added, memory(), m_machine.registers, costs()});
 }
 

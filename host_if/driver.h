@@ -27,8 +27,9 @@ public:
     }
     bool is_open() const { return m_events != nullptr; }
 
-    /// Adds another core to the host, for software that runs beside the workload.
-    const Machine& add_core();
+    /// Adds another core to the host, for software that runs beside the workload. --explain
+    /// shows it under `name`.
+    const Machine& add_core(std::string_view name = "CPU");
 
     Task<ProtectionDomain> alloc_pd();
     Task<> dealloc_pd(ProtectionDomain pd);

@@ -10,7 +10,8 @@ hcasim_library(testbench
           cluster/cluster.cpp cluster/firmware_watch.cpp cluster/fitting.cpp cluster/prefetcher.cpp
           cluster/simulation.cpp
           cluster/synchroniser.cpp cluster/watchers.cpp
-          workloads/background.cpp workloads/rank_hosts.cpp workloads/skipping.cpp
+          workloads/background.cpp workloads/rank_hosts.cpp workloads/sharp.cpp
+          workloads/skipping.cpp
           workloads/trace_workload.cpp
           workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp workloads/perf/peer.cpp
           workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp

@@ -36,6 +36,7 @@ public:
     Pairs pairs() const override;
     std::vector<traces::Job*> jobs() const override;
     std::vector<std::string> waits() const override;
+    void fit(const Config& config) override;
     void join(Cluster& cluster, const Config& config, bool is_divided) override;
     Time skipped() const override { return m_clock->skipped(); }
     std::vector<traces::RemoteEvent> take_remote_events() override {

@@ -26,6 +26,8 @@ public:
     /// Whether the workload prints as it runs, so that a progress bar would be in its way.
     virtual bool prints_as_it_runs() const { return false; }
 
+    /// Adapts the workload to the fabric of a run, whose topology is settled. Throws InputError.
+    virtual void fit(const Config& /*config*/) {}
     /// Attaches the workload to its cluster, before set_up(). `is_divided` says that other
     /// partitions have some of its hosts.
     virtual void join(Cluster& /*cluster*/, const Config& /*config*/, bool /*is_divided*/) {}

@@ -1,7 +1,16 @@
 hcasim_library(traces
-  SOURCES graph/builder.cpp graph/graph.cpp graph/matching.cpp options/options.cpp patterns.cpp options/placement.cpp options/servers.cpp
-          options/size_distribution.cpp libraries/mpi/communicator.cpp libraries/mpi/contents.cpp
-          libraries/mpi/options.cpp libraries/mpi/phase.cpp libraries/mpi/schedule.cpp
+  SOURCES patterns.cpp graph/builder.cpp graph/graph.cpp graph/matching.cpp
+          libraries/communicator.cpp libraries/pattern.cpp
+          libraries/mpi/contents.cpp libraries/mpi/options.cpp libraries/mpi/phase.cpp
+          libraries/mpi/schedule.cpp
+          libraries/nccl/checker.cpp libraries/nccl/connections.cpp libraries/nccl/exchange.cpp
+          libraries/nccl/heads.cpp libraries/nccl/layout.cpp libraries/nccl/options.cpp
+          libraries/nccl/order.cpp libraries/nccl/pat.cpp libraries/nccl/plan.cpp
+          libraries/nccl/planner.cpp libraries/nccl/ring.cpp libraries/nccl/routine.cpp
+          libraries/nccl/search.cpp libraries/nccl/tree.cpp libraries/nccl/tuner.cpp
+          libraries/nccl/variables.cpp
+          options/library.cpp options/options.cpp options/placement.cpp options/servers.cpp
+          options/size_distribution.cpp
           writers/flows.cpp writers/goal_writer.cpp writers/native_writer.cpp
   USES hcasim::text_file
   PRIVATE fmt::fmt)
@@ -9,11 +18,17 @@ hcasim_library(traces
 add_subdirectory(readers)
 
 hcasim_library(player
-  SOURCES player/collective_run.cpp player/network/connections.cpp player/critical_path.cpp player/job.cpp
-          player/network/links.cpp player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
-          player/player.cpp player/rank.cpp player/network/scale_up.cpp player/network/tcp_endpoint.cpp
-          player/network/verbs_endpoint.cpp player/fast_forward.cpp player/fast/feeder.cpp
-          player/phases.cpp player/shared_collective.cpp player/fast/stretches.cpp
+  SOURCES player/collective_run.cpp player/critical_path.cpp player/fast_forward.cpp player/job.cpp
+          player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
+          player/player.cpp player/rank.cpp player/shared_schedule.cpp
+          player/fast/feeder.cpp player/fast/phases.cpp player/fast/shared_collective.cpp
+          player/fast/stretches.cpp
+          player/nccl/collnet_end.cpp player/nccl/device.cpp player/nccl/fifo.cpp
+          player/nccl/kernel.cpp player/nccl/pacer.cpp player/nccl/proxied.cpp player/nccl/proxy.cpp
+          player/nccl/receiver.cpp player/nccl/sender.cpp player/nccl/strand.cpp
+          player/nccl/streams.cpp player/nccl/wire_rules.cpp player/nccl/worker.cpp
+          player/network/connections.cpp player/network/links.cpp player/network/scale_up.cpp
+          player/network/tcp_endpoint.cpp player/network/verbs_endpoint.cpp
   USES hcasim::host_if hcasim::traces
   PRIVATE fmt::fmt)
 

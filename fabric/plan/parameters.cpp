@@ -120,6 +120,10 @@ void Parameters::declare(ParameterTable& table) {
     switches.declare(table);
     qos.declare(table);
     declare_manager(table, sm);
+    table.add("sharp.buffer", aggregation.buffer, {Bytes::kib(4), Bytes::gib(1)},
+              "An aggregation node's memory for each port, which the trees through it share");
+    table.add("sharp.latency", aggregation.latency, {Time{}, Time::ms(1)},
+              "From the last byte of a packet's last addend until the sum leaves");
 }
 
 Time Parameters::latency(bool ethernet) const {

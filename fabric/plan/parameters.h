@@ -32,6 +32,12 @@ struct ManagerParameters {
     Time route_time = Time::ns(100);
 };
 
+/// SHARP's aggregation nodes (`sharp.*`). No vendor publishes these, so the defaults are assumed.
+struct AggregationParameters {
+    Bytes buffer = Bytes::mib(2);
+    Time latency = Time::ns(300);
+};
+
 /// The addresses of a fabric that is one island of a cluster. Its gateways are numbered after its
 /// own hosts, and packets for any other address go to one of them.
 struct Island {
@@ -81,6 +87,7 @@ struct Parameters {
     Island island;
     QosParameters qos;
     ManagerParameters sm;
+    AggregationParameters aggregation;
     std::uint64_t seed = 1;
 
     void declare(ParameterTable& table);

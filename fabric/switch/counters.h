@@ -13,6 +13,7 @@ struct SwitchCounters {
     std::uint64_t flowlets = 0;
     std::uint64_t trimmed = 0;
     std::uint64_t congested_responses = 0;
+    std::uint64_t aggregated = 0;
 
     static constexpr auto fields() {
         using C = SwitchCounters;
@@ -27,6 +28,8 @@ struct SwitchCounters {
              "Ultra Ethernet requests that a switch cut down to their headers"},
             {"congested_read_responses", &C::congested_responses,
              "Ultra Ethernet read responses that met a queue at which a request is trimmed"},
+            {"aggregation_node_packets", &C::aggregated,
+             "Packets that SHARP's aggregation nodes have received"},
         });
     }
 };

@@ -1,5 +1,7 @@
 #include "fabric/switch/switch.h"
 
+#include <utility>
+
 namespace hcasim::fabric {
 
 Switch::Switch(const Surroundings& surroundings, std::uint32_t number)
@@ -42,11 +44,24 @@ Switch::Switch(const Surroundings& surroundings, std::uint32_t number)
     }
 }
 
+AggregationNode& Switch::aggregation_node() {
+    if (!std::exchange(m_aggregates, true)) {
+        const RegionScope scope(m_calendar, m_forward.region);
+        m_aggregation_node =
+            std::make_unique<AggregationNode>(*this, m_calendar, m_around.pool, m_around.plan);
+    }
+    return *m_aggregation_node;
+}
+
 void Switch::on_received(std::uint32_t input, wire::Packet* packet) {
     m_ports[input]->show_received(*packet);
     packet->receipt.note = input;
     packet->receipt.flags = packet->lane();
-    if (!m_buffer || admit(input, *packet)) [[likely]] {
+    if (m_aggregates && packet->destination == kAggregationAddress) [[unlikely]] {
+        ++m_counters.aggregated;
+        on_sent(packet->receipt);
+        m_aggregation_node->take(input, packet);
+    } else if (!m_buffer || admit(input, *packet)) [[likely]] {
         forward(packet);
     } else {
         m_ports[input]->count_no_room(packet->lane());
@@ -165,7 +180,9 @@ void Switch::on_departure(std::uint32_t output, wire::Packet& packet) {
 void Switch::on_sent(wire::Receipt receipt) {
     const auto [input, lane] = input_of(receipt);
     if (!m_buffer) {
-        m_ports[input]->release(lane, receipt.frame_bytes);
+        if (input != kNone) [[likely]] {
+            m_ports[input]->release(lane, receipt.frame_bytes);
+        }
         return;
     }
     const SharedBuffer::Group& group = m_buffer->group(input, lane);

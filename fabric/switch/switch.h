@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fabric/plan/plan.h"
+#include "fabric/switch/aggregation_node.h"
 #include "fabric/switch/counters.h"
 #include "fabric/switch/shared_buffer.h"
 #include "models/base/calendar/calendar.h"
@@ -50,7 +51,11 @@ public:
     void set_layers(std::uint8_t layers);
     link::SlToVl& sl_to_vl() { return m_sl_to_vl; }
 
-    /// The port, and the lane there, whose buffer a queued packet holds.
+    /// The switch's aggregation node, which it gets when it is first asked for.
+    AggregationNode& aggregation_node();
+
+    /// The port, and the lane there, whose buffer a queued packet holds. The port is kNone for
+    /// a packet of the aggregation node.
     static std::pair<std::uint32_t, std::uint8_t> input_of(const wire::Receipt& receipt) {
         return {receipt.note, receipt.flags};
     }
@@ -111,6 +116,7 @@ private:
     Choice m_choice;
     bool m_by_rule;
     std::uint8_t m_layers = 1;
+    bool m_aggregates = false;
     bool m_sets_fecn;
     bool m_trims;
     bool m_marks_at_enqueue;
@@ -140,6 +146,7 @@ private:
     Event m_forward;
     SwitchCounters m_counters;
     Victim m_victim;
+    std::unique_ptr<AggregationNode> m_aggregation_node;
 };
 
 }  // namespace hcasim::fabric

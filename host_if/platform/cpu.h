@@ -24,10 +24,10 @@ public:
         Time until;
     };
 
-    explicit Cpu(Calendar& calendar)
+    explicit Cpu(Calendar& calendar, std::string_view name = "CPU")
         : m_calendar(calendar),
           m_resume(calendar.event<&Cpu::resume>(this)),
-          m_probe(calendar.profiler().add("CPU", ProbeKind::feeder)),
+          m_probe(calendar.profiler().add(name, ProbeKind::feeder)),
           m_work_probes{calendar.profiler().add("CPU: post", ProbeKind::delay),
                         calendar.profiler().add("CPU: post receive", ProbeKind::delay),
                         calendar.profiler().add("CPU: poll", ProbeKind::delay),

@@ -134,6 +134,8 @@ public:
             std::string& rules = m_rules[key];
             rules += (rules.empty() ? "" : "; ") + value;
             m_from_flags.push_back({key, rules, "--" + name});
+        } else if (name == "nccl") {
+            take_variable(value);
         } else if (name == "config") {
             read_into(m_from_files, value);
         } else if (name == "opensm") {
@@ -247,6 +249,14 @@ private:
         } catch (const InputError& error) {
             throw error.at("--format");
         }
+    }
+
+    /// Each adds to those before it, and to those of a file.
+    void take_variable(const std::string& word) {
+        if (split_words(word).size() != 1) {
+            throw InputError(fmt::format("--nccl: {} is not one VARIABLE=VALUE", quote(word)));
+        }
+        m_from_flags.push_back({"nccl.variables", word, "--nccl"});
     }
 
     void take_assignment(std::string_view text) {

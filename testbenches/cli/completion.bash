@@ -23,7 +23,8 @@ _hcasim_choices() {
             --net) echo ib roce roce1 uet ;;
             --nic) echo cx{3..9} ideal ;;
             --routing) echo static adaptive spray ;;
-            --server) echo a100 h100 nvl72 ualink ;;
+            --server) echo a100 h100 h200 b200 nvl72 gb300 ualink ;;
+            --library) echo nccl mpi ;;
             perf) echo {write,read,send,atomic}_{bw,lat} ;;
             traffic) echo permutation incast poisson ;;
             export) echo ibnetdiscover graphviz tables ;;

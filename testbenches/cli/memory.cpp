@@ -38,9 +38,7 @@ void check_room_for(const bench::Workload& workload) {
     constexpr std::uint64_t kLeastBytesPerQp = 2 << 10;
     std::uint64_t qps = 0;
     for (const traces::Job* job : workload.jobs()) {
-        for (const traces::RankConnections& rank : job->connections) {
-            qps += rank.connections.size();
-        }
+        qps += job->queue_pairs();
     }
     const std::uint64_t needed = workload.hosts() * kLeastBytesPerHost + qps * kLeastBytesPerQp;
     const std::uint64_t allowed = memory_allowed();

@@ -116,6 +116,8 @@ std::span<const Alias> cluster_aliases() {
         {"on", "hosts.overrides", "HOSTS|SWITCH:KEY=VALUE"},
         {"page-size", "host.page_size", "SIZE"},
         {"server", "server.preset", "NAME"},
+        {"library", "player.library", "NAME"},
+        {"nccl", "nccl.variables", "VARIABLE=VALUE"},
         {"use-gpu", "workload.gpu", ""},
         {"scheduler", "nic.arbiter", "KIND"},
         {"topology", "fabric.topology", "SPEC|FILE"},

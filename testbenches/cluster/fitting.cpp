@@ -79,7 +79,7 @@ void check_no_pair_crosses(const Config& config, const Workload& workload) {
 
 }  // namespace
 
-std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload) {
+std::vector<fabric::Finding> fit_fabric(Config& config, Workload& workload) {
     const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
     if (config.fast && workload.jobs().empty()) {
         throw InputError("--fast is for replay, collective and traffic");
@@ -91,6 +91,7 @@ std::vector<fabric::Finding> fit_fabric(Config& config, const Workload& workload
     config.rtl.hosts.among(hosts, "rtl.hosts");
     config.firmware.hosts_among(hosts);
     config.settle_topology(hosts);
+    workload.fit(config);
     std::vector<fabric::Finding> findings = fit_island(config, workload, hosts);
     for (Config& other : config.roce_island) {
         const std::vector<fabric::Finding> more = fit_island(other, workload, hosts);

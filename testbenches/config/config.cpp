@@ -217,9 +217,9 @@ void Config::take_defaults_of(wire::Network net) {
 bool Config::asks_for_static_routes() const {
     const bool needs_order =
         chosen_keys.contains("transport.recovery") && policy.recovery == HCA_GO_BACK_N;
-    return is_routing_given || needs_order || !rtl.blocks.empty() ||
-           fabric.engine != fabric::Engine::automatic || !fabric.tables.empty() ||
-           fabric::is_folder_with_tables(fabric.topology);
+    return is_routing_given || needs_order || player.nccl.variables.adaptive_routing == 0 ||
+           !rtl.blocks.empty() || fabric.engine != fabric::Engine::automatic ||
+           !fabric.tables.empty() || fabric::is_folder_with_tables(fabric.topology);
 }
 
 void Config::take_infiniband_defaults() {

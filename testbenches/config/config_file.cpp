@@ -149,6 +149,30 @@ void take_servers_of_topology(const Config& config, ParameterTable& table,
     }
 }
 
+/// Each --nccl adds to the variables before it. A variable that stands for a setting, such as
+/// NCCL_IB_TIMEOUT, gives that setting where it stands.
+std::vector<Setting> with_nccl_variables(std::span<const Setting> settings) {
+    using traces::nccl::Variables;
+    std::vector<Setting> all;
+    std::string words;
+    for (Setting setting : settings) {
+        if (equal_ignoring_case(setting.key, "nccl.variables")) {
+            try {
+                const Variables own = Variables::parse(setting.value);
+                for (const auto& [key, value] : own.settings) {
+                    all.push_back({key, value, setting.place});
+                }
+                words = (setting.place == "--nccl" ? words + " " : "") + own.text();
+            } catch (const InputError& error) {
+                throw error.at(setting.place);
+            }
+            setting.value = words;
+        }
+        all.push_back(std::move(setting));
+    }
+    return all;
+}
+
 std::string toml_literal(const ParameterValue& value) {
     const std::string text = hcasim::to_string(value);
     if (std::holds_alternative<std::string>(value)) {
@@ -181,7 +205,8 @@ std::vector<Setting> read_settings(const std::string& path) {
     return parse_toml(text, file.name());
 }
 
-Config make_config(std::span<const Setting> settings) {
+Config make_config(std::span<const Setting> given) {
+    const std::vector<Setting> settings = with_nccl_variables(given);
     Config config;
     ParameterTable table;
     config.declare(table);
@@ -231,6 +256,9 @@ Config make_config(std::span<const Setting> settings) {
         }
         if ((key.starts_with("server.") || key.starts_with("scale_up.")) && (is_flag || !repeats)) {
             server_keys.insert(key);
+        }
+        if (!repeats && traces::PlayerOptions::is_mpi_setting(key)) {
+            config.player.mpi_setting = key;
         }
         const bool is_kept = has_other_defaults && !is_flag && repeats;
         if (!is_kept) {

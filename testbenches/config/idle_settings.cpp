@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "models/base/error.h"
+#include "traces/options/library.h"
 
 namespace hcasim::bench {
 namespace {
@@ -36,7 +37,7 @@ std::vector<Need> needs_of_fabric(const Config& run) {
     const bool is_ethernet = net != Network::infiniband;
     const Words deciders{"net"};
     return {
-        {{"sm.", "qos.", "qos_ca.", "qos_swe.", "ibcc.", "link.grh", "fabric.partitions"},
+        {{"sm.", "sharp.", "qos.", "qos_ca.", "qos_swe.", "ibcc.", "link.grh", "fabric.partitions"},
          "InfiniBand",
          !is_ethernet,
          deciders},
@@ -102,7 +103,18 @@ std::vector<Need> needs_of_features(std::string_view command, const Config& run)
         {{"perf."}, "hcasim perf", command == "perf", {}},
         {{"traffic."}, "hcasim traffic", command == "traffic", {}},
         {{"exec."}, "hcasim exec", command == "exec", {}},
-        {{"player.", "collective.", "scale_up."}, "replay, collective and traffic", plays, {}},
+        {{"player.", "collective.", "scale_up.", "server.gpus_per_adapter"},
+         "replay, collective and traffic",
+         plays,
+         {}},
+        {{"nccl.", "scale_up.reduces", "scale_up.reduction_efficiency"},
+         "--library nccl, for replay and collective",
+         plays && command != "traffic" && traces::may_use_nccl(run.player, run.server),
+         {"library", "server", "preset", "nccl", "variables"}},
+        {{"sharp."},
+         "NCCL_COLLNET_ENABLE=1",
+         run.player.nccl.variables.collnet != 0,
+         {"nccl", "variables"}},
     };
 }
 
@@ -134,6 +146,15 @@ void refuse_idle_settings(std::string_view command, std::span<const Config> runs
                 needs[index].is_met = needs[index].is_met || own[index].is_met;
             }
         }
+    }
+    const Config& first = runs.front();
+    if (first.player.nccl.variables.collnet != 0 && !is_swept({.deciders = {"net"}}) &&
+        first.keys_changed_by_flags.contains("nccl.variables") &&
+        std::ranges::count(net_names, "ib") == 0) {
+        throw InputError(
+            fmt::format("NCCL_COLLNET_ENABLE needs the SHARP of InfiniBand, so it "
+                        "would do nothing: this run is on {}",
+                        fmt::join(net_names, ",")));
     }
     for (const Need& need : needs) {
         for (const std::string& key : runs.front().keys_changed_by_flags) {

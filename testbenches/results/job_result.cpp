@@ -38,16 +38,17 @@ void add_breakdown(Json& json, const Breakdown& sums, std::size_t ranks) {
 Json json_of_collective(std::size_t job, const CollectiveResult& result) {
     const auto count = static_cast<double>(result.count);
     const double algorithm_gbs = result.time_ns > 0 ? result.bytes / result.time_ns : 0;
-    return {{"job", job},
-            {"collective", result.collective},
-            {"group", result.group},
-            {"ranks", result.ranks},
-            {"algorithm", result.algorithm},
-            {"count", result.count},
-            {"bytes", static_cast<std::uint64_t>(result.bytes / count)},
-            {"time_us", result.time_ns / count / 1000},
-            {"algbw_gbs", algorithm_gbs},
-            {"busbw_gbs", algorithm_gbs * result.bus_factor}};
+    Json json{{"job", job},
+              {"collective", result.collective},
+              {"group", result.group},
+              {"ranks", result.ranks}};
+    result.method.add_to(json);
+    json.update({{"count", result.count},
+                 {"bytes", static_cast<std::uint64_t>(result.bytes / count)},
+                 {"time_us", result.time_ns / count / 1000},
+                 {"algbw_gbs", algorithm_gbs},
+                 {"busbw_gbs", algorithm_gbs * result.bus_factor}});
+    return json;
 }
 
 Json json_of_path(const CriticalPath& path) {
@@ -67,9 +68,22 @@ Json json_of_path(const CriticalPath& path) {
 
 }  // namespace
 
+void MethodResult::add_to(Json& json) const {
+    json["algorithm"] = algorithm;
+    if (!protocol.empty()) {
+        json["protocol"] = protocol;
+        json["channels"] = channels;
+    }
+}
+
+MethodResult result_of(const traces::Method& method) {
+    return {std::string(method.algorithm), std::string(method.protocol), method.channels};
+}
+
 JobResult job_result(const traces::Job& job, const traces::Player& player, Time time_zero,
                      Time elapsed) {
     JobResult result{job.graph.origin, job.whereabouts.hosts};
+    result.library = job.library();
     if (job.graph.measured) {
         result.measured = job.graph.measured->time;
     }
@@ -91,13 +105,12 @@ JobResult job_result(const traces::Job& job, const traces::Player& player, Time 
     }
     result.critical_path = critical_path_of(job.graph, path, time_zero);
     for (const auto& [key, totals] : player.observer().collectives()) {
-        const auto [number, collective, algorithm] = key;
+        const auto [number, collective, method] = key;
         const traces::Group& group = job.graph.groups[number];
-        result.collectives.push_back(
-            {name_of(collective), group.name, group.size,
-             traces::algorithm_names()[static_cast<std::size_t>(algorithm)], totals.count,
-             totals.bytes, totals.time.in_ns(),
-             traces::bus_bandwidth_factor(collective, group.size)});
+        result.collectives.push_back({name_of(collective), group.name, group.size,
+                                      result_of(method), totals.count, totals.bytes,
+                                      totals.time.in_ns(),
+                                      traces::bus_bandwidth_factor(collective, group.size)});
     }
     // However the file numbered its groups.
     std::ranges::stable_sort(result.collectives, {}, &CollectiveResult::group);
@@ -119,6 +132,9 @@ void add_jobs(Json& json, const std::vector<JobResult>& jobs) {
         }
         list.push_back(
             {{"trace", job.trace}, {"ranks", job.hosts.size()}, {"time_ns", job.time.in_ns()}});
+        if (!job.library.empty()) {
+            list.back()["library"] = job.library;
+        }
         if (job.measured) {
             list.back()["measured_time_ns"] = job.measured->in_ns();
         }
@@ -130,6 +146,9 @@ void add_jobs(Json& json, const std::vector<JobResult>& jobs) {
     }
     if (jobs.size() == 1 && jobs.front().measured) {
         json["measured_time_ns"] = jobs.front().measured->in_ns();
+    }
+    if (!jobs.front().library.empty()) {
+        json["library"] = jobs.front().library;
     }
     add_breakdown(json, all, ranks);
     json["collectives"] = collectives;

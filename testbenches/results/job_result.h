@@ -10,6 +10,7 @@
 
 namespace hcasim::traces {
 struct Job;
+struct Method;
 class Player;
 }  // namespace hcasim::traces
 
@@ -25,12 +26,23 @@ struct Breakdown {
     double overlapped_ns = 0;
 };
 
-/// The totals of a job's collectives of one kind, group and algorithm.
+/// How a collective was carried out. Only NCCL has a protocol and channels.
+struct MethodResult {
+    void add_to(nlohmann::ordered_json& json) const;
+
+    std::string algorithm;
+    std::string protocol;
+    std::uint32_t channels = 0;
+};
+
+MethodResult result_of(const traces::Method& method);
+
+/// The totals of a job's collectives of one kind, group and method.
 struct CollectiveResult {
     std::string collective;
     std::string group;
     std::uint32_t ranks = 0;
-    std::string algorithm;
+    MethodResult method;
     std::uint64_t count = 0;
     double bytes = 0;
     double time_ns = 0;
@@ -65,6 +77,8 @@ struct JobResult {
     CriticalPath critical_path;
     /// What the traced run took by its own clock, if the trace says.
     std::optional<Time> measured;
+    /// Empty if the job has only flows and computation.
+    std::string library;
 };
 
 /// Collects a job's result from its player. Ranks that did not finish count for `elapsed`, the

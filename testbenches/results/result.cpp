@@ -104,6 +104,9 @@ Json rows_of(const Result& result) {
         for (const auto& [key, value] : row.figures) {
             json[key] = value;
         }
+        if (row.method) {
+            row.method->add_to(json);
+        }
         if (!row.qp_gbps.empty()) {
             json["qp_gbps"] = row.qp_gbps;
         }

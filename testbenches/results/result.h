@@ -34,6 +34,7 @@ struct ResultRow {
     /// Where QPs differ in weight or priority: the rate of each, while all had work.
     std::vector<double> qp_gbps;
     std::optional<Explanation> explanation;
+    std::optional<MethodResult> method;
 };
 
 struct GatewayResult {

@@ -6,7 +6,6 @@
 
 #include "fabric/plan/round_trip.h"
 #include "models/transport/attributes.h"
-#include "traces/player/network/endpoint.h"
 
 namespace hcasim::bench {
 namespace {
@@ -79,8 +78,7 @@ void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Resul
     hca::Counters& adapters = skipped.hca;
     adapters.tx_data_packets = traffic.packets + traffic.protocol_messages;
     adapters.rx_data_packets = adapters.tx_data_packets;
-    adapters.tx_data_bytes =
-        bytes - traffic.near_bytes + traffic.protocol_messages * traces::Endpoint::kInlineBytes;
+    adapters.tx_data_bytes = traffic.far_bytes;
     adapters.rx_data_bytes = adapters.tx_data_bytes;
     result.counters.add(skipped);
     result.messages += traffic.messages;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "testbenches/workloads/rank_hosts.h"
+#include "testbenches/workloads/sharp.h"
 #include "testbenches/workloads/skipping.h"
 
 namespace hcasim::bench {
@@ -57,13 +58,23 @@ TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& co
         m_jobs.push_back(std::make_unique<traces::Job>(
             std::move(graph), std::vector(hosts.begin() + first, hosts.begin() + end),
             std::vector(slowness.begin() + first, slowness.begin() + end), config.player,
-            config.server.gpus, config.hca.link.rate));
+            config.server, config.hca.link.rate));
         m_jobs.back()->number = static_cast<std::uint32_t>(m_jobs.size() - 1);
         first = end;
     }
 }
 
+void TraceWorkload::fit(const Config& config) {
+    for (const auto& job : m_jobs) {
+        job->fit(has_sharp(config));
+        check_sharp(*job, config);
+    }
+}
+
 void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided) {
+    // With a list of fabrics, the last to be fitted was another.
+    fit(config);
+    set_up_sharp(jobs(), cluster);
     m_is_divided = is_divided;
     m_least_latency = cluster.least_latency();
     m_clock.emplace(cluster.calendar(), config.fast);
@@ -74,9 +85,10 @@ void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided
 }
 
 void TraceWorkload::set_up(const Config& config, std::span<host::Driver* const> drivers) {
-    const traces::PlayerSettings settings{
-        config.player, config.policy,       config.payload, config.trigger_delay(),
-        config.tcp,    config.hca.link.mtu, m_least_latency};
+    const traces::PlayerSettings settings{config.player,   config.policy,
+                                          config.payload,  config.trigger_delay(),
+                                          config.tcp,      config.hca.link.mtu,
+                                          m_least_latency, !config.hca.link.framing.is_ethernet()};
     const traces::Scene scene{*m_clock, *m_scale_up, m_fast ? &*m_fast : nullptr,
                               m_is_divided ? &m_remote_events : nullptr};
     for (const auto& job : m_jobs) {
@@ -141,11 +153,7 @@ Time TraceWorkload::busy_until() const {
 Workload::Pairs TraceWorkload::pairs() const {
     Pairs all;
     for (const auto& job : m_jobs) {
-        for (std::uint32_t rank = 0; rank < job->connections.size(); ++rank) {
-            for (const traces::Connection connection : job->connections[rank].connections) {
-                all.emplace_back(job->whereabouts.hosts[rank], connection.peer);
-            }
-        }
+        std::ranges::copy(job->pairs(), std::back_inserter(all));
     }
     return all;
 }
@@ -209,7 +217,11 @@ void TraceWorkload::report_messages(std::size_t job, Result& result, Time time_z
     const traces::Graph& graph = m_jobs[job]->graph;
     const std::vector<std::uint32_t>& hosts = m_jobs[job]->whereabouts.hosts;
     const traces::Tally& tally = m_players[job].tally();
-    for (const std::string& note : graph.notes) {
+    std::vector<std::string> notes = m_jobs[job]->notes;
+    if (const auto& nccl = m_jobs[job]->nccl) {
+        std::ranges::copy(nccl->notes(), std::back_inserter(notes));
+    }
+    for (const std::string& note : notes) {
         result.notes.push_back(prefix_of(job) + note);
     }
     result.ranks += graph.ranks;
@@ -248,11 +260,13 @@ ResultRow TraceWorkload::collective_row(Time total) const {
     const double time_ns = total.in_ns() / static_cast<double>(operations.size());
     const double algorithm_gbs = time_ns > 0 ? static_cast<double>(operation.bytes) / time_ns : 0;
     const double factor = traces::bus_bandwidth_factor(operation.collective, graph.ranks);
-    return {operation.bytes,
-            operations.size(),
-            {{"time_us", time_ns / 1000},
-             {"algbw_gbs", algorithm_gbs},
-             {"busbw_gbs", algorithm_gbs * factor}}};
+    ResultRow row{operation.bytes,
+                  operations.size(),
+                  {{"time_us", time_ns / 1000},
+                   {"algbw_gbs", algorithm_gbs},
+                   {"busbw_gbs", algorithm_gbs * factor}}};
+    row.method = result_of(m_jobs.front()->method_of(operation, 0));
+    return row;
 }
 
 }  // namespace hcasim::bench

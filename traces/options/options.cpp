@@ -150,7 +150,18 @@ void JobOptions::declare(ParameterTable& table) {
                }});
 }
 
+bool PlayerOptions::is_mpi_setting(std::string_view key) {
+    constexpr auto kKeys = std::to_array<std::string_view>(
+        {"player.transport", "player.eager_limit", "player.send_depth", "player.receive_depth",
+         "collective.chunk", "collective.slice", "collective.launch", "collective.reduction_rate",
+         "collective.prefers_hierarchy", "collective.hop_estimate"});
+    return std::ranges::count(kKeys, key) > 0;
+}
+
 void PlayerOptions::declare(ParameterTable& table) {
+    table.add_choice("player.library", library, {"auto", "nccl", "mpi"},
+                     "The software that turns collectives and messages into verbs. auto is nccl "
+                     "with --server or --nccl, unless the run asks for what only mpi has");
     table.add_choice("player.transport", transport, {"rc", "tcp"},
                      "RDMA, or the kernel's TCP on Ethernet");
     table.add("player.eager_limit", eager_limit, {Bytes{0}, Bytes::mib(64)},
@@ -163,6 +174,7 @@ void PlayerOptions::declare(ParameterTable& table) {
         "player.trigger_delay", trigger_delay, {Time{}, Time::seconds(1)},
         "From a trigger firing until its flows start. auto, and the least, is a cable's latency");
     collectives.declare(table);
+    nccl.declare(table);
 }
 
 }  // namespace hcasim::traces

@@ -6,6 +6,7 @@
 
 #include "models/base/units.h"
 #include "traces/libraries/mpi/options.h"
+#include "traces/libraries/nccl/options.h"
 
 namespace hcasim {
 class ParameterTable;
@@ -57,9 +58,11 @@ struct JobOptions {
 };
 
 enum class Transport : std::uint8_t { rc, tcp };
+enum class Library : std::uint8_t { automatic, nccl, mpi };
 
-/// The settings of the messaging library that the player stands in for.
+/// The settings of the libraries that turn collectives and messages into verbs.
 struct PlayerOptions {
+    Library library = Library::automatic;
     Transport transport = Transport::rc;
     Bytes eager_limit = Bytes::kib(8);
     std::uint32_t qps = 1;
@@ -67,7 +70,12 @@ struct PlayerOptions {
     std::uint32_t receive_depth = 512;
     std::optional<Time> trigger_delay;
     CollectiveOptions collectives;
+    nccl::Options nccl;
+    /// The key of a setting that only the MPI library has, if the user has changed one.
+    std::string mpi_setting;
 
+    /// Whether only the MPI library has the setting with this key.
+    static bool is_mpi_setting(std::string_view key);
     void declare(ParameterTable& table);
 };
 

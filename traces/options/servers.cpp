@@ -7,46 +7,130 @@
 namespace hcasim::traces {
 namespace {
 
-// NCCL's own, from IB_TIMEOUT and IB_RETRY_CNT in its src/transport/net_ib/connect.cc.
-constexpr std::string_view kNccl = R"(
+// The timeout and the retries are NCCL's own, from src/transport/net_ib/connect.cc.
+constexpr std::string_view kEveryPreset = R"(
+workload.gpu = true
+collective.chunk = "512KiB"
+collective.launch = "20us"  # fitted: short all-reduces on two A100 servers take 37 to 42 us
 transport.timeout = 20
 transport.retry_count = 7
 )";
 
-// Counts and rates are the vendors' published ones. Reducing reads two buffers and writes one, so
-// its rate is a third of the memory's bandwidth. Latencies are assumed.
+// Counts and rates are the vendors' published ones. Each value that is marked as fitted was fitted
+// to the sets that testbenches/validation/nccl.toml marks so. The collective.* values are the MPI
+// library's. Reducing reads two buffers and writes one, so its rate is a third of the memory's
+// bandwidth.
 
 constexpr std::string_view kA100 = R"(
 nic.profile = "cx6"
-workload.gpu = true
 server.gpus = 8
 scale_up.rate = "2400G"
-scale_up.efficiency = 0.8  # assumed to be as on the H200
-collective.chunk = "512KiB"
-collective.launch = "20us"  # fitted: short all-reduces on two servers take 37 to 42 us
+scale_up.efficiency = 0.8  # fitted
+scale_up.latency = "950ns"  # fitted
+nccl.generation = "ampere"
+nccl.processor = "amd"
+nccl.multiprocessors = 108
+nccl.launch = "8.2us"  # fitted
+nccl.channel_rate = "240G"  # fitted
+nccl.fence = "3us"  # fitted
+nccl.proxy_post = "900ns"  # fitted
+nccl.flag_latency = "1us"  # fitted
 collective.reduction_rate = "4100G"
 )";
 
 constexpr std::string_view kH100 = R"(
 nic.profile = "cx7"
-workload.gpu = true
 server.gpus = 8
 scale_up.rate = "3600G"
-scale_up.efficiency = 0.82  # fitted: a ring inside an H200 server gives 368 GB/s
-collective.chunk = "512KiB"
-collective.launch = "20us"  # as on the A100
+scale_up.efficiency = 0.84  # fitted
+scale_up.latency = "780ns"  # fitted
+scale_up.reduces = true
+scale_up.reduction_efficiency = 0.82  # fitted
+nccl.generation = "hopper"
+nccl.multiprocessors = 132
+nccl.launch = "4.6us"  # fitted
+nccl.channel_rate = "360G"  # fitted
+nccl.fence = "2.75us"  # fitted
+nccl.proxy_post = "700ns"  # fitted
+nccl.flag_latency = "700ns"  # fitted
 collective.reduction_rate = "8900G"
+collective.prefers_hierarchy = true
+)";
+
+constexpr std::string_view kH200 = R"(
+nic.profile = "cx7"
+server.gpus = 8
+scale_up.rate = "3600G"
+scale_up.efficiency = 0.84  # fitted
+scale_up.latency = "780ns"  # fitted
+scale_up.reduces = true
+scale_up.reduction_efficiency = 0.82  # fitted
+nccl.generation = "hopper"
+nccl.multiprocessors = 132
+nccl.launch = "5.6us"  # fitted
+nccl.channel_rate = "400G"  # fitted
+nccl.fence = "2.75us"  # fitted
+nccl.proxy_post = "700ns"  # fitted
+nccl.flag_latency = "700ns"  # fitted
+collective.reduction_rate = "12800G"
+collective.prefers_hierarchy = true
+)";
+
+constexpr std::string_view kB200 = R"(
+nic.profile = "cx7"
+server.gpus = 8
+scale_up.rate = "7200G"
+scale_up.efficiency = 0.78  # fitted
+scale_up.latency = "1240ns"  # fitted
+scale_up.reduces = true
+scale_up.reduction_efficiency = 0.775  # fitted
+nccl.generation = "blackwell"
+nccl.multiprocessors = 148
+nccl.launch = "7.7us"  # fitted
+nccl.channel_rate = "416G"  # fitted
+nccl.fence = "3.5us"  # fitted
+nccl.proxy_post = "700ns"  # fitted
+nccl.flag_latency = "700ns"  # fitted
+collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
 
 constexpr std::string_view kNvl72 = R"(
 nic.profile = "cx7"
-workload.gpu = true
 server.gpus = 72
 scale_up.rate = "7200G"
-scale_up.efficiency = 0.93  # fitted: one rack's 8 GiB all-reduce, which its switches help with
-collective.chunk = "512KiB"
-collective.launch = "20us"  # as on the A100
+scale_up.efficiency = 0.78  # fitted
+scale_up.latency = "1240ns"  # fitted
+scale_up.reduces = true
+scale_up.reduction_efficiency = 0.63  # fitted
+nccl.generation = "blackwell"
+nccl.processor = "grace"
+nccl.multiprocessors = 152
+nccl.launch = "7.7us"  # fitted
+nccl.channel_rate = "416G"  # fitted
+nccl.fence = "3.5us"  # fitted
+nccl.proxy_post = "700ns"  # fitted
+nccl.flag_latency = "700ns"  # fitted
+collective.reduction_rate = "21300G"
+collective.prefers_hierarchy = true
+)";
+
+constexpr std::string_view kGb300 = R"(
+nic.profile = "cx8"
+server.gpus = 72
+scale_up.rate = "7200G"
+scale_up.efficiency = 0.78  # fitted
+scale_up.latency = "1240ns"  # fitted
+scale_up.reduces = true
+scale_up.reduction_efficiency = 0.73  # fitted
+nccl.generation = "blackwell"
+nccl.processor = "grace"
+nccl.multiprocessors = 152
+nccl.launch = "7.7us"  # fitted
+nccl.channel_rate = "416G"  # fitted
+nccl.fence = "3.5us"  # fitted
+nccl.proxy_post = "700ns"  # fitted
+nccl.flag_latency = "700ns"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
@@ -55,13 +139,12 @@ collective.prefers_hierarchy = true
 // 1,024 accelerators. A pod of 64 with nine stations each is an assumption, as is all the rest.
 constexpr std::string_view kUalink = R"(
 nic.profile = "cx7"
-workload.gpu = true
 server.gpus = 64
 scale_up.rate = "7200G"
 scale_up.efficiency = 0.82
 scale_up.latency = "500ns"
-collective.chunk = "512KiB"
-collective.launch = "20us"
+nccl.generation = "blackwell"
+nccl.channel_rate = "416G"
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
@@ -69,20 +152,27 @@ collective.prefers_hierarchy = true
 }  // namespace
 
 void ServerOptions::declare(ParameterTable& table) {
-    table.add_choice("server.preset", preset, {"none", "a100", "h100", "nvl72", "ualink"},
+    table.add_choice("server.preset", preset,
+                     {"none", "a100", "h100", "h200", "b200", "nvl72", "gb300", "ualink"},
                      "GPU servers. It sets the defaults of the adapter, the scale-up network and "
                      "the collectives");
     table.add("server.gpus", gpus, {1, 1024},
               "Hosts that share a scale-up network. Each is a GPU with an adapter");
+    table.add("server.gpus_per_adapter", gpus_per_adapter, {1, 1024},
+              "GPUs that share the adapter of the first of them. It needs the library nccl");
     table.add("scale_up.rate", rate, {Rate::gbps(1), Rate::gbps(100'000)}, "Of each GPU, each way");
     table.add("scale_up.efficiency", efficiency, {0.01, 1}, "The share of that which carries data");
     table.add("scale_up.latency", latency, {Time::ns(1), Time::ms(1)}, "From one GPU to another");
+    table.add("scale_up.reduces", reduces, "The switch can add and multicast, as NVLS needs");
+    table.add("scale_up.reduction_efficiency", reduction_efficiency, {0.01, 1},
+              "The share of a link's data rate that the switch reaches when it does");
 }
 
 std::string ServerOptions::preset_settings() const {
-    constexpr std::array kSettings{std::string_view{}, kA100, kH100, kNvl72, kUalink};
+    constexpr std::array kSettings{
+        std::string_view{}, kA100, kH100, kH200, kB200, kNvl72, kGb300, kUalink};
     const std::string own(kSettings[static_cast<std::size_t>(preset)]);
-    return preset == Preset::none ? own : own + std::string(kNccl);
+    return preset == Preset::none ? own : own + std::string(kEveryPreset);
 }
 
 }  // namespace hcasim::traces

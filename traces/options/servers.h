@@ -13,13 +13,16 @@ namespace hcasim::traces {
 /// Groups consecutive hosts into servers. Each host is then a GPU with its own adapter, and a
 /// scale-up network joins the GPUs of a server.
 struct ServerOptions {
-    enum class Preset : std::uint8_t { none, a100, h100, nvl72, ualink };
+    enum class Preset : std::uint8_t { none, a100, h100, h200, b200, nvl72, gb300, ualink };
 
     Preset preset = Preset::none;
     std::uint32_t gpus = 1;
+    std::uint32_t gpus_per_adapter = 1;
     Rate rate = Rate::gbps(3600);
     double efficiency = 0.8;
     Time latency = Time::ns(700);
+    bool reduces = false;
+    double reduction_efficiency = 0.85;
 
     void declare(ParameterTable& table);
     /// The preset's settings, as TOML.

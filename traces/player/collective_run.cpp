@@ -22,7 +22,7 @@ CollectiveRun::CollectiveRun(const CollectiveSchedule& schedule, const Operation
       m_host(host),
       m_shortcut(shortcut) {
     if (host.messenger().carries_bytes()) {
-        m_total = Contents::total_of(schedule.members());
+        m_total = Pattern::sum_of(schedule.members());
     }
 }
 

@@ -83,7 +83,7 @@ private:
     std::uint32_t m_rank;
     CollectiveHost& m_host;
     Shortcut* m_shortcut;
-    std::optional<Contents::Weights> m_total;
+    std::optional<Pattern> m_total;
     std::map<std::uint64_t, OpenPiece> m_open;
     std::uint64_t m_next_piece = 0;
 };

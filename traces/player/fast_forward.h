@@ -1,6 +1,8 @@
 #pragma once
 
-#include "traces/player/phases.h"
+#include "traces/player/fast/phases.h"
+#include "traces/player/nccl/wire_rules.h"
+#include "traces/player/shared_schedule.h"
 
 namespace hcasim::traces {
 
@@ -13,10 +15,18 @@ public:
           m_clock(clock),
           m_phases(clock, ledger) {}
 
-    /// Takes over a rank's collective: launches it, now or later, or ends it without sending.
-    void start_collective(Participant& participant, std::uint32_t rank, std::uint32_t index,
-                          const Operation& operation, const CollectiveSchedule& schedule,
-                          const Meter& meter);
+    /// A rank's call of a collective. `index` is the operation's in its program.
+    struct Call {
+        Participant& participant;
+        std::uint32_t rank;
+        std::uint32_t index;
+        const Operation& operation;
+    };
+
+    /// Each takes over a rank's collective: launches it, now or later, or ends it without sending.
+    void start_collective(const Call& call, const CollectiveSchedule& schedule, const Meter& meter);
+    void start_collective(const Call& call, const nccl::Plan& plan, const nccl::Planner& planner,
+                          const nccl::WireRules& rules);
     void finish_collective(std::uint32_t rank, const Operation& operation,
                            const Communicator& members);
     /// `change` is +1 for a send or flow that starts, and -1 for one that ends.
@@ -26,6 +36,10 @@ public:
     Stretches stretches;
 
 private:
+    template <class Measure, class Make>
+    void join(const Call& call, const Communicator& members, std::uint32_t root, Measure measure,
+              Make make);
+
     Clock& m_clock;
     Phases m_phases;
     std::map<Phases::Shape, Traffic> m_traffic;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "models/base/text.h"
+#include "traces/options/library.h"
+
 namespace hcasim::traces {
 namespace {
 
@@ -53,12 +56,13 @@ Graph checked_for(Graph graph, Algorithm algorithm) {
 }  // namespace
 
 Job::Job(Graph own_graph, std::vector<std::uint32_t> hosts, std::vector<double> rank_slowness,
-         const PlayerOptions& options, std::uint32_t per_server, Rate rate)
+         const PlayerOptions& options, const ServerOptions& server, Rate rate)
     : graph(checked_for(std::move(own_graph), options.collectives.algorithm)),
       slowness(std::move(rank_slowness)),
-      whereabouts{std::move(hosts), per_server},
+      whereabouts{std::move(hosts), server.gpus},
       scheduler(graph, servers_of(whereabouts), options.collectives, rate),
-      connections(plan_connections(graph, options, scheduler, whereabouts)) {
+      notes(graph.notes),
+      m_eager_limit(options.eager_limit) {
     whereabouts.links.resize(graph.ranks);
     for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
         whereabouts.ranks_by_host[whereabouts.hosts[rank]] = rank;
@@ -66,6 +70,93 @@ Job::Job(Graph own_graph, std::vector<std::uint32_t> hosts, std::vector<double> 
             check_compute(graph, rank, slowness[rank]);
         }
     }
+    if (const std::optional<nccl::System> system = nccl_for(graph, options, server, rate, notes)) {
+        plan_nccl(*system);
+    }
+    connections = plan_connections(graph, options, scheduler, whereabouts,
+                                   {!nccl, !nccl || !nccl->order().pairs_messages()});
+    const bool has_mpi_qps = std::ranges::any_of(
+        connections, [](const RankConnections& rank) { return !rank.connections.empty(); });
+    if (has_mpi_qps && server.gpus_per_adapter > 1) {
+        throw InputError(
+            "server.gpus_per_adapter: only NCCL's traffic can share an adapter, and this run has "
+            "flows, or messages of the MPI library");
+    }
+    if (nccl) {
+        // The MPI library numbers its QPs by their peers' hosts.
+        const std::uint32_t all_hosts = std::ranges::max(whereabouts.hosts) + 1;
+        nccl->first_qp = HCA_FIRST_QP + (has_mpi_qps ? all_hosts * (1 + options.qps) : 0);
+    }
+}
+
+void Job::plan_nccl(const nccl::System& system) {
+    const std::uint32_t first_qp = nccl ? nccl->first_qp : 0;
+    nccl.emplace(graph, whereabouts.hosts, scheduler.communicators(), system,
+                 m_eager_limit.count());
+    nccl->first_qp = first_qp;
+}
+
+void Job::fit(bool has_sharp) {
+    if (nccl && nccl->system().options.variables.collnet != 0 &&
+        nccl->system().has_sharp != has_sharp) {
+        nccl::System system = nccl->system();
+        system.has_sharp = has_sharp;
+        plan_nccl(system);
+    }
+    if (nccl && nccl->lacks_algo()) {
+        throw InputError(fmt::format(
+            "NCCL_ALGO: no collective of this run can use {}. NVLS needs three GPUs or more on a "
+            "switch that reduces, PAT one GPU in each server, and CollNet several servers, "
+            "InfiniBand and NCCL_COLLNET_ENABLE=1. Only an all-reduce has trees",
+            quote(nccl->system().options.variables.given.at("NCCL_ALGO"))));
+    }
+}
+
+Method Job::method_of(const Operation& collective, std::uint32_t rank) {
+    if (!nccl) {
+        const Algorithm algorithm = scheduler.schedule(collective, rank).algorithm();
+        return {algorithm_names()[static_cast<std::size_t>(algorithm)]};
+    }
+    const nccl::Choice choice = nccl->plan_of(collective, rank).choice();
+    return {name_of(choice.algorithm), name_of(choice.protocol), choice.channels};
+}
+
+std::string_view Job::library() const {
+    if (nccl) {
+        return "nccl";
+    }
+    return calls_a_library(graph) ? "mpi" : "";
+}
+
+std::vector<std::pair<std::uint32_t, std::uint32_t>> Job::pairs() const {
+    const std::vector<std::uint32_t>& hosts = whereabouts.hosts;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> all;
+    for (std::uint32_t rank = 0; rank < connections.size(); ++rank) {
+        for (const Connection connection : connections[rank].connections) {
+            all.emplace_back(hosts[rank], connection.peer);
+        }
+    }
+    for (std::uint32_t rank = 0; nccl && rank < graph.ranks; ++rank) {
+        for (const nccl::End& end : nccl->connections().ends_of(rank)) {
+            const std::uint32_t peer =
+                end.role == nccl::End::Role::collnet
+                    ? nccl->connections().groups()[end.peer_index].members.front().proxy
+                    : end.peer;
+            if (peer != rank) {
+                all.emplace_back(hosts[rank], hosts[peer]);
+            }
+        }
+    }
+    return all;
+}
+
+std::uint64_t Job::queue_pairs() const {
+    std::uint64_t count =
+        nccl ? nccl->connections().end_count() * nccl->system().options.variables.qps : 0;
+    for (const RankConnections& rank : connections) {
+        count += rank.connections.size();
+    }
+    return count;
 }
 
 }  // namespace hcasim::traces

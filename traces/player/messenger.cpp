@@ -250,11 +250,7 @@ void Messenger::on_sent(std::uint64_t id) {
         return;
     }
     const InFlight sent = m_in_flight.take(slot);
-    m_tally.latency.add(now() - sent.posted);
-    if (SpanLog* log = m_tally.spans; log != nullptr && log->wants_messages) {
-        log->add(log->messages,
-                 {m_rank, sent.message.peer, sent.posted, now(), sent.message.bytes});
-    }
+    m_tally.note_message({m_rank, sent.message.peer, sent.posted, now(), sent.message.bytes});
     if (sent.is_eager) {
         ++m_eager_counts[sent.message.peer].completed;
     }

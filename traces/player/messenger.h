@@ -24,8 +24,8 @@ struct Ticket {
         // A collective's launch delay is over, or its time to reduce what it received.
         launch,
         sum,
-        /// --fast has ended a collective that it did not send.
-        unsent,
+        /// An operation is over as a whole: NCCL's kernel has ended, or --fast has sent nothing.
+        whole,
     };
 
     /// The operation's index in the program, or for `flow_arrival` the flow's in the graph.

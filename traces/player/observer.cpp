@@ -71,8 +71,8 @@ void Observer::on_collective_end(std::uint32_t rank, std::uint32_t index, Time n
     Instance& instance = entry->second;
     instance.last_finish = std::max(instance.last_finish, now);
     if (++instance.finished == members.size()) {
-        const Algorithm algorithm = m_job.scheduler.schedule(operation, rank).algorithm();
-        CollectiveTotals& totals = m_totals[{operation.group, operation.collective, algorithm}];
+        CollectiveTotals& totals =
+            m_totals[{operation.group, operation.collective, m_job.method_of(operation, rank)}];
         ++totals.count;
         totals.bytes += static_cast<double>(operation.bytes);
         totals.time += instance.last_finish - instance.meeting->last().end;

@@ -10,7 +10,7 @@
 
 namespace hcasim::traces {
 
-/// The totals of the collectives with one kind, group and algorithm.
+/// The totals of the collectives with one kind, group and method.
 struct CollectiveTotals {
     std::uint64_t count = 0;
     double bytes = 0;
@@ -23,7 +23,7 @@ struct CollectiveTotals {
 /// each other informed through remote events.
 class Observer {
 public:
-    using Key = std::tuple<std::uint32_t, Collective, Algorithm>;
+    using Key = std::tuple<std::uint32_t, Collective, Method>;
     using SharedMeeting = std::shared_ptr<Meeting>;
 
     /// `events` collects remote events for other partitions. It is null in a run of one process.

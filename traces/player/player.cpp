@@ -11,6 +11,14 @@ Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver*
     m_playback.fire_trigger = Callback<std::uint32_t, std::uint32_t>::to<&Player::fire>(this);
     m_playback.tally.spans = job.spans;
     job.whereabouts.scale_up = &scene.scale_up;
+    if (job.nccl) {
+        nccl::Runtime& runtime = m_playback.nccl.emplace(
+            *job.nccl, m_playback.settings, m_playback.tally, scene.clock, scene.scale_up);
+        if (scene.fast != nullptr) {
+            runtime.stretches = &scene.fast->stretches;
+            runtime.ledger = &scene.fast->ledger;
+        }
+    }
     for (std::uint32_t rank = 0; rank < job.graph.ranks; ++rank) {
         if (host::Driver* driver = drivers[job.whereabouts.hosts[rank]]) {
             const RegionScope scope(driver->cpu().calendar(), driver->cpu().region());
@@ -83,7 +91,7 @@ void Player::begin(const Rank& rank, host::Task<> task) {
 
 void Player::set_up() {
     for (auto& [number, rank] : m_ranks) {
-        begin(rank, rank.messenger().endpoint().open(m_plan[number]));
+        begin(rank, rank.open(m_plan[number]));
     }
 }
 

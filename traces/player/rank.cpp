@@ -21,6 +21,7 @@ Activity::Work work_of(const Operation& operation) {
 Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double slowness)
     : m_playback(playback),
       m_program(playback.graph.program_of(rank)),
+      m_driver(driver),
       m_cpu(driver.cpu()),
       m_rank(rank),
       m_slowness(slowness),
@@ -31,7 +32,26 @@ Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double 
       m_released(m_cpu.calendar().event<&Rank::on_released>(this)),
       m_compute_start(m_cpu.calendar().event<&Rank::on_compute_start>(this)),
       m_compute_end(m_cpu.calendar().event<&Rank::on_compute_end>(this)),
-      m_delay_over(m_cpu.calendar().event<&Rank::on_delay_over>(this)) {}
+      m_delay_over(m_cpu.calendar().event<&Rank::on_delay_over>(this)) {
+    if (playback.nccl) {
+        const nccl::Streams::Listener listener{
+            Callback<std::uint32_t>::to<&Rank::on_whole_finished>(this),
+            Callback<std::uint32_t>::to<&Rank::on_matched>(this)};
+        m_nccl =
+            std::make_unique<nccl::Streams>(*playback.nccl, playback.graph, rank, driver, listener);
+    }
+}
+
+host::Task<> Rank::open(const RankConnections& plan) {
+    Endpoint& endpoint = m_messenger.endpoint();
+    co_await m_driver.open();
+    const host::ProtectionDomain pd = co_await m_driver.alloc_pd();
+    co_await endpoint.payload().open(pd);
+    if (m_nccl && m_nccl->device().proxy != nullptr) {
+        co_await m_nccl->device().proxy->open(pd, endpoint.payload().key());
+    }
+    co_await endpoint.open(pd, plan);
+}
 
 host::Task<> Rank::run() {
     m_outset = core_now();
@@ -48,6 +68,9 @@ host::Task<> Rank::run() {
         } else if (m_missing[index] == 0) {
             m_ready.push({index, outset});
         }
+    }
+    if (m_nccl) {
+        m_nccl->start();
     }
     while (true) {
         co_await m_cpu.catch_up();
@@ -100,30 +123,43 @@ void Rank::start(const Ready& ready) {
         queue_compute(ready);
         return;
     }
-    const std::uint32_t peer = m_playback.graph.peer_of(next, m_rank);
     note_start(index);
     note_message(next.kind, +1);
     m_running[index] = {ready.cause};
     release_successors(index, true, *ready.cause);
-    if (next.kind == Kind::send) {
-        const Observer::SharedMeeting meeting =
-            m_playback.observer.on_send(m_rank, peer, next.index, now(), ready.cause);
-        if (next.is_buffered) {
-            m_messenger.send_buffered({index}, peer, next.index, next.bytes);
-        } else {
-            m_running[index].meeting = meeting;
-            m_messenger.send({index}, peer, next.index, next.bytes);
-        }
-    } else if (next.kind == Kind::receive) {
-        m_messenger.receive({.owner = index, .side = Ticket::Side::receive}, {peer, next.index},
-                            next.bytes);
+    if (next.kind == Kind::send || next.kind == Kind::receive) {
+        start_message(index);
     } else if (next.kind == Kind::collective) {
-        start_collective(index);
+        if (!m_nccl || m_nccl->ask_for_turn(index)) {
+            start_collective(index);
+        }
     } else {
         m_playback.tally.flows[next.index].start = core_now();
         const bool announces = m_playback.graph.flows[next.index].fires_when_received.has_value();
-        m_messenger.write({index}, peer, m_playback.flow_addresses[next.index], next.bytes,
+        m_messenger.write({index}, m_playback.graph.peer_of(next, m_rank),
+                          m_playback.flow_addresses[next.index], next.bytes,
                           announces ? std::optional{next.index} : std::nullopt);
+    }
+}
+
+void Rank::start_message(std::uint32_t index) {
+    const Operation& message = operation(index);
+    const std::uint32_t peer = m_playback.graph.peer_of(message, m_rank);
+    if (message.kind == Kind::send) {
+        Running& running = m_running[index];
+        const Observer::SharedMeeting meeting =
+            m_playback.observer.on_send(m_rank, peer, message.index, now(), running.cause);
+        running.meeting = message.is_buffered ? nullptr : meeting;
+    }
+    if (m_nccl && m_nccl->carries_messages()) {
+        m_nccl->start_message(index);
+    } else if (message.kind == Kind::receive) {
+        m_messenger.receive({.owner = index, .side = Ticket::Side::receive}, {peer, message.index},
+                            message.bytes);
+    } else if (message.is_buffered) {
+        m_messenger.send_buffered({index}, peer, message.index, message.bytes);
+    } else {
+        m_messenger.send({index}, peer, message.index, message.bytes);
     }
 }
 
@@ -163,14 +199,31 @@ void Rank::start_compute(ComputeStream& stream, Time earliest) {
 
 void Rank::start_collective(std::uint32_t index) {
     const Operation& collective = operation(index);
-    const CollectiveSchedule plan = m_playback.scheduler.schedule(collective, m_rank);
     auto& [cause, meeting] = m_running[index];
     meeting = m_playback.observer.on_collective_start(m_rank, index, now(), cause);
-    if (FastForward* fast = m_playback.scene.fast; fast != nullptr && plan.pieces() > 0) {
-        fast->start_collective(*this, m_rank, index, collective, plan, m_playback.meter);
-    } else {
-        launch(index, plan, nullptr, false);
+    FastForward* fast = m_playback.scene.fast;
+    const FastForward::Call call{*this, m_rank, index, collective};
+    if (m_nccl) {
+        const nccl::Runtime& runtime = *m_playback.nccl;
+        const nccl::Plan plan = runtime.planner.plan_of(collective, m_rank);
+        if (fast != nullptr && !plan.moves_nothing()) {
+            fast->start_collective(call, plan, runtime.planner, runtime.rules);
+        } else {
+            launch(index, plan, nullptr, false);
+        }
+        return;
     }
+    const CollectiveSchedule schedule = m_playback.scheduler.schedule(collective, m_rank);
+    if (fast != nullptr && schedule.pieces() > 0) {
+        fast->start_collective(call, schedule, m_playback.meter);
+    } else {
+        launch(index, schedule, nullptr, false);
+    }
+}
+
+void Rank::launch(std::uint32_t index, const nccl::Plan& plan, nccl::Pacer* pacer,
+                  bool is_resumed) {
+    m_nccl->launch(index, plan, pacer, is_resumed);
 }
 
 void Rank::launch(std::uint32_t index, const CollectiveSchedule& schedule, Shortcut* shortcut,
@@ -188,8 +241,15 @@ void Rank::launch(std::uint32_t index, const CollectiveSchedule& schedule, Short
     }
 }
 
-void Rank::end_unsent(std::uint32_t index) {
-    m_messenger.finished().push({.owner = index, .side = Ticket::Side::unsent});
+void Rank::on_whole_finished(std::uint32_t index) {
+    m_messenger.finished().push({.owner = index, .side = Ticket::Side::whole});
+    wake();
+}
+
+void Rank::on_matched(std::uint32_t index) {
+    const Operation& receive = operation(index);
+    m_messenger.finished().push(
+        {index, m_playback.graph.peer_of(receive, m_rank), receive.index, Ticket::Side::match});
     wake();
 }
 
@@ -253,11 +313,11 @@ void Rank::on_message_finished(Ticket ticket) {
         meeting = m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, now(), cause);
         return;
     }
-    if (ticket.side == Ticket::Side::unsent) {
+    const Operation& owner = operation(ticket.owner);
+    if (owner.kind == Kind::collective && ticket.side == Ticket::Side::whole) {
         finish_collective(ticket.owner);
         return;
     }
-    const Operation& owner = operation(ticket.owner);
     if (owner.kind == Kind::collective) {
         CollectiveRun& run = m_collectives.at(ticket.owner);
         if (ticket.side == Ticket::Side::launch) {
@@ -291,6 +351,12 @@ void Rank::finish_collective(std::uint32_t index) {
     }
     m_playback.observer.on_collective_end(m_rank, index, now());
     finish(index);
+    if (const std::optional<std::uint32_t> next =
+            m_nccl ? m_nccl->pass_turn(index) : std::nullopt) {
+        // It has waited for this one longest.
+        m_running.at(*next).cause = std::make_shared<Path>(m_path);
+        start_collective(*next);
+    }
 }
 
 void Rank::note_start(std::uint32_t index) {
@@ -338,6 +404,15 @@ void Rank::release_successors(std::uint32_t index, bool on_start, const Path& ca
 
 // Reporting
 
+bool Rank::awaits_completions() const {
+    const nccl::Proxy* proxy = m_nccl ? m_nccl->device().proxy : nullptr;
+    return m_messenger.awaits_completions() || (proxy != nullptr && proxy->awaits_completions());
+}
+
+Time Rank::busy_until() const {
+    return std::max(m_busy_until, m_nccl ? m_nccl->device().alarm.last_due() : Time{});
+}
+
 RankSummary Rank::summary() const {
     const Endpoint& endpoint = m_messenger.endpoint();
     return {finished(),
@@ -354,8 +429,11 @@ std::string Rank::describe_wait(std::uint32_t index) const {
     const Operation& stuck = operation(index);
     if (stuck.kind == Kind::collective) {
         const auto run = m_collectives.find(index);
-        return fmt::format("for rank {} in {} of {} bytes",
-                           run == m_collectives.end() ? m_rank : run->second.awaited_peer(),
+        std::optional<std::uint32_t> peer =
+            run == m_collectives.end() ? m_rank : run->second.awaited_peer();
+        peer = m_nccl ? m_nccl->awaited_peer(index) : peer;
+        return fmt::format("for {} in {} of {} bytes",
+                           peer ? fmt::format("rank {}", *peer) : "its group's earlier collectives",
                            name_of(stuck.collective), stuck.bytes);
     }
     const std::uint32_t peer = m_playback.graph.peer_of(stuck, m_rank);
@@ -380,7 +458,7 @@ std::vector<std::string> Rank::waits() const {
                                             place.empty() ? "" : ", at " + place));
         }
     }
-    if (sentences.empty() && m_messenger.awaits_completions()) {
+    if (sentences.empty() && awaits_completions()) {
         sentences.push_back(
             fmt::format("rank {} waits for its last messages to be acknowledged", m_rank));
     }

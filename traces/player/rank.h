@@ -6,6 +6,7 @@
 
 #include "traces/player/activity.h"
 #include "traces/player/fast_forward.h"
+#include "traces/player/nccl/streams.h"
 #include "traces/player/observer.h"
 
 namespace hcasim::traces {
@@ -43,6 +44,8 @@ struct Playback {
     Observer observer;
     Tally tally;
     Meter meter{settings, whereabouts};
+    /// Empty if the job does not use NCCL.
+    std::optional<nccl::Runtime> nccl;
     /// Where each flow lands in its destination's memory.
     std::vector<std::uint64_t> flow_addresses;
     /// Fires a trigger. Its arguments are the rank that fires it, and the trigger's index.
@@ -61,16 +64,18 @@ public:
     Region region() const { return m_cpu.region(); }
     bool add_up(std::uint64_t bytes, Ticket ticket) override;
 
+    /// Opens the adapter, and makes the connections of both libraries.
+    host::Task<> open(const RankConnections& plan);
     /// Plays the program from now on, and then goes on serving the adapter.
     host::Task<> run();
     /// Lets a flow start at `when`: its start time, or the time that follows from its trigger.
     void release_at(Time when, std::uint32_t operation);
 
-    bool finished() const { return m_unfinished == 0 && !m_messenger.awaits_completions(); }
+    bool finished() const { return m_unfinished == 0 && !awaits_completions(); }
     Time last_finish() const { return m_last_finish; }
     RankSummary summary() const;
     /// When the last event that needs no message is due, such as the end of a computation.
-    Time busy_until() const { return m_busy_until; }
+    Time busy_until() const;
     /// A sentence for each operation that has started and cannot finish.
     std::vector<std::string> waits() const;
 
@@ -96,13 +101,19 @@ private:
 
     bool step();
     void start(const Ready& ready);
+    void start_message(std::uint32_t index);
     void queue_compute(const Ready& ready);
     void start_compute(ComputeStream& stream, Time earliest);
     Time duration_of(std::uint32_t index) const;
     void start_collective(std::uint32_t index);
     void launch(std::uint32_t index, const CollectiveSchedule& schedule, Shortcut* shortcut,
                 bool is_resumed) override;
-    void end_unsent(std::uint32_t index) override;
+    void launch(std::uint32_t index, const nccl::Plan& plan, nccl::Pacer* pacer,
+                bool is_resumed) override;
+    void end_unsent(std::uint32_t index) override { on_whole_finished(index); }
+    void on_whole_finished(std::uint32_t index);
+    void on_matched(std::uint32_t index);
+    bool awaits_completions() const;
     void finish_collective(std::uint32_t index);
     void note_message(Kind kind, int change) const;
     void delay_until(Time when, Ticket ticket);
@@ -127,10 +138,13 @@ private:
 
     Playback& m_playback;
     const Program& m_program;
+    host::Driver& m_driver;
     host::Cpu& m_cpu;
     std::uint32_t m_rank;
     double m_slowness;
     Messenger m_messenger;
+    /// Null if the job does not use NCCL.
+    std::unique_ptr<nccl::Streams> m_nccl;
 
     std::vector<std::uint32_t> m_missing;
     std::size_t m_unfinished;

@@ -200,7 +200,7 @@ TEST(Collectives, TheCheckOfASumSeesAMissingARepeatedAndAWrongInput) {
         for (const std::uint64_t seed : seeds) {
             root.take(piece, piece.at(0), Contents(piece, 1, seed).bytes_of(piece, {0, 2}));
         }
-        return root.is_right(schedule, piece, Contents::total_of(schedule.members()));
+        return root.is_right(schedule, piece, Pattern::sum_of(schedule.members()));
     };
     EXPECT_TRUE(is_right_after({1}));
     EXPECT_FALSE(is_right_after({}));

@@ -4,13 +4,13 @@ namespace hcasim::hca {
 
 template <class Builtin>
 Builtin& Pipeline::Place<Builtin>::make(StageFactory<Builtin> StageFactories::*which,
-                                        const char* name, Core& core,
+                                        const char* name, Core& own_core,
                                         const typename Builtin::Needs& needs) {
-    const StageFactories* factories = core.parameters.stages.get();
+    const StageFactories* factories = own_core.parameters.stages.get();
     if (factories != nullptr && factories->*which) {
-        m_replacement = (factories->*which)(name, core, needs);
+        m_replacement = (factories->*which)(name, own_core, needs);
     }
-    return m_replacement ? *m_replacement : m_builtin.emplace(name, core, needs);
+    return m_replacement ? *m_replacement : m_builtin.emplace(name, own_core, needs);
 }
 
 Pipeline::Pipeline(Calendar& calendar, wire::PacketPool& packets, const Parameters& parameters,

@@ -45,8 +45,8 @@ class Pipeline final : ContextWaiter, Pinned {
     template <class Builtin>
     class Place {
     public:
-        Builtin& make(StageFactory<Builtin> StageFactories::*which, const char* name, Core& core,
-                      const typename Builtin::Needs& needs);
+        Builtin& make(StageFactory<Builtin> StageFactories::*which, const char* name,
+                      Core& own_core, const typename Builtin::Needs& needs);
 
     private:
         std::optional<Builtin> m_builtin;

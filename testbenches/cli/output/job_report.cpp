@@ -17,6 +17,15 @@ std::string jobs_table(const Json& jobs) {
     return jobs.size() < 2 ? "" : format_table(rows, true) + "\n";
 }
 
+/// Such as "ring, LL128, 16 channels".
+std::string method_text(const Json& row) {
+    if (!row.contains("protocol")) {
+        return as_text(row["algorithm"]);
+    }
+    return fmt::format("{}, {}, {} channel{}", as_text(row["algorithm"]), as_text(row["protocol"]),
+                       as_count(row["channels"]), row["channels"] == 1 ? "" : "s");
+}
+
 std::string collectives_table(const Json& collectives, bool names_jobs) {
     constexpr std::size_t kMostShown = 24;
     std::vector<Row> rows{{"Collective", "Group", "Ranks", "Algorithm", "Count", "Mean size",
@@ -24,7 +33,7 @@ std::string collectives_table(const Json& collectives, bool names_jobs) {
     for (std::size_t index = 0; index < std::min(collectives.size(), kMostShown); ++index) {
         const Json& row = collectives[index];
         rows.push_back({(names_jobs ? row["job"].dump() + " " : "") + as_text(row["collective"]),
-                        as_text(row["group"]), as_count(row["ranks"]), as_text(row["algorithm"]),
+                        as_text(row["group"]), as_count(row["ranks"]), method_text(row),
                         as_count(row["count"]), readable(Bytes{row["bytes"].get<std::uint64_t>()}),
                         as_time(row["time_us"].get<double>() * 1000),
                         as_fixed<2>(row["busbw_gbs"])});

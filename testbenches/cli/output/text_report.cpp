@@ -31,6 +31,7 @@ struct Figure {
 
 constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Status", "/status", as_text},
+    {"Library", "/library", as_text},
     {"Routing", "/config/fabric/routing", as_text},
     {"Congestion control", "/config/transport/cc", as_text},
     {"Recovery", "/config/transport/recovery", as_text},
@@ -87,6 +88,9 @@ constexpr auto kRowFigures = std::to_array<Figure>({
     {"time (us)", "/time_us", as_fixed<2>},
     {"algbw (GB/s)", "/algbw_gbs", as_fixed<2>},
     {"busbw (GB/s)", "/busbw_gbs", as_fixed<2>},
+    {"algorithm", "/algorithm", as_text},
+    {"protocol", "/protocol", as_text},
+    {"channels", "/channels", as_count},
 });
 
 std::string fabric_name(const Json& run) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "traces/libraries/mpi/communicator.h"
+#include "traces/libraries/communicator.h"
 #include "traces/libraries/mpi/options.h"
 #include "traces/libraries/mpi/phase.h"
 
@@ -106,6 +106,7 @@ public:
           m_options(options),
           m_rate(rate) {}
 
+    Communicators& communicators() { return m_communicators; }
     const Communicator& members(const Operation& operation, std::uint32_t rank) {
         return m_communicators.of(operation.group, rank);
     }

@@ -73,7 +73,8 @@ double Feeder::cut(double wanted, bool for_real) {
         drop_front(request, bytes);
         const bool is_near = m_links.is_near(m_connection.peer);
         m_ledger.bytes_of_messages += bytes;
-        m_ledger.traffic.add({.near_bytes = is_near ? bytes : 0, .packets = is_near ? 0 : packets});
+        m_ledger.traffic.add(is_near ? Traffic{.near_bytes = bytes}
+                                     : Traffic{.far_bytes = bytes, .packets = packets});
     }
     return bytes;
 }

@@ -14,14 +14,16 @@ struct Traffic {
         messages += more.messages * times;
         bytes += more.bytes * times;
         near_bytes += more.near_bytes * times;
+        far_bytes += more.far_bytes * times;
         packets += more.packets * times;
         protocol_messages += more.protocol_messages * times;
     }
 
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
-    /// The part of `bytes` that stays within servers.
+    /// The bytes that scale-up links carry, and those that adapters do, with the protocols' own.
     std::uint64_t near_bytes = 0;
+    std::uint64_t far_bytes = 0;
     std::uint64_t packets = 0;
     std::uint64_t protocol_messages = 0;
 };

@@ -1,17 +1,12 @@
 #include "traces/player/network/connections.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "models/base/error.h"
+#include "traces/libraries/limits.h"
 #include "traces/player/network/links.h"
 
 namespace hcasim::traces {
 namespace {
-
-/// About 12 GiB of contexts and rings.
-constexpr std::uint64_t kMaxQueuePairs = 4'500'000;
 
 class Planner {
 public:
@@ -23,26 +18,26 @@ public:
           m_whereabouts(whereabouts),
           m_ranks(graph.ranks) {}
 
-    std::vector<RankConnections> plan() {
+    std::vector<RankConnections> plan(Carried carried) {
         for (std::uint32_t rank = 0; rank < m_graph.ranks; ++rank) {
-            add_program(rank);
+            add_program(rank, carried);
         }
         return std::move(m_ranks);
     }
 
 private:
-    void add_program(std::uint32_t rank) {
+    void add_program(std::uint32_t rank, Carried carried) {
         // Thousands of collectives have a handful of shapes.
         std::set<std::tuple<std::uint32_t, Collective, std::uint32_t, std::uint64_t>> shapes;
         for (const Operation& operation : m_graph.program_of(rank).operations()) {
-            if (operation.kind == Kind::send) {
+            if (operation.kind == Kind::send && carried.messages) {
                 add_messages(rank, m_graph.peer_of(operation, rank), operation.bytes);
             } else if (operation.kind == Kind::flow) {
                 add_pair(rank, operation.peer, Channel::bulk);
                 if (m_graph.flows[operation.index].fires_when_received) {
                     m_ranks[operation.peer].receives_messages = true;
                 }
-            } else if (operation.kind == Kind::collective &&
+            } else if (operation.kind == Kind::collective && carried.collectives &&
                        shapes
                            .emplace(operation.group, operation.collective, operation.peer,
                                     operation.bytes)
@@ -87,11 +82,7 @@ private:
         const std::vector<std::uint32_t>& hosts = m_whereabouts.hosts;
         m_total += m_ranks[rank].connections.insert({hosts[peer], channel}).second ? 1 : 0;
         m_total += m_ranks[peer].connections.insert({hosts[rank], channel}).second ? 1 : 0;
-        if (m_total > kMaxQueuePairs) {
-            throw InputError(
-                fmt::format("the workload needs more than {} QPs in all, which is the limit",
-                            with_commas(kMaxQueuePairs)));
-        }
+        check_queue_pairs(m_total);
     }
 
     const Graph& m_graph;
@@ -105,9 +96,9 @@ private:
 }  // namespace
 
 std::vector<RankConnections> plan_connections(const Graph& graph, const PlayerOptions& options,
-                                              Scheduler& scheduler,
-                                              const Whereabouts& whereabouts) {
-    return Planner(graph, options, scheduler, whereabouts).plan();
+                                              Scheduler& scheduler, const Whereabouts& whereabouts,
+                                              Carried carried) {
+    return Planner(graph, options, scheduler, whereabouts).plan(carried);
 }
 
 }  // namespace hcasim::traces

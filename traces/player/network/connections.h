@@ -36,9 +36,16 @@ struct RankConnections {
     bool receives_messages = false;
 };
 
-/// The connections that a workload uses, for each rank. Their peers are host numbers, not ranks.
-/// Throws InputError if there are too many.
+/// Which of a graph's operations go through the MPI library. Flows always do.
+struct Carried {
+    bool collectives = true;
+    bool messages = true;
+};
+
+/// The connections that the MPI library needs, for each rank. Their peers are host numbers, not
+/// ranks. Throws InputError if there are too many.
 std::vector<RankConnections> plan_connections(const Graph& graph, const PlayerOptions& options,
-                                              Scheduler& scheduler, const Whereabouts& whereabouts);
+                                              Scheduler& scheduler, const Whereabouts& whereabouts,
+                                              Carried carried);
 
 }  // namespace hcasim::traces

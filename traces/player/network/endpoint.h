@@ -29,7 +29,8 @@ public:
     Endpoint(host::Driver& driver, bool carries_bytes) : m_payload(driver, carries_bytes) {}
     virtual ~Endpoint() = default;
 
-    virtual host::Task<> open(const RankConnections& plan) = 0;
+    /// Makes the connections. The adapter is open, and payload() is registered in `pd`.
+    virtual host::Task<> open(host::ProtectionDomain pd, const RankConnections& plan) = 0;
 
     /// Posts a request. If there is no room for it yet, it waits in the endpoint for its turn.
     virtual void post(Connection connection, const Post& request) = 0;

@@ -6,86 +6,101 @@
 
 namespace hcasim::traces {
 
+ScaleUpNetwork::Link::Link(ScaleUpNetwork& network, bool is_outward)
+    : m_network(network),
+      m_probe(network.m_calendar.profiler().add(
+          is_outward ? "scale-up link, out" : "scale-up link, in", ProbeKind::server)) {}
+
+void ScaleUpNetwork::Link::catch_up() {
+    const Time now = m_network.m_calendar.now();
+    const Time elapsed = now - std::exchange(m_served_at, now);
+    m_served = m_transfers.empty() ? 0
+                                   : m_served + static_cast<double>(elapsed.in_ps()) /
+                                                    static_cast<double>(m_transfers.size());
+}
+
+void ScaleUpNetwork::Link::carry(double bytes, bool is_reduced, Callback<> done) {
+    const double ps =
+        bytes * m_network.m_ps_per_byte / (is_reduced ? m_network.m_reduction_efficiency : 1);
+    catch_up();
+    m_transfers.push({m_served + ps, m_count++, done});
+    m_network.m_calendar.profiler().busy(m_probe, Time::ps(std::llround(ps)));
+    plan_check();
+}
+
+/// A new transfer only delays the others, so a check that comes too early plans the next.
+void ScaleUpNetwork::Link::plan_check() {
+    if (m_transfers.empty()) {
+        return;
+    }
+    const double ps = (m_transfers.top().end - m_served) * static_cast<double>(m_transfers.size());
+    const Time when = m_served_at + Time::ps(std::max(std::llround(ps), 1LL));
+    if (when < m_next_check) {
+        m_next_check = when;
+        m_network.schedule(when, m_network.m_check, this);
+    }
+}
+
+void ScaleUpNetwork::Link::check() {
+    if (m_next_check != m_network.m_calendar.now()) {
+        return;
+    }
+    catch_up();
+    while (!m_transfers.empty() && m_transfers.top().end < m_served + 1) {
+        const Callback<> done = m_transfers.top().done;
+        m_transfers.pop();
+        done();
+    }
+    m_next_check = Time::never();
+    plan_check();
+}
+
 ScaleUpNetwork::ScaleUpNetwork(Calendar& calendar, const ServerOptions& options)
     : m_calendar(calendar),
       m_latency(options.latency),
       m_ps_per_byte(8e12 / static_cast<double>(options.rate.bits_per_second()) /
                     options.efficiency),
-      m_next_segment(calendar.event<&ScaleUpNetwork::send_segment>(this)),
+      m_reduction_efficiency(options.reduction_efficiency),
+      m_check(calendar.event<&ScaleUpNetwork::check>(this)),
       m_arrive(calendar.event<&ScaleUpNetwork::arrive>(this)) {}
 
-/// Gives when it starts. A short message takes its time away from the long ones.
-Time ScaleUpNetwork::Direction::occupy(Time earliest, Time duration, bool is_short) {
-    const Time start = std::max(earliest, is_short ? short_lane : long_lane);
-    long_lane = std::max(long_lane, start) + duration;
-    short_lane = is_short ? start + duration : short_lane;
-    return start;
-}
-
-ScaleUpNetwork::Gpu& ScaleUpNetwork::gpu_of(std::uint32_t host) {
-    const auto [entry, is_new] = m_gpus.try_emplace(host);
-    Gpu& gpu = entry->second;
-    if (is_new) {
-        Profiler& profiler = m_calendar.profiler();
-        profiler.set_place("host" + std::to_string(host));
-        gpu.out.probe = profiler.add("scale-up link, out", ProbeKind::server);
-        gpu.in.probe = profiler.add("scale-up link, in", ProbeKind::server);
+ScaleUpNetwork::Link& ScaleUpNetwork::link(std::uint32_t host, bool is_outward) {
+    if (const auto found = m_links.find({host, is_outward}); found != m_links.end()) {
+        return found->second;
     }
-    return gpu;
-}
-
-/// Gives when the last byte arrives.
-Time ScaleUpNetwork::carry(Gpu& source, std::uint32_t destination, std::uint64_t bytes,
-                           bool is_short) {
-    const Time duration =
-        Time::ps(std::llround(static_cast<double>(bytes) * m_ps_per_byte)) + Time::ps(1);
-    const Time leaves = source.out.occupy(m_calendar.now(), duration, is_short);
-    Direction& in = gpu_of(destination).in;
-    const Time end = in.occupy(leaves + m_latency, duration, is_short) + duration;
-    m_calendar.profiler().busy(source.out.probe, duration);
-    m_calendar.profiler().busy(in.probe, duration);
-    m_busy_until = std::max(m_busy_until, end);
-    return end;
+    m_calendar.profiler().set_place("host" + std::to_string(host));
+    return m_links.try_emplace({host, is_outward}, *this, is_outward).first->second;
 }
 
 void ScaleUpNetwork::send(std::uint32_t source, std::uint32_t destination, std::uint64_t bytes,
                           bool is_short, std::function<void()> on_arrival) {
-    Gpu& gpu = gpu_of(source);
-    const std::uint32_t arrival = m_arrivals.add(std::move(on_arrival));
-    m_bytes += bytes;
-    if (is_short) {
-        schedule(carry(gpu, destination, bytes, true), m_arrive, std::uint64_t{arrival});
+    auto entry = m_lanes.find({source, destination, is_short});
+    if (entry == m_lanes.end()) {
+        const Lane lane{*this, {&link(source, true), &link(destination, false)}};
+        entry = m_lanes.try_emplace({source, destination, is_short}, lane).first;
+    }
+    count(bytes);
+    entry->second.messages.push({bytes, m_arrivals.add(std::move(on_arrival))});
+    entry->second.start_next();
+}
+
+void ScaleUpNetwork::Lane::start_next() {
+    if (links_left > 0 || messages.empty()) {
         return;
     }
-    Ring<Message>& queue = gpu.queues[destination];
-    if (queue.empty()) {
-        gpu.turns.push(destination);
-    }
-    queue.push({bytes, arrival});
-    if (!std::exchange(gpu.is_sending, true)) {
-        send_segment(&gpu);
+    links_left = links.size();
+    for (Link* link : links) {
+        link->carry(static_cast<double>(messages.front().first), false,
+                    Callback<>::to<&Lane::on_carried>(this));
     }
 }
 
-void ScaleUpNetwork::send_segment(Gpu* source) {
-    // Under a microsecond on the slowest of these links.
-    constexpr std::uint64_t kSegmentBytes = 256 << 10;
-    if (source->turns.empty()) {
-        source->is_sending = false;
-        return;
+void ScaleUpNetwork::Lane::on_carried() {
+    if (--links_left == 0) {
+        network.schedule(network.m_calendar.now() + network.m_latency, network.m_arrive,
+                         std::uint64_t{messages.take().second});
+        start_next();
     }
-    const std::uint32_t destination = source->turns.take();
-    Ring<Message>& queue = source->queues[destination];
-    const std::uint64_t bytes = std::min(queue.front().bytes_left, kSegmentBytes);
-    const Time end = carry(*source, destination, bytes, false);
-    queue.front().bytes_left -= bytes;
-    if (queue.front().bytes_left == 0) {
-        schedule(end, m_arrive, std::uint64_t{queue.take().arrival});
-    }
-    if (!queue.empty()) {
-        source->turns.push(destination);
-    }
-    schedule(source->out.long_lane, m_next_segment, source);
 }
 
 void ScaleUpNetwork::arrive(std::uint64_t arrival) {

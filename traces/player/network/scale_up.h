@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <queue>
 
 #include "models/base/calendar/calendar.h"
 #include "models/base/ring.h"
@@ -10,61 +11,93 @@
 
 namespace hcasim::traces {
 
-/// The links inside servers. Each GPU has one port into a non-blocking switch. Long messages to
-/// different GPUs take turns by segments, and short ones have a lane of their own.
+/// The links inside servers. Each GPU has one port into a non-blocking switch, and all the
+/// transfers that use one direction of a port share it equally.
 class ScaleUpNetwork : Pinned {
 public:
+    /// One direction of a GPU's port.
+    class Link : Pinned {
+    public:
+        Link(ScaleUpNetwork& network, bool is_outward);
+
+        /// Calls `done` when the link has carried so many bytes more. With `is_reduced`, they are
+        /// those of a reduction or a multicast in the switch.
+        void carry(double bytes, bool is_reduced, Callback<> done);
+
+    private:
+        friend class ScaleUpNetwork;
+
+        struct Transfer {
+            bool operator<(const Transfer& other) const {
+                return std::pair(end, number) > std::pair(other.end, other.number);
+            }
+
+            double end;
+            std::uint64_t number;
+            Callback<> done;
+        };
+
+        void catch_up();
+        void plan_check();
+        void check();
+
+        ScaleUpNetwork& m_network;
+        Probe m_probe;
+        /// The picoseconds of the link that a transfer which never ends would have had, as of
+        /// `m_served_at`. Each transfer ends when this reaches its own `end`.
+        double m_served = 0;
+        Time m_served_at;
+        Time m_next_check = Time::never();
+        std::uint64_t m_count = 0;
+        std::priority_queue<Transfer> m_transfers;
+    };
+
     ScaleUpNetwork(Calendar& calendar, const ServerOptions& options);
+
+    Link& link(std::uint32_t host, bool is_outward);
+    Time latency() const { return m_latency; }
 
     /// Sends between two GPUs. A pair's short messages arrive in order, as do its long ones.
     void send(std::uint32_t source, std::uint32_t destination, std::uint64_t bytes, bool is_short,
               std::function<void()> on_arrival);
 
+    /// Counts bytes that have left a GPU. send() counts its own.
+    void count(std::uint64_t bytes) { m_bytes += bytes; }
     std::uint64_t bytes() const { return m_bytes; }
     Time busy_until() const { return m_busy_until; }
 
 private:
-    struct Message {
-        std::uint64_t bytes_left = 0;
-        std::uint32_t arrival = 0;
-    };
+    /// The messages from one GPU to another, which go one at a time.
+    struct Lane {
+        void start_next();
+        void on_carried();
 
-    /// One direction of a GPU's port, with the time at which each lane is next free.
-    struct Direction {
-        Time occupy(Time earliest, Time duration, bool is_short);
-
-        Time long_lane;
-        Time short_lane;
-        Probe probe = Probe::unclaimed;
-    };
-
-    struct Gpu {
-        Direction out;
-        Direction in;
-        /// The waiting long messages, by destination. `turns` orders those destinations.
-        std::map<std::uint32_t, Ring<Message>> queues;
-        Ring<std::uint32_t> turns;
-        bool is_sending = false;
+        ScaleUpNetwork& network;
+        std::array<Link*, 2> links;
+        /// Each message's length, and its slot in `m_arrivals`.
+        Ring<std::pair<std::uint64_t, std::uint32_t>> messages;
+        std::size_t links_left = 0;
     };
 
     /// Schedules an event in the calendar's present region. All servers share the same events, and
     /// each server lies within one region.
     template <class Argument>
     void schedule(Time when, const Event& event, Argument argument) {
+        m_busy_until = std::max(m_busy_until, when);
         m_calendar.schedule(when, event.in(m_calendar.region()), argument);
     }
 
-    Gpu& gpu_of(std::uint32_t host);
-    Time carry(Gpu& source, std::uint32_t destination, std::uint64_t bytes, bool is_short);
-    void send_segment(Gpu* source);
+    void check(Link* link) { link->check(); }
     void arrive(std::uint64_t arrival);
 
     Calendar& m_calendar;
     Time m_latency;
     double m_ps_per_byte;
-    std::map<std::uint32_t, Gpu> m_gpus;
+    double m_reduction_efficiency;
+    std::map<std::pair<std::uint32_t, bool>, Link> m_links;
+    std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, Lane> m_lanes;
     Slots<std::function<void()>> m_arrivals;
-    Event m_next_segment;
+    Event m_check;
     Event m_arrive;
     std::uint64_t m_bytes = 0;
     Time m_busy_until;

@@ -20,6 +20,7 @@ struct PlayerSettings {
     std::uint32_t mtu = 0;
     /// The least time in which anything gets from one server to another.
     Time least_latency;
+    bool is_infiniband = false;
 };
 
 /// When a flow started, and when its sender polled its last completion.
@@ -30,6 +31,14 @@ struct FlowTimes {
 
 /// The totals that a job's ranks add to as they run.
 struct Tally {
+    /// Records a message's latency, and its span if those are being logged.
+    void note_message(const Span& span) {
+        latency.add(span.end - span.start);
+        if (spans != nullptr && spans->wants_messages) {
+            spans->add(spans->messages, span);
+        }
+    }
+
     void pack(MessageBuffer& buffer) const {
         buffer.put(messages, bytes, protocol_messages, results, flows);
         latency.pack(buffer);
@@ -54,7 +63,7 @@ struct Tally {
 
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
-    /// The rendezvous protocol's control messages. Each is one packet.
+    /// The libraries' own messages, such as a clear-to-send. Each is one packet.
     std::uint64_t protocol_messages = 0;
     /// Message latency, from handing the data to the driver until its completion is polled.
     Histogram latency;

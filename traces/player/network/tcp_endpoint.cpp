@@ -30,10 +30,7 @@ TcpEndpoint::TcpEndpoint(host::Driver& driver, const PlayerSettings& settings)
       m_settings(settings),
       m_arrival(driver.cpu()) {}
 
-host::Task<> TcpEndpoint::open(const RankConnections& plan) {
-    co_await m_driver.open();
-    const host::ProtectionDomain pd = co_await m_driver.alloc_pd();
-    co_await payload().open(pd);
+host::Task<> TcpEndpoint::open(host::ProtectionDomain pd, const RankConnections& plan) {
     std::set<Socket> sockets;
     for (const Connection connection : plan.connections) {
         sockets.insert(socket_of(connection));

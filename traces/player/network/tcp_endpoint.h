@@ -11,7 +11,7 @@ class TcpEndpoint final : public Endpoint, host::tcp::Listener {
 public:
     TcpEndpoint(host::Driver& driver, const PlayerSettings& settings);
 
-    host::Task<> open(const RankConnections& plan) override;
+    host::Task<> open(host::ProtectionDomain pd, const RankConnections& plan) override;
     void post(Connection connection, const Post& request) override;
     std::optional<hca_cqe> poll() override;
     void repost(const hca_cqe& receive) override;

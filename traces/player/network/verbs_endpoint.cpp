@@ -19,12 +19,9 @@ std::uint32_t VerbsEndpoint::qp_number(Connection connection) const {
            static_cast<std::uint32_t>(connection.channel);
 }
 
-host::Task<> VerbsEndpoint::open(const RankConnections& plan) {
+host::Task<> VerbsEndpoint::open(host::ProtectionDomain pd, const RankConnections& plan) {
     const PlayerOptions& options = m_settings.options;
-    co_await m_driver.open();
-    host::QpInit init{.send_depth = options.send_depth, .receive_depth = 0};
-    init.pd = co_await m_driver.alloc_pd();
-    co_await payload().open(init.pd);
+    host::QpInit init{.pd = pd, .send_depth = options.send_depth, .receive_depth = 0};
 
     // Room for every WQE to complete at once, as far as a CQ's size allows.
     const std::uint64_t wqes = plan.connections.size() * options.send_depth + options.receive_depth;

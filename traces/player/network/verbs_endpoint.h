@@ -13,7 +13,7 @@ class VerbsEndpoint final : public Endpoint {
 public:
     VerbsEndpoint(host::Driver& driver, std::uint32_t host, const PlayerSettings& settings);
 
-    host::Task<> open(const RankConnections& plan) override;
+    host::Task<> open(host::ProtectionDomain pd, const RankConnections& plan) override;
     void post(Connection connection, const Post& request) override;
     std::optional<hca_cqe> poll() override;
     void repost(const hca_cqe& receive) override;

@@ -1,4 +1,4 @@
-#include "traces/libraries/mpi/communicator.h"
+#include "traces/libraries/communicator.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "traces/player/shared_collective.h"
+#include "traces/player/shared_schedule.h"
 
 #include <numeric>
 
@@ -28,6 +28,7 @@ Traffic Meter::of(std::uint32_t rank, std::uint32_t peer, std::uint64_t bytes) c
         traffic.packets += std::max<std::uint64_t>(divide_up(own, settings.mtu), 1);
     }
     traffic.protocol_messages = is_eager ? 0 : 1;
+    traffic.far_bytes = bytes + traffic.protocol_messages * Endpoint::kInlineBytes;
     return traffic;
 }
 
@@ -55,37 +56,27 @@ Traffic Meter::of(const CollectiveSchedule& schedule) const {
     return total;
 }
 
-SharedCollective::SharedCollective(const CollectiveSchedule& schedule, const Meter& meter,
-                                   const Traffic& whole, Stretches& stretches)
-    : m_schedule(schedule),
+SharedSchedule::SharedSchedule(const CollectiveSchedule& schedule, const Meter& meter,
+                               const Traffic& whole, Stretches& stretches)
+    : SharedCollective(schedule.members().size(), stretches),
+      m_schedule(schedule),
       m_meter(meter),
-      m_stretches(stretches),
-      m_members(schedule.members().size()),
+      m_done(schedule.members().size()),
       m_mean_bytes(whole.bytes / whole.messages),
       m_has_short_messages(m_mean_bytes <= kLongestShortMessage),
       m_unsent(whole) {}
 
-void SharedCollective::on_start(std::uint32_t place, Participant& rank, std::uint32_t index,
-                                Time now) {
-    m_members[place] = {&rank, index, now};
-    ++m_started;
-    m_stretches.disturb();
-    if (m_is_sending) {
-        rank.launch(index, m_schedule, this, false);
-    }
+void SharedSchedule::launch(const Member& member, bool is_resumed) {
+    member.rank->launch(member.index, m_schedule, this, is_resumed);
 }
 
-void SharedCollective::on_finish(std::uint32_t place, Time now) {
-    m_members[place].finish = now;
-    ++m_finished;
-    m_stretches.disturb();
-    if (have_all_finished() && m_track) {
+void SharedSchedule::on_all_finished() {
+    if (m_track) {
         m_stretches.remove(*m_track);
     }
 }
 
-void SharedCollective::send(double share) {
-    m_is_sending = true;
+void SharedSchedule::prepare(double share) {
     if (share < 1) {
         m_schedule.shorten(share);
     }
@@ -105,42 +96,32 @@ void SharedCollective::send(double share) {
         // A ring through servers repeats itself after two of them.
         m_between_marks = at_once * round_up(steps, team.per_server > 1 ? 2 * team.per_server : 1);
     }
-    for (const Member& member : m_members) {
-        if (member.rank != nullptr) {
-            member.rank->launch(member.index, m_schedule, this, true);
-        }
-    }
-}
-
-void SharedCollective::end_unsent(std::uint32_t place) {
-    m_is_ending = true;
-    m_members[place].rank->end_unsent(m_members[place].index);
 }
 
 // Following the members
 
-std::uint32_t SharedCollective::size_of(std::uint32_t piece, std::uint32_t whole) const {
+std::uint32_t SharedSchedule::size_of(std::uint32_t piece, std::uint32_t whole) const {
     return m_ring.empty() ? whole : m_ring[piece].size;
 }
 
-void SharedCollective::on_posted(std::uint32_t piece, std::uint32_t transfers) {
+void SharedSchedule::on_posted(std::uint32_t piece, std::uint32_t transfers) {
     m_opened = std::max<std::uint64_t>(m_opened, piece + 1);
     if (!m_ring.empty()) {
         m_ring[piece].posted = std::max(m_ring[piece].posted, transfers);
     }
 }
 
-void SharedCollective::on_send(std::uint32_t rank, std::uint32_t peer, std::uint64_t bytes) {
+void SharedSchedule::on_send(std::uint32_t rank, std::uint32_t peer, std::uint64_t bytes) {
     m_unsent.add(m_meter.of(rank, peer, bytes), -1);
 }
 
-void SharedCollective::on_received(std::uint32_t rank) {
+void SharedSchedule::on_received(std::uint32_t rank) {
     if (!m_ring.empty()) {
         note_progress(rank);
     }
 }
 
-void SharedCollective::on_piece_over(std::uint32_t rank, bool was_replaced) {
+void SharedSchedule::on_piece_over(std::uint32_t rank, bool was_replaced) {
     if (!was_replaced) {
         m_stretches.disturb();
     }
@@ -149,13 +130,12 @@ void SharedCollective::on_piece_over(std::uint32_t rank, bool was_replaced) {
     }
 }
 
-void SharedCollective::note_progress(std::uint32_t rank) {
-    const std::uint64_t done = ++m_members[m_schedule.members().place_of(rank)].done;
+void SharedSchedule::note_progress(std::uint32_t rank) {
+    const std::uint64_t done = ++m_done[m_schedule.members().place_of(rank)];
     ++m_done_by_all;
-    if (done % m_between_marks == 0 && ++m_reached[done] == m_members.size()) {
+    if (done % m_between_marks == 0 && ++m_reached[done] == m_done.size()) {
         m_reached.erase(done);
-        const double mean =
-            static_cast<double>(m_done_by_all) / static_cast<double>(m_members.size());
+        const double mean = static_cast<double>(m_done_by_all) / static_cast<double>(m_done.size());
         m_stretches.mark(*m_track, static_cast<double>(done), mean - static_cast<double>(done));
     }
 }
@@ -163,7 +143,7 @@ void SharedCollective::note_progress(std::uint32_t rank) {
 // Cutting
 
 /// Shortens the pieces before `end`, round by round, and those of a round alike.
-std::uint64_t SharedCollective::cut_steps(std::uint64_t wanted, std::uint64_t end, bool for_real) {
+std::uint64_t SharedSchedule::cut_steps(std::uint64_t wanted, std::uint64_t end, bool for_real) {
     constexpr std::uint32_t kLeastSize = 8;
     const std::uint64_t window = m_schedule.window();
     std::uint64_t total = 0;
@@ -185,7 +165,7 @@ std::uint64_t SharedCollective::cut_steps(std::uint64_t wanted, std::uint64_t en
 }
 
 /// Only whole rounds are dropped, so that the last has as many pieces as it would have had.
-double SharedCollective::cut(double wanted, bool for_real) {
+double SharedSchedule::cut(double wanted, bool for_real) {
     if (!have_all_started() || wanted < 1) {
         return 0;
     }

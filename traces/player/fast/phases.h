@@ -4,7 +4,9 @@
 
 #include <memory>
 
-#include "traces/player/shared_collective.h"
+#include "traces/libraries/communicator.h"
+#include "traces/player/fast/shared_collective.h"
+#include "traces/player/network/slots.h"
 
 namespace hcasim::traces {
 

@@ -1,4 +1,4 @@
-#include "traces/player/phases.h"
+#include "traces/player/fast/phases.h"
 
 #include <algorithm>
 #include <utility>
