@@ -129,16 +129,16 @@ private:
         }
     }
 
-    /// The rounds of a batch share the threads, and so do a round's send and receive.
+    /// The rounds of a batch share the threads. Half of a round's send, and half receive.
     Routines share_threads() {
         Routines all;
         for (auto& [batch, rounds] : m_batches) {
             const auto count = static_cast<std::uint32_t>(rounds.size());
             for (auto& [round, routines] : rounds) {
                 for (Routine& routine : routines) {
-                    routine.share = 1.0 / static_cast<double>(count * routines.size());
                     const std::vector<Port>& ports =
                         routine.ins.empty() ? routine.outs : routine.ins;
+                    routine.share = (ports.empty() ? 1 : 0.5) / count;
                     if (!ports.empty() && is_far(ports.front().number)) {
                         routine.format.window = std::min(kSteps, kSharedSteps / count);
                     }

@@ -22,10 +22,13 @@ void Options::declare(ParameterTable& table) {
               "The time to start a kernel, and to end it");
     table.add("nccl.channel_rate", channel_rate, {Rate::gbps(1), Rate::gbps(100'000)},
               "The rate at which one channel's threads load data, and also store it");
+    table.add("nccl.unevenness", unevenness, {1, 100},
+              "A slice gets from 1/X to X times an even share of a busy scale-up link");
     table.add("nccl.fence", fence, {Time{}, Time::ms(1)},
               "The Simple protocol's barrier and memory fence, after each slice that it sends");
     table.add("nccl.proxy_post", proxy_post, {Time{}, Time::ms(1)},
-              "The proxy thread's own time for each message that it posts, beyond the driver's");
+              "The proxy thread's own time to post a message, or to take up an operation on a "
+              "connection");
     table.add("nccl.flag_latency", flag_latency, {Time{}, Time::ms(1)},
               "From the GPU's write of a counter until the proxy thread sees it, and the reverse");
 }

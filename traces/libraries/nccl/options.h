@@ -18,10 +18,13 @@ struct Options {
     Generation generation = Generation::hopper;
     Processor processor = Processor::intel;
     std::uint32_t multiprocessors = 132;
-    Time launch = Time::ns(4600);
+    Time launch = Time::us(5);
     Rate channel_rate = Rate::gbps(360);
-    Time fence = Time::ns(2750);
-    Time proxy_post = Time::ns(700);
+    /// Fitted once, for all the presets.
+    double unevenness = 2.7;
+    Time fence = Time::ns(3100);
+    Time proxy_post = Time::ns(800);
+    /// Assumed: about one read across PCIe.
     Time flag_latency = Time::ns(700);
 
     void declare(ParameterTable& table);

@@ -16,6 +16,7 @@ public:
     host::QpInit qp_init() const override;
     void on_completion(RequestId id, const hca_cqe& cqe) override;
 
+    void announce() override { add_operation(); }
     bool has_room(const Format& format) const override {
         return m_written < m_freed + format.window;
     }

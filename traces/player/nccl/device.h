@@ -46,6 +46,8 @@ public:
     /// The time that `share` of a channel's threads take to load or store so many bytes. It grows
     /// when the channels at work, of all communicators, outnumber the multiprocessors.
     Time time_to_copy(double bytes, double share) const;
+    /// The time of one pass of all a channel's threads, which is a round trip to memory.
+    Time pass_time() const { return time_to_copy(pass_bytes(Protocol::ll128), 1); }
     /// Notes that `share` of a channel has started to copy, or with a negative one has stopped.
     void occupy(double share) { m_channels_at_work += share; }
     /// For --explain: the busiest channel has been at work for so much longer.

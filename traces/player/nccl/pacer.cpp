@@ -1,6 +1,7 @@
 #include "traces/player/nccl/pacer.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace hcasim::traces::nccl {
@@ -26,7 +27,6 @@ void Pacer::restart() {
 Strand& Pacer::join(const Routine& routine, Strand::Runner& runner) {
     Strand& strand = m_strands.try_emplace(routine.strand, routine).first->second;
     strand.runners.push_back(&runner);
-    ++m_runners;
     m_period += strand.unit();
     restart();
     return strand;
@@ -35,7 +35,6 @@ Strand& Pacer::join(const Routine& routine, Strand::Runner& runner) {
 void Pacer::leave(const Routine& routine, const Strand::Runner& runner) {
     const auto entry = m_strands.find(routine.strand);
     std::erase(entry->second.runners, &runner);
-    --m_runners;
     m_period -= entry->second.unit();
     if (entry->second.runners.empty() && entry->second.gaps().empty()) {
         m_strands.erase(entry);
@@ -70,37 +69,45 @@ void Pacer::mark() {
                      static_cast<double>(m_steps - of_slowest));
 }
 
-/// In steps for each routine, over the epoch. A strand that differs from the mean by no more than
-/// the count's own coarseness is taken to be at the mean, for a long skip would magnify that.
-double Pacer::pace_of(const Strand& strand) const {
-    if (strand.runners.empty()) {
-        return 0;
+/// In steps for each routine, over the epoch. A long skip would magnify what chance has made of a
+/// pace, so one that is near the mean of its kind is taken to be that mean. Within a node chance is
+/// all that differs, but between nodes a strand may have a slower path.
+Pacer::Paces Pacer::paces() {
+    Paces all;
+    std::array<double, 2> steps{};
+    std::array<double, 2> runners{};
+    for (auto& [number, strand] : m_strands) {
+        double own = 0;
+        for (const Strand::Runner* runner : strand.runners) {
+            own += static_cast<double>(steps_of(*runner));
+        }
+        if (own > 0) {
+            const auto count = static_cast<double>(strand.runners.size());
+            all.emplace_back(&strand, own / count);
+            steps[strand.crosses_nodes ? 1 : 0] += own;
+            runners[strand.crosses_nodes ? 1 : 0] += count;
+        }
     }
-    std::uint64_t steps = 0;
-    for (const Strand::Runner* runner : strand.runners) {
-        steps += steps_of(*runner);
+    for (auto& [strand, pace] : all) {
+        const std::size_t kind = strand->crosses_nodes ? 1 : 0;
+        const double mean = steps[kind] / runners[kind];
+        const double chance = strand->crosses_nodes ? 0.02 * mean : 3 * std::sqrt(mean);
+        pace = std::abs(pace - mean) <= strand->unit() + chance ? mean : pace;
     }
-    const double own = static_cast<double>(steps) / static_cast<double>(strand.runners.size());
-    const double mean = static_cast<double>(m_steps) / static_cast<double>(m_runners);
-    return own > 0 && std::abs(own - mean) <= strand.unit() + 0.02 * mean ? mean : own;
+    return all;
 }
 
 double Pacer::cut(double wanted, bool for_real) {
     if (m_launched < m_members || m_steps == 0 || wanted <= 0) {
         return 0;
     }
-    std::vector<std::pair<Strand*, double>> paces;
-    double all_steps = 0;
+    const Paces all = paces();
     double epochs = wanted / static_cast<double>(m_steps);
-    for (auto& [number, strand] : m_strands) {
-        if (const double pace = pace_of(strand); pace > 0) {
-            paces.emplace_back(&strand, pace);
-            all_steps += pace * static_cast<double>(strand.runners.size());
-            epochs = std::min(epochs, static_cast<double>(strand.room()) / pace);
-        }
+    for (const auto& [strand, pace] : all) {
+        epochs = std::min(epochs, static_cast<double>(strand->room()) / pace);
     }
     double total = 0;
-    for (const auto& [strand, pace] : paces) {
+    for (const auto& [strand, pace] : all) {
         const auto due =
             static_cast<std::uint64_t>(std::max(epochs * pace + strand->owed + 1e-6, 0.0));
         std::uint64_t steps = std::min(due, strand->room()) / strand->unit() * strand->unit();
@@ -110,8 +117,8 @@ double Pacer::cut(double wanted, bool for_real) {
         }
         total += static_cast<double>(steps * strand->runners.size());
     }
-    for (const auto& [strand, pace] : paces) {
-        strand->owed += for_real ? total / all_steps * pace : 0;
+    for (const auto& [strand, pace] : all) {
+        strand->owed += for_real ? total / static_cast<double>(m_steps) * pace : 0;
     }
     return total;
 }

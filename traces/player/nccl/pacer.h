@@ -26,6 +26,8 @@ public:
     const Traffic& unsent() const { return m_unsent; }
 
 private:
+    using Paces = std::vector<std::pair<Strand*, double>>;
+
     double cut(double wanted, bool for_real) override;
     bool may_be_waiting() const override { return m_launched < m_members; }
     void restart();
@@ -33,7 +35,7 @@ private:
     std::uint64_t steps_of(const Strand::Runner& runner) const {
         return runner.epoch == m_epoch ? runner.steps : 0;
     }
-    double pace_of(const Strand& strand) const;
+    Paces paces();
 
     Stretches& m_stretches;
     Stretches::Id m_track = 0;
@@ -42,7 +44,6 @@ private:
     std::size_t m_ended = 0;
     Traffic m_unsent;
     std::map<std::uint64_t, Strand> m_strands;
-    std::uint64_t m_runners = 0;
     /// The steps between two marks: one unit for each runner.
     std::uint64_t m_period = 0;
     /// An epoch lasts until a routine starts or ends. `m_steps` counts those taken in it.

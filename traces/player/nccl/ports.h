@@ -66,6 +66,8 @@ protected:
 
 class Outlet {
 public:
+    /// Announces that an operation will send.
+    virtual void announce() {}
     virtual bool has_room(const Format& format) const = 0;
     /// Says that the next slice's first flags have been stored.
     virtual void begin() {}

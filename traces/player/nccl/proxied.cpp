@@ -61,8 +61,13 @@ void Buffer::add_to(host::Memory& memory, std::uint64_t number, Slice& slice) co
     }
 }
 
+void Proxied::add_operation() {
+    ++m_new_operations;
+    ask_for_turn();
+}
+
 void Proxied::ask_for_turn() {
-    if (can_post() && !std::exchange(m_awaits_turn, true)) {
+    if ((m_new_operations > 0 || can_post()) && !std::exchange(m_awaits_turn, true)) {
         m_context.turns.push(this);
         m_context.signal->notify();
     }
@@ -70,10 +75,13 @@ void Proxied::ask_for_turn() {
 
 void Proxied::take_turn() {
     m_awaits_turn = false;
-    if (can_post()) {
+    if (m_new_operations > 0) {
+        --m_new_operations;
+        m_context.cpu->spend(m_context.options.proxy_post, host::Work::post);
+    } else if (can_post()) {
         post();
-        ask_for_turn();
     }
+    ask_for_turn();
 }
 
 std::uint64_t Proxied::id_for(std::uint64_t slice, Purpose purpose) const {

@@ -110,7 +110,7 @@ public:
     void add_qp(host::QueuePair* qp) { m_qps.push_back(qp); }
     const End& end() const { return m_end; }
 
-    /// Posts one message if it can, and asks for another turn if it has more.
+    /// Takes up a new operation, or posts one message, and asks for another turn if it has more.
     void take_turn();
     void ask_for_turn();
     virtual void on_completion(RequestId id, const hca_cqe& cqe) = 0;
@@ -118,6 +118,7 @@ public:
 protected:
     virtual bool can_post() const = 0;
     virtual void post() = 0;
+    void add_operation();
     std::uint64_t id_for(std::uint64_t slice, Purpose purpose) const;
 
     ProxyContext& m_context;
@@ -126,6 +127,7 @@ protected:
     std::vector<host::QueuePair*> m_qps;
 
 private:
+    std::uint32_t m_new_operations = 0;
     bool m_awaits_turn = false;
 };
 

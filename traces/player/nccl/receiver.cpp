@@ -20,7 +20,7 @@ void Receiver::expect(std::int64_t slices, const Format& format) {
     m_announced += slices;
     if (slices > 0) {
         m_expected.push({m_announced, format.protocol, format.window});
-        ask_for_turn();
+        add_operation();
     } else if (slices < 0) {
         invariant(m_announced > m_offered, "no slot has been offered for a slice that is left out");
         m_expected.at(m_expected.tail() - 1).end = m_announced;

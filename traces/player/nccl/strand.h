@@ -37,6 +37,7 @@ public:
     const std::map<std::uint64_t, std::uint64_t>& gaps() const { return m_gaps; }
 
     std::vector<Runner*> runners;
+    bool crosses_nodes = false;
     /// The steps that earlier skips should have left out, beyond those that they did.
     double owed = 0;
 

@@ -1,8 +1,11 @@
 #include "traces/player/nccl/worker.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "models/base/byte_sum.h"
+#include "models/base/random.h"
 
 namespace hcasim::traces::nccl {
 
@@ -27,6 +30,7 @@ Worker::Worker(const Assignment& assignment, const Routine& routine, Callback<> 
     for (const Route& route : runtime.planner.routes_of(plan, m_device.rank, routine, true)) {
         Outlet& outlet = m_device.outlet(plan.layout(), routine.outs[m_outs.size()], route);
         outlet.on_room = Callback<>::to<&Worker::on_news>(this);
+        outlet.announce();
         m_outs.push_back({&outlet, route, links_of(route)});
     }
     m_slice.protocol = routine.format.protocol;
@@ -34,6 +38,8 @@ Worker::Worker(const Assignment& assignment, const Routine& routine, Callback<> 
     if (assignment.pacer != nullptr) {
         m_runner.on_cut = Callback<std::uint64_t, std::uint64_t>::to<&Worker::on_cut>(this);
         m_strand = &assignment.pacer->join(routine, m_runner);
+        m_strand->crosses_nodes |=
+            std::ranges::any_of(m_outs, [](const auto& port) { return port.route.is_far; });
     }
     expect(0, routine.length(), +1);
     if (m_strand != nullptr) {
@@ -63,6 +69,11 @@ void Worker::start() {
 }
 
 host::Task<> Worker::run() {
+    if (m_assignment.plan.choice().algorithm == Algorithm::direct) {
+        // The threads first read their batch, and divide it among themselves.
+        wait_until(m_device.alarm.now() + m_device.pass_time());
+        co_await parts();
+    }
     for (std::uint64_t position = 0; position < m_routine.length();) {
         const Step step = m_routine.at(position);
         if (position % m_routine.steps == 0) {
@@ -77,6 +88,7 @@ host::Task<> Worker::run() {
             if (position == 0 && number == 0) {
                 m_assignment.on_first_data();
             }
+            m_weight = weight_for(position * m_routine.format.slices + number);
             const Time began = m_device.alarm.now();
             m_device.occupy(m_routine.share);
             wait_until(began + lead_in());
@@ -177,17 +189,29 @@ std::optional<std::uint32_t> Worker::awaited_peer() const {
 
 // A slice's time
 
-/// LL128 loads a whole pass into registers before it stores any, however little there is. A load
-/// that the switch adds up goes to the other GPUs and back.
+/// LL128 loads a whole pass into registers before it stores any, however little there is. A scatter
+/// stores to one head after another. A load that the switch adds up goes to the others and back.
 Time Worker::lead_in() const {
     if (m_slice.bytes == 0) {
         return {};
     }
     if (m_slice.protocol == Protocol::ll128) {
-        return m_device.time_to_copy(pass_bytes(Protocol::ll128), 1);
+        return m_device.pass_time();
+    }
+    const Time latency = m_device.runtime.scale_up.latency();
+    if (!m_outs.empty() && m_routine.outs.front().kind == Port::Kind::fan_in) {
+        return latency * m_routine.outs.front().number;
     }
     const bool loads_through_switch = !m_ins.empty() && !m_ins.front().links.empty();
-    return loads_through_switch ? m_device.runtime.scale_up.latency() * 2 : Time{};
+    return loads_through_switch ? latency * 2 : Time{};
+}
+
+/// Channels get uneven shares of a busy link, so they drift apart. The share is a hash, so that an
+/// operation takes the same time whenever it runs.
+double Worker::weight_for(std::uint64_t slice) const {
+    const std::uint32_t local = m_assignment.plan.layout().seat_of(m_device.rank).local;
+    const double draw = static_cast<double>(mix(mix(local, m_routine.strand), slice)) / 0x1p63 - 1;
+    return std::pow(m_device.options.unevenness, draw);
 }
 
 std::uint64_t Worker::first_pass() const {
@@ -226,10 +250,14 @@ void Worker::move(std::uint64_t bytes) {
 
 template <class End>
 void Worker::load_links(const Wired<End>& port, double wire_bytes) {
+    // LL's stores are short. NCCL's tuner has it reach 141 of the 185 GB/s that an H100's link
+    // would give it, and about the same share on the other GPUs.
+    constexpr double kLlLinkEfficiency = 0.76;
+    wire_bytes /= m_slice.protocol == Protocol::ll ? kLlLinkEfficiency : 1;
     const bool is_reduced = port.route.id.is_fan() && port.route.id.is_second;
     for (std::size_t link = 0; link < port.links.size() && wire_bytes > 0; ++link) {
         ++m_parts_left;
-        port.links[link]->carry(wire_bytes * port.route.loads[link].share, is_reduced,
+        port.links[link]->carry(wire_bytes * port.route.loads[link].share, is_reduced, m_weight,
                                 Callback<>::to<&Worker::on_carried>(this));
     }
 }

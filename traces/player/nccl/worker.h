@@ -25,7 +25,7 @@ struct Assignment {
 /// threads have loaded and stored it, and the scale-up links have carried it.
 class Worker : Pinned {
 public:
-    /// Tells the proxies what will be received. `on_end` may not destroy the worker at once.
+    /// Tells the proxies of the operation. `on_end` may not destroy the worker at once.
     Worker(const Assignment& assignment, const Routine& routine, Callback<> on_end);
 
     void start();
@@ -61,6 +61,7 @@ private:
     bool can_begin() const;
     bool has_all() const;
     Time lead_in() const;
+    double weight_for(std::uint64_t slice) const;
     std::uint64_t first_pass() const;
     Time fence() const;
     void move(std::uint64_t bytes);
@@ -87,6 +88,7 @@ private:
     /// The slice that is under way.
     Step m_step;
     Slice m_slice;
+    double m_weight = 1;
     /// When the threads and the links are done with it, and when the last slice was fenced.
     Time m_copied_at;
     Time m_carried_at;

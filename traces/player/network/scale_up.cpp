@@ -14,16 +14,16 @@ ScaleUpNetwork::Link::Link(ScaleUpNetwork& network, bool is_outward)
 void ScaleUpNetwork::Link::catch_up() {
     const Time now = m_network.m_calendar.now();
     const Time elapsed = now - std::exchange(m_served_at, now);
-    m_served = m_transfers.empty() ? 0
-                                   : m_served + static_cast<double>(elapsed.in_ps()) /
-                                                    static_cast<double>(m_transfers.size());
+    m_served =
+        m_transfers.empty() ? 0 : m_served + static_cast<double>(elapsed.in_ps()) / m_weights;
 }
 
-void ScaleUpNetwork::Link::carry(double bytes, bool is_reduced, Callback<> done) {
+void ScaleUpNetwork::Link::carry(double bytes, bool is_reduced, double weight, Callback<> done) {
     const double ps =
         bytes * m_network.m_ps_per_byte / (is_reduced ? m_network.m_reduction_efficiency : 1);
     catch_up();
-    m_transfers.push({m_served + ps, m_count++, done});
+    m_weights = (m_transfers.empty() ? 0 : m_weights) + weight;
+    m_transfers.push({m_served + ps / weight, m_count++, weight, done});
     m_network.m_calendar.profiler().busy(m_probe, Time::ps(std::llround(ps)));
     plan_check();
 }
@@ -33,7 +33,7 @@ void ScaleUpNetwork::Link::plan_check() {
     if (m_transfers.empty()) {
         return;
     }
-    const double ps = (m_transfers.top().end - m_served) * static_cast<double>(m_transfers.size());
+    const double ps = (m_transfers.top().end - m_served) * m_weights;
     const Time when = m_served_at + Time::ps(std::max(std::llround(ps), 1LL));
     if (when < m_next_check) {
         m_next_check = when;
@@ -48,6 +48,7 @@ void ScaleUpNetwork::Link::check() {
     catch_up();
     while (!m_transfers.empty() && m_transfers.top().end < m_served + 1) {
         const Callback<> done = m_transfers.top().done;
+        m_weights -= m_transfers.top().weight;
         m_transfers.pop();
         done();
     }
@@ -90,7 +91,7 @@ void ScaleUpNetwork::Lane::start_next() {
     }
     links_left = links.size();
     for (Link* link : links) {
-        link->carry(static_cast<double>(messages.front().first), false,
+        link->carry(static_cast<double>(messages.front().first), false, 1,
                     Callback<>::to<&Lane::on_carried>(this));
     }
 }

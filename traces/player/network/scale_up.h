@@ -12,7 +12,7 @@
 namespace hcasim::traces {
 
 /// The links inside servers. Each GPU has one port into a non-blocking switch, and all the
-/// transfers that use one direction of a port share it equally.
+/// transfers that use one direction of a port share it, in proportion to their weights.
 class ScaleUpNetwork : Pinned {
 public:
     /// One direction of a GPU's port.
@@ -22,7 +22,7 @@ public:
 
         /// Calls `done` when the link has carried so many bytes more. With `is_reduced`, they are
         /// those of a reduction or a multicast in the switch.
-        void carry(double bytes, bool is_reduced, Callback<> done);
+        void carry(double bytes, bool is_reduced, double weight, Callback<> done);
 
     private:
         friend class ScaleUpNetwork;
@@ -34,6 +34,7 @@ public:
 
             double end;
             std::uint64_t number;
+            double weight;
             Callback<> done;
         };
 
@@ -43,9 +44,10 @@ public:
 
         ScaleUpNetwork& m_network;
         Probe m_probe;
-        /// The picoseconds of the link that a transfer which never ends would have had, as of
+        /// The picoseconds of the link that an endless transfer of weight 1 would have had, as of
         /// `m_served_at`. Each transfer ends when this reaches its own `end`.
         double m_served = 0;
+        double m_weights = 0;
         Time m_served_at;
         Time m_next_check = Time::never();
         std::uint64_t m_count = 0;
