@@ -57,6 +57,9 @@ hcasim_library(cli
           cli/fabric_commands.cpp cli/inspect.cpp cli/jobs.cpp cli/launch.cpp cli/manual.cpp
           cli/memory.cpp cli/options.cpp cli/record_mpi.cpp cli/recordings.cpp cli/reference.cpp
           cli/register_page.cpp cli/runs.cpp cli/stage_log.cpp
+          cli/calibrate/calibrate.cpp cli/calibrate/findings.cpp cli/calibrate/fit.cpp
+          cli/calibrate/model.cpp cli/calibrate/nccl_tests.cpp cli/calibrate/perftest.cpp
+          cli/calibrate/series.cpp
           cli/output/capture_description.cpp cli/output/explain_report.cpp
           cli/output/fabric_description.cpp cli/output/firmware_report.cpp
           cli/output/job_report.cpp cli/output/output_file.cpp cli/output/record_table.cpp

@@ -102,6 +102,10 @@ public:
             m_arguments.output_path = value;
         } else if (name == "report") {
             m_arguments.report_path = value;
+        } else if (name == "plot") {
+            m_arguments.plot_path = value;
+        } else if (name == "collective") {
+            m_arguments.collective = value;
         } else if (name == "csv") {
             m_arguments.csv_path = value;
         } else if (name == "vary") {
@@ -160,6 +164,7 @@ public:
         all.insert(all.end(), m_from_files.begin(), m_from_files.end());
         all.insert(all.end(), m_from_flags.begin(), m_from_flags.end());
         m_arguments.config = bench::make_config(all);
+        m_arguments.settings = all;
         m_arguments.config.exec.commands = m_commands;
         const fabric::Parameters& fabric = m_arguments.config.fabric;
         std::vector paths{fabric.topology,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -26,6 +27,8 @@ struct Arguments {
     /// The trace, test, collective or pattern.
     std::string subject;
     bench::Config config;
+    /// What `config` was made from, the weakest first.
+    std::vector<bench::Setting> settings;
     /// Set if --format names the format of a capture.
     std::optional<std::string> capture_format;
     std::optional<std::string> json_path;
@@ -34,16 +37,21 @@ struct Arguments {
     /// Each --log, as it was given.
     std::vector<std::string> logs;
     std::optional<std::uint16_t> gdb_port;
-    /// The file that convert or record writes.
+    /// The file that calibrate, convert or record writes.
     std::optional<std::string> output_path;
     std::string output_format;
-    /// What record or sweep runs, or the files to compare.
+    /// What record or sweep runs, or the files to compare or to calibrate to.
     std::vector<std::string> words;
     std::optional<std::string> report_path;
     // The options of sweep and compare.
     std::optional<std::string> csv_path;
     std::vector<std::string> axes;
     std::optional<std::uint32_t> at_once;
+    // The options of calibrate.
+    std::optional<std::string> plot_path;
+    std::string collective;
+    /// If set, it takes the results of the runs, and nothing is shown or written.
+    std::function<void(const nlohmann::ordered_json&)> take_runs;
     /// Files that were read, which no output may replace.
     std::vector<std::string> inputs;
 };

@@ -62,9 +62,12 @@ std::string read_answer(int pipe_end, pid_t child) {
     }
 }
 
-}  // namespace
+struct Child {
+    pid_t process;
+    int pipe_end;
+};
 
-std::string run_in_child(const std::function<std::string()>& work) {
+Child start_child(const std::function<std::string()>& work) {
     std::array<int, 2> ends{};
     std::fflush(nullptr);
     const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
@@ -76,11 +79,15 @@ std::string run_in_child(const std::function<std::string()>& work) {
         be_child(work, ends[1]);
     }
     close(ends[1]);
-    std::string answer = read_answer(ends[0], child);
-    close(ends[0]);
+    return {child, ends[0]};
+}
+
+std::string answer_of(Child child) {
+    std::string answer = read_answer(child.pipe_end, child.process);
+    close(child.pipe_end);
 
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    while (waitpid(child.process, &status, 0) < 0 && errno == EINTR) {
     }
     if (WIFSIGNALED(status)) {
         throw SimulationError(
@@ -93,6 +100,27 @@ std::string run_in_child(const std::function<std::string()>& work) {
         throw SimulationError(answer);
     }
     return answer;
+}
+
+}  // namespace
+
+std::string run_in_child(const std::function<std::string()>& work) {
+    return answer_of(start_child(work));
+}
+
+/// If one fails, the others end with this process.
+std::vector<std::string> run_in_children(std::size_t count,
+                                         const std::function<std::string(std::size_t)>& work) {
+    std::vector<Child> children;
+    for (std::size_t number = 0; number < count; ++number) {
+        children.push_back(start_child([&] { return work(number); }));
+    }
+    std::vector<std::string> answers;
+    answers.reserve(count);
+    for (const Child child : children) {
+        answers.push_back(answer_of(child));
+    }
+    return answers;
 }
 
 }  // namespace hcasim::cli

@@ -56,6 +56,7 @@ reduce-scatter's input.
 
   hcasim collective allreduce --ranks 16 --size 1GiB --server a100 --algorithm tree
   hcasim collective allreduce --ranks 64 --size 64MiB --net ib,roce
+  hcasim collective allreduce --ranks 16 --server h100 --all --nccl NCCL_COLLNET_ENABLE=1
 )";
 
 constexpr std::string_view kTrafficDetails =
@@ -106,6 +107,14 @@ constexpr std::string_view kCompareDetails =
     R"(Each FILE is the --json of a run, a list of fabrics, or a sweep.
 
   hcasim compare before.json after.json --report both.html
+)";
+
+constexpr std::string_view kCalibrateDetails =
+    R"(Each FILE holds what nccl-tests or perftest printed, and may be a whole log. Describe the cluster as
+for a run. The fit changes a few physical parameters, and --config takes the file that it writes.
+
+  hcasim calibrate all_reduce.log alltoall.log --server h100 -o mine.toml
+  hcasim collective allreduce --ranks 256 --size 1GiB --config mine.toml --fast
 )";
 
 constexpr std::string_view kConvertDetails =
@@ -208,7 +217,14 @@ std::span<const Command> commands() {
         {"perf", "TEST", "Measure bandwidth or latency between two hosts", kPerfDetails,
          perf_options(), true, perf},
         {"collective", "OP", "Measure one collective over all ranks", kCollectiveDetails,
-         joined({kRanks, kSize, kIterations, kTransport, kPlacement, kQps, kTopologyFormat},
+         joined({kRanks,
+                 kSize,
+                 {"all", "workload.all_sizes", ""},
+                 kIterations,
+                 kTransport,
+                 kPlacement,
+                 kQps,
+                 kTopologyFormat},
                 kCollectiveOptions),
          true, collective},
         {"traffic",
@@ -249,6 +265,13 @@ std::span<const Command> commands() {
          {},
          false,
          compare},
+        {"calibrate",
+         "FILE...",
+         "Fit the model to what nccl-tests or perftest measured",
+         kCalibrateDetails,
+         {kRanks},
+         true,
+         calibrate},
         {"convert", "TRACE", "Write a trace as a graph of hcasim's own, or as GOAL",
          kConvertDetails,
          joined({kRanks, kIterations, kModelParallel, kGroups, kFormat, kDimensions},

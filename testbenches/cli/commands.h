@@ -32,6 +32,7 @@ int convert(const Arguments& arguments);
 int record(const Arguments& arguments);
 int sweep(const Arguments& arguments);
 int compare(const Arguments& arguments);
+int calibrate(const Arguments& arguments);
 int inspect(const Arguments& arguments);
 int check(const Arguments& arguments);
 int export_fabric(const Arguments& arguments);

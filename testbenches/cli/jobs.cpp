@@ -4,6 +4,7 @@
 
 #include "models/base/text.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/launch.h"
 #include "testbenches/cli/output/terminal.h"
 #include "testbenches/cli/runs.h"
 #include "testbenches/trace_workload.h"
@@ -90,6 +91,41 @@ traces::Graph make_pattern(const Arguments& arguments) {
     return traces::poisson(hosts, sizes, config.flows, mean_gap, config.seed);
 }
 
+/// Each size is a run of its own. The result has the rows of them all, and the rest from the last.
+int sweep_sizes(const Arguments& arguments) {
+    if (arguments.report_path || !arguments.recordings.empty() || !arguments.logs.empty()) {
+        throw InputError("--all: each size is a run of its own, so record one with --size alone");
+    }
+    go_on_alone("--all");
+    check_outputs(arguments, arguments.inputs);
+    catch_interrupts();
+    const std::uint64_t largest = arguments.config.size.value_or(Bytes::gib(1)).count();
+    Arguments one = arguments;
+    one.config.all_sizes = false;
+    std::vector<Json> runs;
+    const auto is_ok = [](const Json& run) {
+        return run["status"] == "ok";
+    };
+    for (std::uint64_t size = 4;
+         runs.empty() || (size < largest && std::ranges::all_of(runs, is_ok));) {
+        size = std::min(2 * size, largest);
+        one.config.size = Bytes{size};
+        std::vector<Json> next = measure(collective, one);
+        for (std::size_t fabric = 0; fabric < std::min(runs.size(), next.size()); ++fabric) {
+            const Json& earlier = runs[fabric]["results"];
+            Json& rows = next[fabric]["results"];
+            rows.insert(rows.begin(), earlier.begin(), earlier.end());
+        }
+        runs = std::move(next);
+    }
+    for (Json& run : runs) {
+        run["config"]["workload"]["all_sizes"] = true;
+        run["notes"].push_back("the figures that follow the table are those of its last size");
+        print_warnings(as_text(run["net"]), run["warnings"]);
+    }
+    return publish(arguments, std::move(runs));
+}
+
 }  // namespace
 
 int replay(const Arguments& arguments) {
@@ -115,6 +151,12 @@ int collective(const Arguments& arguments) {
                                  : static_cast<traces::Collective>(
                                        choose(arguments.subject, traces::collective_names()));
     const std::uint32_t ranks = required(config.trace.ranks, arguments, "--ranks N");
+    if (config.all_sizes && operation == traces::Collective::barrier) {
+        throw InputError("--all: a barrier has no size");
+    }
+    if (config.all_sizes) {
+        return sweep_sizes(arguments);
+    }
     const Bytes size = operation == traces::Collective::barrier
                            ? Bytes{0}
                            : required(config.size, arguments, "--size SIZE");

@@ -39,7 +39,8 @@ bool is_any_of(const Command& command, std::initializer_list<std::string_view> n
 }  // namespace
 
 bool simulates(const Command& command) {
-    return command.describes_cluster && !is_any_of(command, {"config", "check", "export"});
+    return command.describes_cluster &&
+           !is_any_of(command, {"calibrate", "config", "check", "export"});
 }
 
 std::vector<Option> own_options(const Command& command) {
@@ -61,8 +62,12 @@ std::vector<Option> own_options(const Command& command) {
     add_for({"sweep", "compare"}, {"report", "FILE", "Also write the table and its plots as HTML"});
     add_for({"convert"},
             {"to", "FORMAT", "graph or goal. Default: goal if FILE ends in .goal, and else graph"});
-    add_for({"convert", "record"}, {"output", "FILE", "The file to write", 'o'});
-    if (simulates(command) || is_any_of(command, {"sweep", "compare", "inspect", "check"})) {
+    add_for({"calibrate"},
+            {"collective", "OP", "The collective of a log of nccl-tests that does not name it"});
+    add_for({"calibrate"}, {"plot", "FILE", "Also plot the errors before and after, as SVG"});
+    add_for({"calibrate", "convert", "record"}, {"output", "FILE", "The file to write", 'o'});
+    if (simulates(command) ||
+        is_any_of(command, {"sweep", "compare", "calibrate", "inspect", "check"})) {
         options.push_back(
             {"json", "FILE",
              "Also write the result as JSON. With -, write only that, to standard output"});

@@ -136,9 +136,9 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     announce_length(configs.front(), workload, mpi_rank.has_value());
     std::vector<Json> runs;
     for (const bench::Config& config : configs) {
-        for (const Json& warning : bench::to_json(warnings[runs.size()])) {
-            fmt::print(stderr, "hcasim: warning on {}: {}\n", bench::to_string(config.nets.front()),
-                       finding_text(warning));
+        if (!arguments.take_runs) {
+            print_warnings(bench::to_string(config.nets.front()),
+                           bench::to_json(warnings[runs.size()]));
         }
         const auto run = [&] {
             return simulate(arguments, config, warnings[runs.size()], workload,
@@ -150,7 +150,32 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
             break;
         }
     }
+    if (arguments.take_runs) {
+        arguments.take_runs(runs);
+        return kSuccess;
+    }
+    return publish(arguments, std::move(runs));
+}
 
+std::vector<Json> measure(int (*command)(const Arguments&), Arguments arguments) {
+    return Json::parse(run_in_child([&] {
+        std::string text;
+        arguments.take_runs = [&text](const Json& runs) {
+            text = runs.dump();
+        };
+        command(arguments);
+        return text;
+    }));
+}
+
+void print_warnings(std::string_view net, const Json& warnings) {
+    for (const Json& warning : warnings) {
+        fmt::print(stderr, "hcasim: warning on {}: {}\n", net, finding_text(warning));
+    }
+}
+
+int publish(const Arguments& arguments, std::vector<Json> runs) {
+    const std::size_t fabrics = arguments.config.nets.size();
     if (arguments.json_path != "-") {
         write_whole("-", text_report(runs));
     }
@@ -161,10 +186,9 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
     }
     if (arguments.json_path) {
         const Json all{{"format_version", bench::kResultFormatVersion}, {"runs", runs}};
-        write_whole(*arguments.json_path,
-                    (configs.size() == 1 ? runs.front() : all).dump(2) + "\n");
+        write_whole(*arguments.json_path, (fabrics == 1 ? runs.front() : all).dump(2) + "\n");
     }
-    return runs.size() < configs.size() ? kInterrupted : status;
+    return runs.size() < fabrics ? kInterrupted : status;
 }
 
 }  // namespace hcasim::cli

@@ -94,7 +94,9 @@ void Config::declare(ParameterTable& table) {
               "Messages go between GPUs' memories, each beside its adapter on a PCIe switch");
     table.add("workload.size", size, {Bytes{0}, Bytes{traces::kMaxMessageBytes}},
               "Bytes of a message, flow or collective. auto is perftest's default");
-    table.add("workload.all_sizes", all_sizes, "perf runs each power of two from 2 B to 8 MiB");
+    table.add("workload.all_sizes", all_sizes,
+              "Run each power of two: for perf from 2 B to 8 MiB, and for collective from 8 B to "
+              "--size, or to 1 GiB");
     trace.declare(table);
     jobs.declare(table);
     server.declare(table);

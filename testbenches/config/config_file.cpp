@@ -288,6 +288,16 @@ std::string to_toml(Config config) {
     return text;
 }
 
+std::string to_toml(Config config, const std::map<std::string, std::string>& remarks) {
+    ParameterTable table;
+    config.declare(table);
+    std::string text = fmt::format("{} = {}\n", kVersionKey, kConfigFormatVersion);
+    for (const auto& [key, remark] : remarks) {
+        text += fmt::format("{} = {}  # {}\n", key, toml_literal(table.at(key).get()), remark);
+    }
+    return text;
+}
+
 nlohmann::ordered_json to_json(Config config) {
     for (const Config& other : config.roce_island) {
         config.islands.roce_topology = other.fabric.topology;

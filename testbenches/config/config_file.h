@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ Config make_config(std::span<const Setting> settings);
 
 /// The configuration as TOML, with each key's help as a comment. read_settings() reads it back.
 std::string to_toml(Config config);
+/// Only the keys that `remarks` has, each with its remark as a comment.
+std::string to_toml(Config config, const std::map<std::string, std::string>& remarks);
 nlohmann::ordered_json to_json(Config config);
 
 }  // namespace hcasim::bench

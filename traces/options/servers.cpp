@@ -26,14 +26,15 @@ nic.profile = "cx6"
 server.gpus = 8
 scale_up.rate = "2400G"
 scale_up.efficiency = 0.8  # NCCL's own figure: 20 of a link's 25 GB/s
-scale_up.latency = "820ns"  # fitted
+scale_up.latency = "810ns"  # fitted
 nccl.generation = "ampere"
 nccl.processor = "amd"
 nccl.multiprocessors = 108
 nccl.launch = "10us"  # fitted
-nccl.channel_rate = "245G"  # fitted
-nccl.fence = "6.5us"  # fitted
-nccl.proxy_post = "1.8us"  # fitted
+nccl.channel_rate = "235G"  # fitted
+nccl.fence = "7us"  # fitted
+nccl.proxy_post = "1.1us"  # fitted
+nccl.flag_latency = "1.4us"  # fitted
 collective.reduction_rate = "4100G"
 )";
 
@@ -48,9 +49,9 @@ scale_up.reduction_efficiency = 0.855  # fitted
 nccl.generation = "hopper"
 nccl.multiprocessors = 132
 nccl.launch = "5us"  # fitted
-nccl.channel_rate = "360G"  # fitted
-nccl.fence = "3.1us"  # fitted
-nccl.proxy_post = "800ns"  # fitted
+nccl.channel_rate = "365G"  # fitted
+nccl.fence = "3.5us"  # fitted
+nccl.flag_latency = "1.6us"  # fitted
 collective.reduction_rate = "8900G"
 collective.prefers_hierarchy = true
 )";
@@ -67,8 +68,8 @@ nccl.generation = "hopper"
 nccl.multiprocessors = 132
 nccl.launch = "6us"  # fitted
 nccl.channel_rate = "400G"  # fitted
-nccl.fence = "3.1us"  # fitted
-nccl.proxy_post = "800ns"  # fitted
+nccl.fence = "3.5us"  # fitted
+nccl.flag_latency = "1.6us"  # fitted
 collective.reduction_rate = "12800G"
 collective.prefers_hierarchy = true
 )";
@@ -86,7 +87,7 @@ nccl.multiprocessors = 148
 nccl.launch = "8.3us"  # fitted
 nccl.channel_rate = "445G"  # fitted
 nccl.fence = "4.4us"  # fitted
-nccl.proxy_post = "750ns"  # fitted
+nccl.flag_latency = "1us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
@@ -105,7 +106,7 @@ nccl.multiprocessors = 152
 nccl.launch = "9us"  # fitted
 nccl.channel_rate = "445G"  # fitted
 nccl.fence = "4.2us"  # fitted
-nccl.proxy_post = "750ns"  # fitted
+nccl.flag_latency = "1.5us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
@@ -124,7 +125,7 @@ nccl.multiprocessors = 152
 nccl.launch = "9us"  # fitted
 nccl.channel_rate = "445G"  # fitted
 nccl.fence = "4.2us"  # fitted
-nccl.proxy_post = "750ns"  # fitted
+nccl.flag_latency = "1.5us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";

@@ -19,13 +19,13 @@ struct Options {
     Processor processor = Processor::intel;
     std::uint32_t multiprocessors = 132;
     Time launch = Time::us(5);
-    Rate channel_rate = Rate::gbps(360);
+    Rate channel_rate = Rate::gbps(365);
     /// Fitted once, for all the presets.
     double unevenness = 2.7;
-    Time fence = Time::ns(3100);
-    Time proxy_post = Time::ns(800);
-    /// Assumed: about one read across PCIe.
-    Time flag_latency = Time::ns(700);
+    Time fence = Time::ns(3500);
+    /// NCCL's tuner gives a post 1 us, of which the driver's part is 240 ns here.
+    Time proxy_post = Time::ns(760);
+    Time flag_latency = Time::ns(1600);
 
     void declare(ParameterTable& table);
 };

@@ -139,6 +139,10 @@ Allowed::Allowed(std::string_view text, std::span<const std::string_view> words)
     }
 }
 
+bool Variables::is_modelled(std::string_view name) {
+    return setters().contains(std::string(name));
+}
+
 std::string Variables::text() const {
     std::string words;
     for (const auto& [name, value] : given) {

@@ -35,6 +35,7 @@ private:
 struct Variables {
     /// Parses words such as `NCCL_ALGO=Tree`. Throws InputError for one that is not modelled.
     static Variables parse(std::string_view text);
+    static bool is_modelled(std::string_view name);
     /// The words that parse() reads back. Empty if no variable was given.
     std::string text() const;
 

@@ -6,6 +6,13 @@
 
 namespace hcasim::traces::nccl {
 
+/// An exchange within a node lasts until its unluckiest channel is done, which no pace foretells.
+Pacer::Pacer(Stretches& stretches, const Plan& plan, const Traffic& whole)
+    : m_stretches(stretches),
+      m_members(plan.layout().shape.ranks),
+      m_may_cut(plan.layout().shape.nodes > 1 || !is_exchange(plan.collective())),
+      m_unsent(whole) {}
+
 void Pacer::on_launch() {
     if (m_launched++ == 0) {
         m_track = m_stretches.add(*this);
@@ -27,6 +34,7 @@ void Pacer::restart() {
 Strand& Pacer::join(const Routine& routine, Strand::Runner& runner) {
     Strand& strand = m_strands.try_emplace(routine.strand, routine).first->second;
     strand.runners.push_back(&runner);
+    ++m_runners;
     m_period += strand.unit();
     restart();
     return strand;
@@ -35,6 +43,7 @@ Strand& Pacer::join(const Routine& routine, Strand::Runner& runner) {
 void Pacer::leave(const Routine& routine, const Strand::Runner& runner) {
     const auto entry = m_strands.find(routine.strand);
     std::erase(entry->second.runners, &runner);
+    --m_runners;
     m_period -= entry->second.unit();
     if (entry->second.runners.empty() && entry->second.gaps().empty()) {
         m_strands.erase(entry);
@@ -98,7 +107,10 @@ Pacer::Paces Pacer::paces() {
 }
 
 double Pacer::cut(double wanted, bool for_real) {
-    if (m_launched < m_members || m_steps == 0 || wanted <= 0) {
+    // With fewer steps, where the routines happen to stand in them would bend the pace.
+    constexpr std::uint64_t kLeastSteps = 48;
+    if (!m_may_cut || m_launched < m_members || m_runners == 0 ||
+        m_steps < kLeastSteps * m_runners || wanted <= 0) {
         return 0;
     }
     const Paces all = paces();

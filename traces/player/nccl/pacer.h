@@ -1,5 +1,6 @@
 #pragma once
 
+#include "traces/libraries/nccl/plan.h"
 #include "traces/player/fast/stretches.h"
 #include "traces/player/nccl/strand.h"
 
@@ -10,8 +11,7 @@ namespace hcasim::traces::nccl {
 class Pacer final : Course, Pinned {
 public:
     /// `whole` is all the traffic that the operation would send.
-    Pacer(Stretches& stretches, std::size_t members, const Traffic& whole)
-        : m_stretches(stretches), m_members(members), m_unsent(whole) {}
+    Pacer(Stretches& stretches, const Plan& plan, const Traffic& whole);
 
     void on_launch();
     void on_end();
@@ -40,10 +40,12 @@ private:
     Stretches& m_stretches;
     Stretches::Id m_track = 0;
     std::size_t m_members;
+    bool m_may_cut;
     std::size_t m_launched = 0;
     std::size_t m_ended = 0;
     Traffic m_unsent;
     std::map<std::uint64_t, Strand> m_strands;
+    std::uint64_t m_runners = 0;
     /// The steps between two marks: one unit for each runner.
     std::uint64_t m_period = 0;
     /// An epoch lasts until a routine starts or ends. `m_steps` counts those taken in it.

@@ -13,7 +13,7 @@ public:
     SharedKernel(const Plan& plan, const Traffic& whole, Stretches& stretches)
         : SharedCollective(plan.layout().shape.ranks, stretches),
           m_plan(plan),
-          m_pacer(stretches, plan.layout().shape.ranks, whole) {}
+          m_pacer(stretches, plan, whole) {}
 
     const Traffic& unsent() const override { return m_pacer.unsent(); }
 

@@ -129,7 +129,7 @@ Pacer* Streams::pacer_for(const Message& message, const Plan& plan) {
         return &found->second;
     }
     const Traffic whole = runtime.rules.traffic_of(runtime.planner, plan);
-    return &runtime.pacers.try_emplace(&message, *runtime.stretches, 2, whole).first->second;
+    return &runtime.pacers.try_emplace(&message, *runtime.stretches, plan, whole).first->second;
 }
 
 void Streams::on_message_end(MessageStream& stream) {
