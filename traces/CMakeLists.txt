@@ -38,5 +38,6 @@ hcasim_test(traces SYSTEMC
   SOURCES tests/chakra_test.cpp tests/native_test.cpp tests/recorded_test.cpp
           tests/collective_test.cpp tests/connection_matrix_test.cpp tests/facts_test.cpp
           tests/goal_test.cpp tests/layer_table_test.cpp tests/matcher_test.cpp tests/meeting_test.cpp
+          tests/nccl_test.cpp
           tests/expansion_test.cpp tests/size_distribution_test.cpp tests/text_file_test.cpp
   USES hcasim::player hcasim::trace_readers)

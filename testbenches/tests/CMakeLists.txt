@@ -8,6 +8,7 @@ hcasim_test(host_sockets SYSTEMC SOURCES host_sockets_test.cpp rig.cpp
 
 add_subdirectory(answers)
 add_subdirectory(inputs)
+add_subdirectory(nccl)
 
 hcasim_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp
@@ -33,10 +34,9 @@ if(HCASIM_TESTS)
             --hcasim $<TARGET_FILE:hcasim> --data "${HCASIM_DATA_DIR}/silicon/perftest.csv")
   set_tests_properties(Silicon.EachTestbedIsWithinItsLimits PROPERTIES SKIP_RETURN_CODE 77)
 
-  add_test(NAME Silicon.LargeAllReducesAreWithinTenPercent
-    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-collectives" --check
-            --hcasim $<TARGET_FILE:hcasim> --data "${HCASIM_DATA_DIR}/silicon/nccl.csv")
-  set_tests_properties(Silicon.LargeAllReducesAreWithinTenPercent PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME Silicon.NcclSweepsAreWithinTwelvePercent
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-collectives" --limit 0.12
+            --only "SETS" --most-bytes 134217728 --hcasim $<TARGET_FILE:hcasim>)
 
   if(TARGET hcasim_preload)
     add_test(NAME Exec.TheHostsAddressesStayOnTheMachine

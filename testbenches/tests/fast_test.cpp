@@ -55,7 +55,8 @@ TEST(Fast, CutsTheLongMessagesOfACollective) {
 
 TEST(Fast, DropsRoundsOfPieces) {
     EXPECT_GT(expect_as_the_full_run(
-                  "collective allreduce --ranks 16 --size 1GB --server h100")["skipped_share"],
+                  "collective allreduce --ranks 16 --size 1GB --server h100 --library mpi")
+                  ["skipped_share"],
               0.5);
     EXPECT_GT(
         expect_as_the_full_run("collective broadcast --ranks 4 --size 300MB")["skipped_share"],

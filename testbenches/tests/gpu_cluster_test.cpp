@@ -30,7 +30,7 @@ TEST(CollectiveRuns, EachAlgorithmComputesTheRightBytes) {
                  {5, "--qps 3 --loss 0.01"},
                  {7, "--channels 2 --chunk 4KiB"},
                  {12, "--set server.gpus=4 --placement random"},
-                 {11, "--server h100 --net roce"}}) {
+                 {11, "--server h100 --library mpi --net roce"}}) {
             const Json run = replay_graph(
                 ranks, all, fmt::format("--payload --algorithm {} {}", algorithm, options));
             EXPECT_EQ(run["payload"]["mismatches"], 0) << algorithm << ranks;

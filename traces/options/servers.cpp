@@ -17,9 +17,9 @@ transport.retry_count = 7
 )";
 
 // Counts and rates are the vendors' published ones. Each value that is marked as fitted was fitted
-// to the sets that testbenches/validation/nccl.toml marks so. The collective.* values are the MPI
-// library's. Reducing reads two buffers and writes one, so its rate is a third of the memory's
-// bandwidth.
+// to the sets that testbenches/validation/measured/nccl.toml marks so. The collective.* values are
+// the MPI library's. Reducing reads two buffers and writes one, so its rate is a third of the
+// memory's bandwidth.
 
 constexpr std::string_view kA100 = R"(
 nic.profile = "cx6"

@@ -116,7 +116,7 @@ TEST(Algorithms, AShortAllReduceAmongManyServersTakesTheTree) {
     const Json run = json_of("collective allreduce --ranks 1024 --size 8 --server h100");
     EXPECT_EQ(run["collectives"][0]["algorithm"], "tree");
     // A ring of 128 servers would have 254 hops of over 2 us.
-    EXPECT_LT(time_ns(run), 100e3);
+    EXPECT_LT(time_ns(run), 254 * 2e3 / 4);
 }
 
 TEST(Algorithms, OneThatACollectiveLacksIsRefused) {

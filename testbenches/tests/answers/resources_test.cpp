@@ -168,7 +168,7 @@ TEST(Verdict, FollowsTheCriticalPathAndNotTheMean) {
 }
 
 TEST(Verdict, NamesAServersOwnLinksATimeoutOrNothing) {
-    EXPECT_THAT(verdict_of("collective allreduce --ranks 8 --size 1GB --server h100"),
+    EXPECT_THAT(verdict_of("collective allreduce --ranks 8 --size 1GB --server h100 --library mpi"),
                 HasSubstr("scale-up link"));
     EXPECT_THAT(verdict_of("collective allreduce --ranks 4 --size 8MB --net roce "
                            "--event 'down host3 at=50us until=1ms'"),

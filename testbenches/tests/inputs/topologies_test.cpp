@@ -42,6 +42,10 @@ TEST(NvSwitches, JoinTheRailsOfARailOnlyFabric) {
     EXPECT_EQ(json_of("collective allreduce --ranks 16 --size 8MiB" + fabric)["status"], "ok");
     expect_refusal("collective alltoall --ranks 16 --size 1MiB" + fabric,
                    "to change rail is not modelled");
+    // NCCL changes rail within the server.
+    EXPECT_EQ(
+        json_of("collective alltoall --ranks 16 --size 1MiB --server h100" + fabric)["status"],
+        "ok");
     EXPECT_EQ(json_of("check" + fabric)["status"], "ok");
 }
 

@@ -84,6 +84,8 @@ public:
     }
 
 private:
+    using Rounds = std::map<std::uint32_t, Routines>;
+
     bool is_far(std::uint32_t peer) const {
         return m_layout.seat_of(peer).node != m_layout.seat_of(m_rank).node;
     }
@@ -129,6 +131,23 @@ private:
         }
     }
 
+    /// With PXN, one proxy sends all that a node has for this member.
+    std::uint32_t group_of(std::uint32_t peer, const Rounds& rounds) const {
+        const Variables& variables = m_layout.system.options.variables;
+        if (variables.pxn_disable != 0 || variables.p2p_pxn_level == 0) {
+            return 1;
+        }
+        const auto is_from_same_node = [&](const Routine& routine) {
+            return !routine.ins.empty() &&
+                   m_layout.seat_of(routine.ins.front().number).node == m_layout.seat_of(peer).node;
+        };
+        std::uint32_t group = 0;
+        for (const auto& [round, routines] : rounds) {
+            group += std::ranges::any_of(routines, is_from_same_node) ? 1 : 0;
+        }
+        return group;
+    }
+
     /// The rounds of a batch share the threads. Half of a round's send, and half receive.
     Routines share_threads() {
         Routines all;
@@ -141,8 +160,10 @@ private:
                     routine.share = (ports.empty() ? 1 : 0.5) / count;
                     if (!ports.empty() && is_far(ports.front().number)) {
                         routine.format.window = std::min(kSteps, kSharedSteps / count);
+                        routine.format.group =
+                            routine.ins.empty() ? 1 : group_of(ports.front().number, rounds);
                     }
-                    all.push_back(std::move(routine));
+                    all.push_back(routine);
                 }
             }
         }
@@ -154,7 +175,7 @@ private:
     std::uint32_t m_rank;
     std::uint32_t m_parts;
     /// By channel and batch, and then by round.
-    std::map<std::pair<std::uint32_t, std::uint32_t>, std::map<std::uint32_t, Routines>> m_batches;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, Rounds> m_batches;
 };
 
 }  // namespace

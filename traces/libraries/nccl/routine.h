@@ -68,6 +68,8 @@ struct Format {
     /// The slices that a step has, and how many may be on their way at once.
     std::uint32_t slices = 1;
     std::uint32_t window = kSteps;
+    /// The receives that NCCL posts as one, because one proxy sends them all.
+    std::uint32_t group = 1;
 };
 
 /// The work of some of a channel's threads in one operation: loops that have the same steps.

@@ -19,7 +19,7 @@ host::QpInit Receiver::qp_init() const {
 void Receiver::expect(std::int64_t slices, const Format& format) {
     m_announced += slices;
     if (slices > 0) {
-        m_expected.push({m_announced, format.protocol, format.window});
+        m_expected.push({m_announced, format.protocol, format.window, format.group});
         add_operation();
     } else if (slices < 0) {
         invariant(m_announced > m_offered, "no slot has been offered for a slice that is left out");
@@ -33,7 +33,6 @@ bool Receiver::can_offer() const {
 }
 
 void Receiver::post() {
-    m_context.cpu->spend(m_context.options.proxy_post, host::Work::post);
     if (m_flushes_due > 0) {
         flush();
     } else {
@@ -41,10 +40,17 @@ void Receiver::post() {
     }
 }
 
+/// NCCL offers and flushes a group of receives at once. Each has its own packets here, and its
+/// share of the time.
+void Receiver::spend_on(const Slot& slot) const {
+    m_context.cpu->spend(m_context.options.proxy_post / slot.group, host::Work::post);
+}
+
 void Receiver::offer() {
     const WireRules& rules = m_context.rules;
     Slot& slot = m_slots[m_offered % kSteps];
-    slot = {m_expected.front().protocol, false, rules.parts()};
+    slot = {m_expected.front().protocol, m_expected.front().group, false, rules.parts()};
+    spend_on(slot);
     for (std::uint32_t part = 0; part < rules.parts(); ++part) {
         m_context.post_receive(*m_qps[rules.qp_of(m_offered, part)],
                                id_for(m_offered, Purpose::data), {});
@@ -77,6 +83,7 @@ void Receiver::flush() {
     }
     m_slots[slice % kSteps].needs_flush = false;
     --m_flushes_due;
+    spend_on(m_slots[slice % kSteps]);
     const hca_sge target{area::kFlushed, 1, m_context.control_key};
     const host::SendRequest read{.id = id_for(slice, Purpose::flush),
                                  .opcode = HCA_WR_READ,

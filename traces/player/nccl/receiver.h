@@ -30,10 +30,12 @@ private:
         std::uint64_t end = 0;
         Protocol protocol = Protocol::simple;
         std::uint32_t window = 0;
+        std::uint32_t group = 1;
     };
 
     struct Slot {
         Protocol protocol = Protocol::simple;
+        std::uint32_t group = 1;
         bool needs_flush = false;
         std::uint32_t parts_left = 0;
         std::uint32_t landed = 0;
@@ -43,6 +45,7 @@ private:
     bool can_offer() const;
     bool can_post() const override { return m_flushes_due > 0 || can_offer(); }
     void post() override;
+    void spend_on(const Slot& slot) const;
     void offer();
     void flush();
     void on_told();

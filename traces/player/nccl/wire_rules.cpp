@@ -21,22 +21,23 @@ std::pair<std::uint32_t, std::uint32_t> WireRules::part_of(std::uint64_t bytes,
 }
 
 Traffic WireRules::traffic_of(const Route& route, const Slice& slice, bool is_outward) const {
-    const std::uint64_t wire = slice.wire_bytes();
     Traffic traffic;
-    double share = 0;
-    for (const Load& load : route.loads) {
-        share += load.is_outward ? load.share : 0;
+    traffic.messages = is_outward && slice.bytes > 0 ? 1 : 0;
+    if (!route.is_far) {
+        // A read through the switch makes the other GPUs send.
+        double share = 0;
+        for (const Load& load : route.loads) {
+            share += load.is_outward ? load.share : 0;
+        }
+        traffic.near_bytes = std::llround(share * static_cast<double>(slice.bytes));
+        traffic.bytes = traffic.near_bytes;
+        return traffic;
     }
-    traffic.near_bytes = std::llround(share * static_cast<double>(wire));
     if (!is_outward) {
         return traffic;
     }
-    const bool is_copied_by_threads = route.id.is_fan() && !route.id.is_second;
-    traffic.messages = slice.bytes > 0 ? 1 : 0;
-    traffic.bytes = is_copied_by_threads ? traffic.near_bytes : slice.bytes;
-    if (!route.is_far) {
-        return traffic;
-    }
+    const std::uint64_t wire = slice.wire_bytes();
+    traffic.bytes = slice.bytes;
     traffic.far_bytes = wire;
     if (route.id.kind == Port::Kind::collnet) {
         traffic.packets = divide_up(wire, m_mtu);
