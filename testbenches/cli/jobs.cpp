@@ -14,6 +14,7 @@
 #include "testbenches/workloads/perf/tcp_workload.h"
 #include "testbenches/workloads/script/parser.h"
 #include "testbenches/workloads/script/script_workload.h"
+#include "traces/options/library.h"
 #include "traces/patterns.h"
 #include "traces/readers/trace.h"
 
@@ -126,6 +127,22 @@ int sweep_sizes(const Arguments& arguments) {
     return publish(arguments, std::move(runs));
 }
 
+/// nccl-tests launches 20 calls in a row. With a root, some ranks finish a call before others have
+/// begun it, so the calls overlap, and one alone takes longer than their mean.
+std::uint32_t iterations_of(traces::Collective operation, std::uint32_t ranks, Bytes size,
+                            const bench::Config& config) {
+    constexpr std::uint64_t kOfNcclTests = 20;
+    constexpr std::uint64_t kMostBytes = Bytes::gib(32).count();
+    const bool overlaps = !config.trace.iterations && traces::has_root(operation) &&
+                          traces::uses_nccl(traces::repeated_collective(operation, ranks, size, 1),
+                                            config.player, config.server);
+    if (!overlaps) {
+        return config.trace.iterations.value_or(1);
+    }
+    const std::uint64_t affordable = kMostBytes / ranks / std::max<std::uint64_t>(size.count(), 1);
+    return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(affordable, 1, kOfNcclTests));
+}
+
 }  // namespace
 
 int replay(const Arguments& arguments) {
@@ -160,10 +177,10 @@ int collective(const Arguments& arguments) {
     const Bytes size = operation == traces::Collective::barrier
                            ? Bytes{0}
                            : required(config.size, arguments, "--size SIZE");
-    return play(
-        arguments,
-        traces::repeated_collective(operation, ranks, size, config.trace.iterations.value_or(1)),
-        Kind::collective);
+    return play(arguments,
+                traces::repeated_collective(operation, ranks, size,
+                                            iterations_of(operation, ranks, size, config)),
+                Kind::collective);
 }
 
 int traffic(const Arguments& arguments) {

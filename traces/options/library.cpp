@@ -126,6 +126,10 @@ std::optional<nccl::System> nccl_for(const Graph& graph, const PlayerOptions& op
     return system;
 }
 
+bool uses_nccl(const Graph& graph, const PlayerOptions& options, const ServerOptions& server) {
+    return may_use_nccl(options, server) && obstacle_to_nccl(graph, options).empty();
+}
+
 bool may_use_nccl(const PlayerOptions& options, const ServerOptions& server) {
     if (options.library != Library::automatic) {
         return options.library == Library::nccl;

@@ -105,7 +105,8 @@ ParameterValue text_of(const std::vector<std::uint32_t>& dimensions) {
 void TraceOptions::declare(ParameterTable& table) {
     table.add("workload.ranks", ranks, {1, kMaxRanks}, "Ranks, one to a host. auto is the trace's");
     table.add("workload.iterations", iterations, {1, 100'000'000},
-              "Training steps or collectives to run (auto is 1), or perf's messages for each QP");
+              "Training steps or collectives to run, or perf's messages for each QP. auto is 1, "
+              "or up to 20 for an NCCL collective that has a root");
     table.add("trace.model_parallel", model_parallel, {1, kMaxRanks},
               "Ranks in a model-parallel group, for a layer table that does not say");
     table.add("trace.start_unit", start_unit, {Time::ps(1), Time::seconds(1)},

@@ -28,9 +28,9 @@ bool is_slow(const CalibrationModel::Point& point) {
 }
 
 /// Enough messages for the start of a run not to count.
-std::uint64_t iterations_for(const Series& series, std::uint64_t bytes) {
+std::optional<std::uint64_t> iterations_for(const Series& series, std::uint64_t bytes) {
     if (series.is_collective()) {
-        return 1;
+        return std::nullopt;
     }
     return series.subject.ends_with("_lat")
                ? 5

@@ -29,7 +29,7 @@ TEST(Placement, ServersFollowTheirRanksWhereverTheyStand) {
     const ScratchFolder folder;
     const std::string line =
         "collective allreduce --ranks 32 --size 64MB --server h100 --topology rail:4,8,2,1 "
-        "--net roce --algorithm ring --set collective.launch=0ps ";
+        "--net roce --algorithm ring --set nccl.launch=0ps ";
     const double packed = time_ns(json_of(line));
     const double crossed =
         time_ns(json_of(line + "--placement " + folder.write("hosts", placement_of({0, 2, 1, 3}))));
@@ -102,9 +102,9 @@ TEST(Placement, NoCollectiveBeatsItsBusiestCable) {
         const ScratchFolder folder;
         const std::string line = fmt::format(
             "collective {} --algorithm {} --ranks {} --size 8MB --server h100 --net {} "
-            "--set collective.launch=0ps --topology {} --placement {}",
+            "--set {}.launch=0ps --topology {} --placement {}",
             collectives.at(kind), is_tree ? "tree" : "ring", count * kGpus,
-            random.below(2) == 0 ? "ib" : "roce",
+            random.below(2) == 0 ? "ib" : "roce", draw % 2 == 0 ? "nccl" : "collective",
             has_rails ? fmt::format("rail:{},8,{},{}", count, per_group, spines)
                       : fmt::format("leaf-spine:{},{},{}", groups, spines, per_group * kGpus),
             folder.write("hosts", placement_of(servers)));

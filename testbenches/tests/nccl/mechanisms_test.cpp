@@ -79,6 +79,15 @@ TEST(NcclSpeed, WithoutPxnAnAllToAllCrossesTheSpine) {
     EXPECT_LT(figure(line, "time_us"), 0.6 * bound_us);
 }
 
+TEST(NcclSpeed, BroadcastsInARowOverlapAsInNcclTests) {
+    const std::string line = "collective broadcast --ranks 8 --size 256MiB --server a100";
+    // Measured by Microsoft's SuperBench on eight A100s.
+    EXPECT_NEAR(figure(line, "time_us"), 1271.5, 0.07 * 1271.5);
+    EXPECT_EQ(figure(line, "iterations"), 20);
+    EXPECT_GT(figure(line + " --iters 1", "time_us"), 1.1 * figure(line, "time_us"));
+    EXPECT_EQ(figure(line + " --library mpi", "iterations"), 1);
+}
+
 TEST(NcclSpeed, GpusThatShareAnAdapterShareItsRate) {
     const std::string line =
         "allgather --ranks 16 --size 256MiB --server h100 --set server.gpus_per_adapter=";
