@@ -82,6 +82,7 @@ host::Task<> Worker::run() {
         for (std::uint32_t number = 0; number < m_routine.format.slices; ++number) {
             m_step = m_routine.format.slice_of(step, number);
             m_slice.bytes = m_step.extent.total();
+            const Time idle_since = m_device.alarm.now();
             while (!can_begin()) {
                 co_await news();
             }
@@ -91,7 +92,7 @@ host::Task<> Worker::run() {
             m_weight = weight_for(position * m_routine.format.slices + number);
             const Time began = m_device.alarm.now();
             m_device.occupy(m_routine.share);
-            wait_until(began + lead_in());
+            wait_until(began + lead_in(began - idle_since));
             co_await parts();
             const std::uint64_t first = first_pass();
             if (first < m_slice.bytes) {
@@ -109,6 +110,8 @@ host::Task<> Worker::run() {
                 co_await news();
             }
             finish_slice(began);
+            wait_until(m_device.alarm.now() + lead_out());
+            co_await parts();
         }
         position = m_strand == nullptr ? position + 1
                                        : m_assignment.pacer->advance(*m_strand, m_runner, position);
@@ -189,14 +192,15 @@ std::optional<std::uint32_t> Worker::awaited_peer() const {
 
 // A slice's time
 
-/// LL128 loads a whole pass into registers before it stores any, however little there is. A scatter
-/// stores to one head after another. A load that the switch adds up goes to the others and back.
-Time Worker::lead_in() const {
+/// LL128 loads a whole pass into registers before it stores any, however little there is. Half of
+/// that is the input, which it loads while it waits. A scatter stores to one head after another. A
+/// load that the switch adds up goes to the others and back.
+Time Worker::lead_in(Time waited) const {
     if (m_slice.bytes == 0) {
         return {};
     }
     if (m_slice.protocol == Protocol::ll128) {
-        return m_device.pass_time();
+        return m_device.pass_time() - std::min(waited, m_device.pass_time() / 2);
     }
     const Time latency = m_device.runtime.scale_up.latency();
     if (!m_outs.empty() && m_routine.outs.front().kind == Port::Kind::fan_in) {
@@ -206,9 +210,18 @@ Time Worker::lead_in() const {
     return loads_through_switch ? latency * 2 : Time{};
 }
 
+/// LL128's warps meet at a barrier after each slice, once their stores have gone there and back.
+Time Worker::lead_out() const {
+    const bool has_barrier = sends() && m_slice.protocol == Protocol::ll128;
+    return has_barrier ? m_device.runtime.scale_up.latency() * 2 : Time{};
+}
+
 /// Channels get uneven shares of a busy link, so they drift apart. The share is a hash, so that an
-/// operation takes the same time whenever it runs.
+/// operation takes the same time whenever it runs. LL128's barriers keep its channels in step.
 double Worker::weight_for(std::uint64_t slice) const {
+    if (m_slice.protocol == Protocol::ll128) {
+        return 1;
+    }
     const std::uint32_t local = m_assignment.plan.layout().seat_of(m_device.rank).local;
     const double draw = static_cast<double>(mix(mix(local, m_routine.strand), slice)) / 0x1p63 - 1;
     return std::pow(m_device.options.unevenness, draw);
@@ -220,9 +233,12 @@ std::uint64_t Worker::first_pass() const {
                : static_cast<std::uint64_t>(pass_bytes(m_slice.protocol) * m_routine.share);
 }
 
+bool Worker::sends() const {
+    return !m_outs.empty() && m_step.outs != 0 && m_slice.bytes > 0;
+}
+
 Time Worker::fence() const {
-    const bool sends = !m_outs.empty() && m_step.outs != 0 && m_slice.bytes > 0;
-    return sends && m_slice.protocol == Protocol::simple ? m_device.options.fence : Time{};
+    return sends() && m_slice.protocol == Protocol::simple ? m_device.options.fence : Time{};
 }
 
 /// A channel's threads load and store at the same time, so the larger of the two sets the pace.
@@ -274,7 +290,7 @@ void Worker::begin_outlets() {
 
 void Worker::finish_slice(Time began) {
     m_fenced_at = std::max({m_fenced_at, m_device.alarm.now(), m_carried_at + fence()});
-    m_busy += lead_in() + fence();
+    m_busy += lead_in({}) + lead_out() + fence();
     m_assignment.on_busy(m_busy);
 
     make_pieces();

@@ -60,7 +60,9 @@ private:
 
     bool can_begin() const;
     bool has_all() const;
-    Time lead_in() const;
+    bool sends() const;
+    Time lead_in(Time waited) const;
+    Time lead_out() const;
     double weight_for(std::uint64_t slice) const;
     std::uint64_t first_pass() const;
     Time fence() const;
