@@ -18,6 +18,7 @@ namespace {
 
 /// No parameter moves by more than this factor.
 constexpr double kMostChange = 10;
+constexpr double kFirstChannelLaunchNs = 80;
 /// A collective over servers that moves more than this, over all its ranks, takes seconds.
 constexpr double kBytesOfASlowPoint = 1 << 30;
 
@@ -200,8 +201,13 @@ void CalibrationModel::add_knobs(const Point& point, double error) {
         }
         return;
     }
-    const traces::ServerOptions server = bench::make_config(settings_for(series)).server;
+    const bench::Config config = bench::make_config(settings_for(series));
+    const traces::ServerOptions& server = config.server;
     add_knob(series, "nccl.launch", nanoseconds);
+    // The presets have none, and a fit cannot scale up from nothing.
+    const bool has_channel_launch = config.player.nccl.channel_launch > Time{};
+    add_knob(series, "nccl.channel_launch", nanoseconds,
+             has_channel_launch ? std::nullopt : std::optional(kFirstChannelLaunchNs));
     add_knob(series, "nccl.channel_rate", gigabits_per_second);
     add_knob(series, "nccl.fence", nanoseconds);
     if (server.gpus > 1) {

@@ -20,6 +20,8 @@ void Options::declare(ParameterTable& table) {
               "A GPU's SMs. When more channels than this are at work, they all slow down");
     table.add("nccl.launch", launch, {Time{}, Time::seconds(1)},
               "The time to start a kernel, and to end it");
+    table.add("nccl.channel_launch", channel_launch, {Time{}, Time::ms(1)},
+              "What each channel after the first adds to that");
     table.add("nccl.channel_rate", channel_rate, {Rate::gbps(1), Rate::gbps(100'000)},
               "The rate at which one channel's threads load data, and also store it");
     table.add("nccl.unevenness", unevenness, {1, 100},

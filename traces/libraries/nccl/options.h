@@ -19,6 +19,7 @@ struct Options {
     Processor processor = Processor::intel;
     std::uint32_t multiprocessors = 132;
     Time launch = Time::us(5);
+    Time channel_launch;
     Rate channel_rate = Rate::gbps(365);
     /// Fitted once, for all the presets.
     double unevenness = 2.7;

@@ -31,7 +31,9 @@ Kernel::Kernel(Device& device, const Plan& plan, Launch launch)
     }
     m_blocks_left = m_blocks.size();
     const bool is_immediate = m_launch.is_resumed || plan.moves_nothing();
-    device.alarm.at(device.alarm.now() + (is_immediate ? Time{} : device.options.launch), m_start);
+    const std::size_t further = m_blocks.empty() ? 0 : m_blocks.size() - 1;
+    const Time delay = device.options.launch + device.options.channel_launch * further;
+    device.alarm.at(device.alarm.now() + (is_immediate ? Time{} : delay), m_start);
 }
 
 void Kernel::start() {
