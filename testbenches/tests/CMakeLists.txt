@@ -36,7 +36,8 @@ if(HCASIM_TESTS)
 
   add_test(NAME Silicon.NcclSweepsAreWithinTwelvePercent
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-collectives" --limit 0.12
-            --only "SETS" --most-bytes 134217728 --hcasim $<TARGET_FILE:hcasim>)
+            --only "sophia.*(reduce|toall)|nebius_h100|vultr_b200_1n|aic_h.00_8gpu"
+            --most-bytes 134217728 --hcasim $<TARGET_FILE:hcasim>)
 
   if(TARGET hcasim_preload)
     add_test(NAME Exec.TheHostsAddressesStayOnTheMachine

@@ -33,8 +33,8 @@ nccl.multiprocessors = 108
 nccl.launch = "10us"  # fitted
 nccl.channel_rate = "235G"  # fitted
 nccl.fence = "7us"  # fitted
-nccl.proxy_post = "1.1us"  # fitted
-nccl.flag_latency = "1.4us"  # fitted
+nccl.proxy_start = "2.4us"  # fitted
+nccl.flag_latency = "3us"  # fitted
 collective.reduction_rate = "4100G"
 )";
 
@@ -51,7 +51,7 @@ nccl.multiprocessors = 132
 nccl.launch = "5us"  # fitted
 nccl.channel_rate = "365G"  # fitted
 nccl.fence = "3.5us"  # fitted
-nccl.flag_latency = "1.6us"  # fitted
+nccl.flag_latency = "2.5us"  # fitted
 collective.reduction_rate = "8900G"
 collective.prefers_hierarchy = true
 )";
@@ -69,7 +69,7 @@ nccl.multiprocessors = 132
 nccl.launch = "6us"  # fitted
 nccl.channel_rate = "400G"  # fitted
 nccl.fence = "3.5us"  # fitted
-nccl.flag_latency = "1.6us"  # fitted
+nccl.flag_latency = "2.5us"  # fitted
 collective.reduction_rate = "12800G"
 collective.prefers_hierarchy = true
 )";
@@ -87,7 +87,7 @@ nccl.multiprocessors = 148
 nccl.launch = "8.3us"  # fitted
 nccl.channel_rate = "445G"  # fitted
 nccl.fence = "4.4us"  # fitted
-nccl.flag_latency = "1us"  # fitted
+nccl.flag_latency = "2.2us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
@@ -106,7 +106,7 @@ nccl.multiprocessors = 152
 nccl.launch = "9us"  # fitted
 nccl.channel_rate = "445G"  # fitted
 nccl.fence = "4.2us"  # fitted
-nccl.flag_latency = "1.5us"  # fitted
+nccl.flag_latency = "2.2us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";
@@ -125,7 +125,7 @@ nccl.multiprocessors = 152
 nccl.launch = "9us"  # fitted
 nccl.channel_rate = "445G"  # fitted
 nccl.fence = "4.2us"  # fitted
-nccl.flag_latency = "1.5us"  # fitted
+nccl.flag_latency = "2.2us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
 )";

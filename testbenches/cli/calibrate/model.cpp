@@ -218,6 +218,7 @@ void CalibrationModel::add_knobs(const Point& point, double error) {
         add_knob(series, "scale_up.reduction_efficiency", share);
     }
     if (series.ranks > server.gpus) {
+        add_knob(series, "nccl.proxy_start", nanoseconds);
         add_knob(series, "nccl.proxy_post", nanoseconds);
         add_knob(series, "nccl.flag_latency", nanoseconds);
     }

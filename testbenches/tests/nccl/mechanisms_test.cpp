@@ -38,6 +38,19 @@ TEST(NcclSpeed, ATreeHasHalfARingsBandwidthFromFourServers) {
     EXPECT_NEAR(bus_gbs(line + "16 --algorithm tree"), 337, 35);
 }
 
+TEST(NcclSpeed, AnNvlsTreeOnTenServersIsAsMeasured) {
+    // The set h100_10n_g8_allreduce. A slow proxy would hold its short chunks back.
+    EXPECT_NEAR(figure("collective allreduce --ranks 80 --size 256MiB --server h100", "time_us"),
+                1888.9, 0.08 * 1888.9);
+}
+
+TEST(NcclSpeed, AnLl128RingPaysForEachStep) {
+    // The set together_h100_1n_ring_allreduce. The links alone would take 42 us.
+    EXPECT_NEAR(figure("collective allreduce --ranks 8 --size 8MiB --server h100 --algorithm ring",
+                       "time_us"),
+                80.2, 0.08 * 80.2);
+}
+
 TEST(NcclSpeed, SharpExceedsTheAdaptersSum) {
     const double sharp = bus_gbs(
         "allreduce --ranks 32 --size 8GiB --server b200 --fast --nccl NCCL_COLLNET_ENABLE=1");

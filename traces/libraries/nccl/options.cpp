@@ -28,9 +28,10 @@ void Options::declare(ParameterTable& table) {
               "A slice gets from 1/X to X times an even share of a busy scale-up link");
     table.add("nccl.fence", fence, {Time{}, Time::ms(1)},
               "The Simple protocol's barrier and memory fence, after each slice that it sends");
+    table.add("nccl.proxy_start", proxy_start, {Time{}, Time::ms(1)},
+              "The proxy thread's time to take up an operation on a connection");
     table.add("nccl.proxy_post", proxy_post, {Time{}, Time::ms(1)},
-              "The proxy thread's own time to post a message, or to take up an operation on a "
-              "connection");
+              "Its time to post a message, beyond the driver's");
     table.add("nccl.flag_latency", flag_latency, {Time{}, Time::ms(1)},
               "From the GPU's write of a counter until the proxy thread sees it, and the reverse");
 }

@@ -24,9 +24,10 @@ struct Options {
     /// Fitted once, for all the presets.
     double unevenness = 2.7;
     Time fence = Time::ns(3500);
-    /// NCCL's tuner gives a post 1 us, of which the driver's part is 240 ns here.
-    Time proxy_post = Time::ns(760);
-    Time flag_latency = Time::ns(1600);
+    /// These two are fitted once as well. NCCL's tuner gives a proxy's step 1 to 2 us.
+    Time proxy_start = Time::ns(1400);
+    Time proxy_post = Time::ns(360);
+    Time flag_latency = Time::ns(2500);
 
     void declare(ParameterTable& table);
 };

@@ -77,7 +77,7 @@ void Proxied::take_turn() {
     m_awaits_turn = false;
     if (m_new_operations > 0) {
         --m_new_operations;
-        m_context.cpu->spend(m_context.options.proxy_post, host::Work::post);
+        m_context.cpu->spend(m_context.options.proxy_start, host::Work::post);
     } else if (can_post()) {
         post();
     }

@@ -19,8 +19,7 @@ host::QpInit Receiver::qp_init() const {
 void Receiver::expect(std::int64_t slices, const Format& format) {
     m_announced += slices;
     if (slices > 0) {
-        m_expected.push(
-            {m_announced - slices, m_announced, format.protocol, format.window, format.group});
+        m_expected.push({m_announced, format.protocol, format.window, format.group});
         add_operation();
     } else if (slices < 0) {
         invariant(m_announced > m_offered, "no slot has been offered for a slice that is left out");
@@ -41,8 +40,8 @@ void Receiver::post() {
     }
 }
 
-/// NCCL forms a group of receives at their first slices, and then offers and flushes them at once.
-/// Each has its own packets here, and its share of the time.
+/// NCCL offers and flushes a group of receives at once. Each has its own packets here, and its
+/// share of the time.
 void Receiver::spend_on(const Slot& slot) const {
     m_context.cpu->spend(m_context.options.proxy_post / slot.group, host::Work::post);
 }
@@ -50,9 +49,7 @@ void Receiver::spend_on(const Slot& slot) const {
 void Receiver::offer() {
     const WireRules& rules = m_context.rules;
     Slot& slot = m_slots[m_offered % kSteps];
-    const Expected& expected = m_expected.front();
-    slot = {expected.protocol, m_offered == expected.first ? 1 : expected.group, false,
-            rules.parts()};
+    slot = {m_expected.front().protocol, m_expected.front().group, false, rules.parts()};
     spend_on(slot);
     for (std::uint32_t part = 0; part < rules.parts(); ++part) {
         m_context.post_receive(*m_qps[rules.qp_of(m_offered, part)],

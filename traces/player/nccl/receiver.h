@@ -27,7 +27,6 @@ public:
 private:
     /// The slices of one operation, which end before number `end`.
     struct Expected {
-        std::uint64_t first = 0;
         std::uint64_t end = 0;
         Protocol protocol = Protocol::simple;
         std::uint32_t window = 0;
