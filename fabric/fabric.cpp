@@ -28,21 +28,35 @@ Fabric::Fabric(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
 void Fabric::start(std::function<bool()> is_over) {
     m_is_over = std::move(is_over);
     Calendar& calendar = m_network.calendar();
-    const Event event = calendar.event<&Fabric::apply>(this);
-    for (std::size_t index = m_plan.initial_changes; index < m_plan.changes.size(); ++index) {
-        calendar.schedule(calendar.now() + m_plan.changes[index].time().value_or(Time{}), event,
-                          index);
+    m_apply = calendar.event<&Fabric::apply>(this);
+    m_start = calendar.now();
+    schedule_changes();
+}
+
+Time Fabric::due_time(std::size_t index) const {
+    return m_start + m_plan.changes[index].time().value_or(Time{}) - m_skipped;
+}
+
+void Fabric::schedule_changes() {
+    for (std::size_t index = next_change(); index < m_plan.changes.size(); ++index) {
+        m_network.calendar().schedule(due_time(index), m_apply, index);
     }
 }
 
+void Fabric::skip(Time duration) {
+    m_skipped += duration;
+    schedule_changes();
+}
+
 void Fabric::apply(std::size_t index) {
-    if (m_is_over && m_is_over()) {
+    // After a skip, a change is in the calendar more than once.
+    if (index != next_change() || (m_is_over && m_is_over())) {
         return;
     }
     const Change& change = m_plan.changes[index];
     m_damage.apply(change);
     const std::vector<bool> up = m_damage.cables_up();
-    m_incidents.push_back({change.text(), m_network.calendar().now(), up != m_up});
+    m_incidents.push_back({change.text(), m_network.calendar().now(), up != m_up, {}, m_skipped});
     if (change.stalled != kNone) {
         stall(change);
     } else if (!change.alters_routes()) {
@@ -99,11 +113,18 @@ void Fabric::on_sweep(const Sweep& sweep) {
     }
 }
 
-bool Fabric::has_settled() const {
-    return m_incidents.size() == m_plan.changes.size() - m_plan.initial_changes &&
-           std::ranges::all_of(m_incidents, [](const Incident& incident) {
-               return !incident.alters_routes || incident.sweep;
-           });
+Time Fabric::time_to_change() const {
+    const bool is_rerouting = std::ranges::any_of(m_incidents, [](const Incident& incident) {
+        return incident.alters_routes && !incident.sweep;
+    });
+    if (is_rerouting) {
+        return {};
+    }
+    if (next_change() == m_plan.changes.size()) {
+        return Time::never();
+    }
+    const Time now = m_network.calendar().now();
+    return std::max(due_time(next_change()), now) - now;
 }
 
 FabricCounters Fabric::counters() const {

@@ -13,6 +13,8 @@ struct Incident {
     bool alters_routes = false;
     /// The first sweep that began after the change. Empty until that sweep has finished.
     std::optional<Sweep> sweep;
+    /// What had been skipped by then. The calendar's times, here and in the sweep, lack it.
+    Time skipped;
 };
 
 struct FabricCounters {
@@ -38,10 +40,15 @@ public:
     /// The subnet manager's first sweep, if `sm.bring_up` is set and that sweep has finished.
     const std::optional<Sweep>& bring_up() const { return m_bring_up; }
     const std::vector<Incident>& incidents() const { return m_incidents; }
-    /// Whether every change has been made, and routed around.
-    bool has_settled() const;
+    /// How long it will stay as it is. That is no time at all while it routes around a change.
+    Time time_to_change() const;
+    /// Brings the changes that are still to come nearer, as if so much time had passed.
+    void skip(Time duration);
 
 private:
+    std::size_t next_change() const { return m_plan.initial_changes + m_incidents.size(); }
+    Time due_time(std::size_t index) const;
+    void schedule_changes();
     void apply(std::size_t index);
     void stall(const Change& change) const;
     void set_cables(const std::vector<bool>& up);
@@ -53,6 +60,9 @@ private:
     std::vector<bool> m_up;
     std::unique_ptr<Rerouter> m_rerouter;
     std::function<bool()> m_is_over;
+    Event m_apply;
+    Time m_start;
+    Time m_skipped;
     std::optional<Sweep> m_bring_up;
     std::vector<Incident> m_incidents;
 };

@@ -17,7 +17,7 @@ public:
     Network(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
             std::span<link::Port* const> hosts);
 
-    Calendar& calendar() { return m_calendar; }
+    Calendar& calendar() const { return m_calendar; }
     Time now() const { return m_calendar.now(); }
     const PauseWatch& pause_watch() const { return m_pause_watch; }
     wire::PacketPool& pool() { return m_pool; }

@@ -55,10 +55,13 @@ Json fabric_of(const FabricResult& fabric) {
                             {"smps", sweep->smps}};
     }
     for (const fabric::Incident& incident : fabric.incidents) {
-        Json event{{"event", incident.text}, {"time_ns", (incident.at - fabric.time_zero).in_ns()}};
+        const auto in_run = [&](Time time) {
+            return (time + incident.skipped - fabric.time_zero).in_ns();
+        };
+        Json event{{"event", incident.text}, {"time_ns", in_run(incident.at)}};
         if (const auto& sweep = incident.sweep) {
-            event["noticed_ns"] = (sweep->started - fabric.time_zero).in_ns();
-            event["rerouted_ns"] = (sweep->finished - fabric.time_zero).in_ns();
+            event["noticed_ns"] = in_run(sweep->started);
+            event["rerouted_ns"] = in_run(sweep->finished);
             event["outage_ns"] = (sweep->finished - incident.at).in_ns();
             event["smps"] = sweep->smps;
             event["engine"] = fabric::name_of(sweep->engine);

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "fabric/plan/round_trip.h"
+#include "models/hca/pipeline/pipeline.h"
 #include "models/transport/attributes.h"
 
 namespace hcasim::bench {
@@ -12,22 +12,51 @@ namespace {
 
 using FlatCounters = std::array<std::uint64_t, sizeof(ClusterCounters) / sizeof(std::uint64_t)>;
 
-traces::Gauges gauges_of(Cluster& cluster) {
-    const ClusterCounters counters = cluster.counters();
-    const auto flat = std::bit_cast<FlatCounters>(counters);
-    traces::Gauges gauges{std::valarray<double>(flat.size())};
-    std::ranges::transform(flat, std::begin(gauges.counters),
-                           [](std::uint64_t count) { return static_cast<double>(count); });
-    gauges.congestion_signals = counters.fabric.switches.marked + counters.fabric.switches.trimmed +
-                                counters.fabric.link.tx_pause;
-    for (const auto& [cause, count] : counters.drops_by_cause()) {
-        gauges.drops += count;
+class ClusterHardware final : public traces::Hardware {
+public:
+    explicit ClusterHardware(Cluster& cluster) : m_cluster(cluster) {}
+
+    traces::Gauges read() override {
+        const ClusterCounters counters = m_cluster.counters();
+        const auto flat = std::bit_cast<FlatCounters>(counters);
+        traces::Gauges gauges{std::valarray<double>(flat.size())};
+        std::ranges::transform(flat, std::begin(gauges.counters),
+                               [](std::uint64_t count) { return static_cast<double>(count); });
+        const fabric::FabricCounters& fabric = counters.fabric;
+        gauges.congestion_signals =
+            fabric.switches.marked + fabric.switches.trimmed + fabric.link.tx_pause;
+        for (const auto& [cause, count] : counters.drops_by_cause()) {
+            gauges.drops += count;
+        }
+        return gauges;
     }
-    for (std::size_t island = 0; island < cluster.islands(); ++island) {
-        gauges.awaits_change = gauges.awaits_change || !cluster.fabric(island).has_settled();
+
+    traces::Flight flight_of(const traces::QpPair& qps) override {
+        const hca::QueuePair& sender = qp_at(qps.host, qps.qp);
+        const wire::Psn received = qp_at(qps.peer_host, qps.peer_qp).responder.state().expected_psn;
+        const wire::Psn sent = sender.requester.state().next_psn;
+        return {received.value(), sent.precedes(received) ? 0 : sent.since(received),
+                sender.requester.model().spare_packets(sender.send_queue())};
     }
-    return gauges;
-}
+
+    void shorten(const traces::QpPair& qps, std::uint32_t packets) override {
+        hca::QueuePair& sender = qp_at(qps.host, qps.qp);
+        sender.requester.model().shorten(sender.send_queue(), packets);
+        qp_at(qps.peer_host, qps.peer_qp).responder.model().shorten(packets);
+    }
+
+    // Only the first island has changes.
+    std::size_t changes() override { return m_cluster.fabric().incidents().size(); }
+    Time time_to_change() override { return m_cluster.fabric().time_to_change(); }
+    void skip(Time duration) override { m_cluster.fabric().skip(duration); }
+
+private:
+    hca::QueuePair& qp_at(std::uint32_t host, std::uint32_t number) {
+        return m_cluster.hca(host).pipeline().contexts.past_or_present_qp(number);
+    }
+
+    Cluster& m_cluster;
+};
 
 }  // namespace
 
@@ -51,19 +80,8 @@ void check_fast(const Config& config) {
 }
 
 traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const Config& config) {
-    traces::Ledger ledger(
-        clock, [&cluster] { return gauges_of(cluster); },
-        transport::ack_timeout(config.policy.timeout) * 2);
-    for (std::size_t island = 0; island < cluster.islands(); ++island) {
-        const Time round_trip =
-            fabric::longest_round_trip(cluster.plan(island),
-                                       config.all_islands()[island]->end_ports(cluster.hosts()))
-                .time;
-        ledger.bytes_in_a_round_trip +=
-            std::llround(round_trip.in_seconds() *
-                         static_cast<double>(config.hca.link.rate.bits_per_second()) / 8);
-    }
-    return ledger;
+    return {clock, std::make_unique<ClusterHardware>(cluster),
+            transport::ack_timeout(config.policy.timeout) * 2};
 }
 
 void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Result& result) {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "models/base/ring.h"
-#include "traces/player/fast/feeder.h"
+#include "traces/player/fast/long_writes.h"
 #include "traces/player/matcher.h"
 #include "traces/player/network/slots.h"
 
@@ -131,6 +131,7 @@ private:
         std::uint32_t stripes_left = 1;
         bool is_eager = false;
         bool is_finished = false;
+        Time skipped_before;
     };
 
     struct EagerCounts {
@@ -167,8 +168,8 @@ private:
     const Clock& m_clock;
     FastForward* m_fast;
     Links m_links;
-    /// With --fast, each connection's feeder, by the id of its parts.
-    std::map<std::uint64_t, Feeder> m_feeders;
+    /// With --fast, each connection's long WRITEs, by the id that they are posted with.
+    std::map<std::uint64_t, std::unique_ptr<LongWrites>> m_long_writes;
     Ring<Ticket> m_finished;
 
     Matcher m_envelopes;

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <utility>
 #include <valarray>
 
 #include "traces/player/network/clock.h"
+#include "traces/player/network/connections.h"
 
 namespace hcasim::traces {
 
@@ -35,20 +36,46 @@ struct Gauges {
     /// Marks, trims and pauses so far.
     std::uint64_t congestion_signals = 0;
     std::uint64_t drops = 0;
-    /// Whether a scheduled failure or repair is yet to come, or to be routed around.
-    bool awaits_change = false;
+};
+
+/// How far a connection's packets have got.
+struct Flight {
+    static constexpr std::uint32_t kPsns = 1 << 24;
+
+    /// The PSN that the receiver expects.
+    std::uint32_t received = 0;
+    std::uint32_t on_their_way = 0;
+    /// The packets that can be left out of the WRITE that is being sent.
+    std::uint32_t spare = 0;
+};
+
+/// What --fast must know of the adapters and the fabric, beyond what a rank can see.
+class Hardware {
+public:
+    virtual ~Hardware() = default;
+
+    virtual Gauges read() = 0;
+    virtual Flight flight_of(const QpPair& qps) = 0;
+    /// Takes packets off the WRITE that is being sent, at both ends.
+    virtual void shorten(const QpPair& qps, std::uint32_t packets) = 0;
+    /// The failures, repairs and other changes so far, and how long it is until the next.
+    virtual std::size_t changes() = 0;
+    virtual Time time_to_change() = 0;
+    virtual void skip(Time duration) = 0;
 };
 
 /// Reads the cluster, and keeps account of all that --fast leaves out.
 class Ledger {
 public:
     /// `loss_memory` is how long a lost packet may keep its sender waiting.
-    Ledger(const Clock& clock, std::function<Gauges()> read, Time loss_memory)
-        : m_clock(clock), m_read(std::move(read)), m_loss_memory(loss_memory) {}
+    Ledger(const Clock& clock, std::unique_ptr<Hardware> hardware, Time loss_memory)
+        : m_clock(clock), m_hardware(std::move(hardware)), m_loss_memory(loss_memory) {}
+
+    Hardware& hardware() const { return *m_hardware; }
 
     /// Reads the counters of what has been simulated, and notes any new congestion or loss.
     std::valarray<double> read() {
-        Gauges gauges = m_read();
+        Gauges gauges = m_hardware->read();
         const Time now = m_clock.calendar().now();
         if (std::exchange(m_signals, gauges.congestion_signals) != gauges.congestion_signals) {
             m_congested_until = now + kCongestionMemory;
@@ -56,7 +83,6 @@ public:
         if (std::exchange(m_drops, gauges.drops) != gauges.drops) {
             m_lossy_until = now + m_loss_memory;
         }
-        m_awaits_change = gauges.awaits_change;
         if (counters.size() == 0) {
             counters.resize(gauges.counters.size());
         }
@@ -65,11 +91,7 @@ public:
 
     // These two answer as of the last read().
     bool is_congested() const { return m_clock.calendar().now() < m_congested_until; }
-    bool needs_packets() const {
-        return m_awaits_change || m_clock.calendar().now() < m_lossy_until;
-    }
-
-    std::uint64_t bytes_in_a_round_trip = 0;
+    bool needs_packets() const { return m_clock.calendar().now() < m_lossy_until; }
 
     // The traffic that was left out, counted exactly.
     Traffic traffic;
@@ -87,13 +109,12 @@ private:
     static constexpr Time kCongestionMemory = Time::ms(10);
 
     const Clock& m_clock;
-    std::function<Gauges()> m_read;
+    std::unique_ptr<Hardware> m_hardware;
     Time m_loss_memory;
     std::uint64_t m_signals = 0;
     std::uint64_t m_drops = 0;
     Time m_congested_until;
     Time m_lossy_until;
-    bool m_awaits_change = false;
 };
 
 }  // namespace hcasim::traces

@@ -22,6 +22,13 @@ void Phases::at(Time when, std::function<void()> action) {
     m_clock.schedule(std::max(when, m_clock.now()), m_due, m_actions.add(std::move(action)));
 }
 
+bool Phases::can_replay(const History& history) const {
+    Hardware& hardware = m_ledger.hardware();
+    return history.agreements >= history.agreements_needed &&
+           history.last->changes == hardware.changes() &&
+           history.last->duration < hardware.time_to_change();
+}
+
 void Phases::begin(const Shape& shape, std::uint32_t line) {
     if (m_latest) {
         count(*m_latest);
@@ -31,7 +38,8 @@ void Phases::begin(const Shape& shape, std::uint32_t line) {
         Run{is_new ? &m_histories[shape] : &of_line->second, &of_line->second, m_clock.now()});
     Run& run = *m_latest;
     run.is_spoilt = m_messages > 0;
-    if (run.is_spoilt || run.history->agreements < run.history->agreements_needed) {
+    run.changes = m_ledger.hardware().changes();
+    if (run.is_spoilt || !can_replay(*run.history)) {
         // Counters are dear to read, and most phases of some traces never recur.
         if (!run.is_spoilt && run.history->last) {
             run.counters = m_ledger.read();
@@ -156,7 +164,8 @@ void Phases::end(Run& run) {
         return;
     }
     count(run);
-    auto record = std::make_shared<Record>(Record{{}, m_clock.now() - run.start, run.counters});
+    auto record =
+        std::make_shared<Record>(Record{{}, m_clock.now() - run.start, run.counters, run.changes});
     for (const auto& [shape, collective] : run.collectives) {
         Outcome& outcome = record->outcomes.emplace_back(Outcome{shape});
         for (const SharedCollective::Member& member : collective->members()) {
@@ -189,7 +198,7 @@ bool Phases::agree(const Record& first, const Record& second) {
         }
         return true;
     };
-    return near(first.duration, second.duration) &&
+    return first.changes == second.changes && near(first.duration, second.duration) &&
            std::ranges::equal(first.outcomes, second.outcomes, are_alike) &&
            total / members <= tolerance / 2;
 }

@@ -43,6 +43,8 @@ private:
         std::vector<Outcome> outcomes;
         Time duration;
         std::valarray<double> counters;
+        /// The changes that the fabric had had at its start.
+        std::size_t changes = 0;
     };
 
     /// What is known of the phases that open with one shape: anywhere, or at one line of the trace.
@@ -67,6 +69,7 @@ private:
         History* history = nullptr;
         History* of_line = nullptr;
         Time start;
+        std::size_t changes = 0;
         std::vector<std::pair<Shape, std::shared_ptr<SharedCollective>>> collectives;
         /// `open` counts the collectives that no member has finished, and `unfinished` those that
         /// not all members have.
@@ -83,6 +86,7 @@ private:
     };
 
     void begin(const Shape& shape, std::uint32_t line);
+    bool can_replay(const History& history) const;
     void count(Run& run);
     void end(Run& run);
     void abandon(Run& run);

@@ -83,6 +83,11 @@ bool Stretches::measure(Track& track) const {
 }
 
 void Stretches::look() {
+    Hardware& hardware = m_ledger.hardware();
+    const Time to_change = hardware.time_to_change();
+    if (std::exchange(m_changes, hardware.changes()) != hardware.changes() || to_change == Time{}) {
+        disturb();
+    }
     const Time length = now() - m_start;
     if (m_readings.empty() ||
         now() - m_readings.back().at >= std::max(kBetweenReadings, length / 16)) {
@@ -101,13 +106,17 @@ void Stretches::look() {
         m_allowance_ns = kBoldness * (length + m_skipped).in_ns();
         m_next_allowance = now() + length / 4;
     }
-    const double room = m_clock.room().in_ns();
+    const double room = longest_room().in_ns();
     const double ns = longest_skip(std::min(m_allowance_ns, room));
     // The end of a computation only interrupts a skip.
     m_allowance_ns = ns == room ? m_allowance_ns - ns : 0;
     if (ns > 0) {
         skip(ns);
     }
+}
+
+Time Stretches::longest_room() const {
+    return std::min(m_clock.room(), m_ledger.hardware().time_to_change());
 }
 
 /// Of those that every course can follow.
@@ -148,9 +157,10 @@ void Stretches::skip(double ns) {
     const Reading& last = m_readings.back();
     m_ledger.counters += (last.counters - settled.counters) * (ns / (last.at - settled.at).in_ns());
     ++m_ledger.skips;
-    const Time duration = std::min(Time::ps(std::llround(ns * 1000)), m_clock.room());
+    const Time duration = std::min(Time::ps(std::llround(ns * 1000)), longest_room());
     m_skipped += duration;
     m_clock.skip(duration);
+    m_ledger.hardware().skip(duration);
 }
 
 }  // namespace hcasim::traces

@@ -32,7 +32,8 @@ public:
     /// Ends the present stretch, so that every pace is measured afresh.
     void disturb();
     /// Reports a course's progress so far; its pace is measured between these calls. If it has
-    /// several members, `done` is the slowest one's, and their mean is `lead` further on.
+    /// several members, `done` is the slowest one's, and their mean is `lead` further on. The lead
+    /// must be steady too.
     void mark(Id id, double done, double lead = 0);
 
 private:
@@ -59,6 +60,7 @@ private:
 
     void look();
     bool measure(Track& track) const;
+    Time longest_room() const;
     double longest_skip(double limit_ns);
     void skip(double ns);
     Time now() const { return m_clock.calendar().now(); }
@@ -70,6 +72,7 @@ private:
     Id m_next_id = 0;
 
     std::uint64_t m_stretch = 1;
+    std::size_t m_changes = 0;
     Time m_start;
     Time m_skipped;
     std::vector<Reading> m_readings;
