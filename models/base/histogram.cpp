@@ -23,13 +23,13 @@ std::uint64_t largest_in(std::size_t bin) {
 
 }  // namespace
 
-void Histogram::add(Time duration) {
+void Histogram::add(Time duration, std::uint64_t times) {
     const std::size_t bin = bin_of(static_cast<std::uint64_t>(duration.in_ps()));
     if (bin >= m_bins.size()) {
         m_bins.resize(bin + 1);
     }
-    ++m_bins[bin];
-    ++m_count;
+    m_bins[bin] += times;
+    m_count += times;
     m_max = std::max(m_max, duration);
 }
 

@@ -11,7 +11,7 @@ namespace hcasim {
 /// The distribution of any number of durations in bounded memory, to within 0.4%.
 class Histogram {
 public:
-    void add(Time duration);
+    void add(Time duration, std::uint64_t times = 1);
     void merge(const Histogram& other);
 
     void pack(MessageBuffer& buffer) const { buffer.put(m_bins, m_count, m_max); }

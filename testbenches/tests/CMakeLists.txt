@@ -47,6 +47,10 @@ if(HCASIM_TESTS)
       ENVIRONMENT_MODIFICATION PATH=path_list_append:/usr/sbin)
   endif()
 
+  add_test(NAME Fast.FortyRandomCasesAgreeWithTheFullRun
+    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/fast-check" --cases 40
+            --hcasim $<TARGET_FILE:hcasim>)
+
   add_test(NAME Soak.FiftyRandomConfigurations
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/soak" --runs 50
             --hcasim $<TARGET_FILE:hcasim>)

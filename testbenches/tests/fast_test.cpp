@@ -21,6 +21,9 @@ Json expect_as_the_full_run(const std::string& arguments) {
     EXPECT_NEAR(fast["counters"]["port_xmit_bytes"].get<double>() /
                     full["counters"]["port_xmit_bytes"].get<double>(),
                 1, 0.05);
+    EXPECT_NEAR(fast["message_latency_ns"]["p99"].get<double>() /
+                    full["message_latency_ns"]["p99"].get<double>(),
+                1, 0.2);
     EXPECT_EQ(fast["collectives"].size(), full["collectives"].size());
     return fast["fast"];
 }
@@ -104,11 +107,46 @@ TEST(Fast, ReturnsToPacketsWhenAPhaseGoesOtherwise) {
         3);
 }
 
-TEST(Fast, WaitsForAScheduledChange) {
+TEST(Fast, SendsTheFullRunsPacketsWhileAQueueFills) {
+    for (const std::string line :
+         {"traffic incast --hosts 3 --size 400MB --net roce --pfc off --cc none",
+          "traffic incast --hosts 3 --size 100MB --net roce --cc none --headroom 1KB"}) {
+        const Json full = json_of(line);
+        const Json fast = json_of(line + " --fast");
+        EXPECT_GT(full["packets"]["dropped"], 0);
+        EXPECT_EQ(fast["packets"], full["packets"]) << line;
+        EXPECT_EQ(time_ns(fast), time_ns(full)) << line;
+    }
+}
+
+TEST(Fast, WaitsForCongestionControlToHearAndToSettle) {
+    expect_as_the_full_run("traffic incast --hosts 9 --size 100MB --net roce --cc timely");
+    expect_as_the_full_run(
+        "traffic permutation --hosts 4 --size 300MB --net ib+roce --set gateway.rate=100G "
+        "--set gateway.buffer=64MiB");
+}
+
+TEST(Fast, KeepsALongLinkFull) {
+    expect_as_the_full_run(
+        "collective allreduce --ranks 4 --size 200MB --net roce --link-latency 200us");
+}
+
+TEST(Fast, SkipsUpToAScheduledChange) {
+    const std::string line =
+        "traffic permutation --hosts 8 --size 100MB --topology leaf-spine:2,2,4 ";
+    expect_as_the_full_run(line + "--event 'down leaf0 spine0 at=500us'");
+    EXPECT_GT(expect_as_the_full_run(line + "--event 'down leaf0 spine0 at=100s'")["skipped_share"],
+              0.9);
+    const std::string slowed = line + "--event 'set host0 rate=100G at=1500us'";
+    EXPECT_GT(expect_as_the_full_run(slowed)["skipped_share"], 0.8);
+    EXPECT_EQ(json_of(slowed + " --fast")["fabric"]["events"][0]["time_ns"], 1.5e6);
+}
+
+TEST(Fast, MeasuresAPhaseAgainAfterAChange) {
     const Json fast = expect_as_the_full_run(
-        "traffic permutation --hosts 2 --size 200MB --topology star:2 --event 'set host0 rate=100G "
-        "at=1ms'");
-    EXPECT_GT(fast["skipped_share"], 0.5);
+        "collective allreduce --ranks 4 --size 1MB --iters 100 --event 'set host0 rate=100G "
+        "at=2ms'");
+    EXPECT_GE(fast["phases_reused"], 80);
 }
 
 TEST(Fast, StillNamesWhoWaits) {

@@ -36,7 +36,9 @@ public:
         const wire::Psn received = qp_at(qps.peer_host, qps.peer_qp).responder.state().expected_psn;
         const wire::Psn sent = sender.requester.state().next_psn;
         return {received.value(), sent.precedes(received) ? 0 : sent.since(received),
-                sender.requester.model().spare_packets(sender.send_queue())};
+                sender.packets_in_flight(),
+                sender.requester.model().spare_packets(sender.send_queue()),
+                sender.congested_rate.value_or(Rate{0})};
     }
 
     void shorten(const traces::QpPair& qps, std::uint32_t packets) override {
@@ -86,8 +88,15 @@ traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const Co
 
 void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Result& result) {
     FlatCounters flat{};
-    std::ranges::transform(std::begin(ledger.counters), std::end(ledger.counters), flat.begin(),
-                           [](double count) { return std::llround(std::max(count, 0.0)); });
+    for (std::size_t index = 0; index < ledger.counters.size(); ++index) {
+        const std::uint64_t count = std::llround(std::max(ledger.counters[index], 0.0));
+        if (index >= traces::LatencyCounts::kBins) {
+            flat.at(index - traces::LatencyCounts::kBins) = count;
+        } else if (count > 0) {
+            result.latency.add(
+                std::min(traces::LatencyCounts::middle_of(index), result.latency.max()), count);
+        }
+    }
     auto skipped = std::bit_cast<ClusterCounters>(flat);
 
     // These are known exactly.

@@ -10,6 +10,8 @@ Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver*
       m_firings(job.graph.triggers.size()) {
     m_playback.fire_trigger = Callback<std::uint32_t, std::uint32_t>::to<&Player::fire>(this);
     m_playback.tally.spans = job.spans;
+    m_playback.tally.latency_counts =
+        scene.fast != nullptr ? &scene.fast->ledger.latencies : nullptr;
     job.whereabouts.scale_up = &scene.scale_up;
     if (job.nccl) {
         nccl::Runtime& runtime = m_playback.nccl.emplace(

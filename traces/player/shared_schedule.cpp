@@ -136,7 +136,7 @@ void SharedSchedule::note_progress(std::uint32_t rank) {
     if (done % m_between_marks == 0 && ++m_reached[done] == m_done.size()) {
         m_reached.erase(done);
         const double mean = static_cast<double>(m_done_by_all) / static_cast<double>(m_done.size());
-        m_stretches.mark(*m_track, static_cast<double>(done), mean - static_cast<double>(done));
+        m_stretches.mark(*m_track, {static_cast<double>(done), mean - static_cast<double>(done)});
     }
 }
 

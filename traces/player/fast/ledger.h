@@ -6,6 +6,7 @@
 
 #include "traces/player/network/clock.h"
 #include "traces/player/network/connections.h"
+#include "traces/player/network/latency_counts.h"
 
 namespace hcasim::traces {
 
@@ -45,8 +46,11 @@ struct Flight {
     /// The PSN that the receiver expects.
     std::uint32_t received = 0;
     std::uint32_t on_their_way = 0;
+    std::uint32_t unacknowledged = 0;
     /// The packets that can be left out of the WRITE that is being sent.
     std::uint32_t spare = 0;
+    /// What congestion control allows, or zero if it sets no rate.
+    Rate allowed{0};
 };
 
 /// What --fast must know of the adapters and the fabric, beyond what a rank can see.
@@ -74,6 +78,7 @@ public:
     Hardware& hardware() const { return *m_hardware; }
 
     /// Reads the counters of what has been simulated, and notes any new congestion or loss.
+    /// The counts of latencies come first, and the cluster's counters after them.
     std::valarray<double> read() {
         Gauges gauges = m_hardware->read();
         const Time now = m_clock.calendar().now();
@@ -83,15 +88,21 @@ public:
         if (std::exchange(m_drops, gauges.drops) != gauges.drops) {
             m_lossy_until = now + m_loss_memory;
         }
+        std::valarray<double> all(LatencyCounts::kBins + gauges.counters.size());
+        std::ranges::copy(gauges.counters,
+                          std::ranges::copy(latencies.counts(), std::begin(all)).out);
         if (counters.size() == 0) {
-            counters.resize(gauges.counters.size());
+            counters.resize(all.size());
         }
-        return std::move(gauges.counters);
+        return all;
     }
 
     // These two answer as of the last read().
     bool is_congested() const { return m_clock.calendar().now() < m_congested_until; }
     bool needs_packets() const { return m_clock.calendar().now() < m_lossy_until; }
+
+    /// Of the messages that were simulated.
+    LatencyCounts latencies;
 
     // The traffic that was left out, counted exactly.
     Traffic traffic;

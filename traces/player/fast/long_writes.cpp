@@ -21,7 +21,7 @@ private:
     void on_done(std::uint32_t bytes) override {
         m_done += bytes;
         feed();
-        mark(static_cast<double>(m_done), 0);
+        mark({static_cast<double>(m_done)});
     }
 
     void feed() {
@@ -101,7 +101,10 @@ private:
         m_received = flight.received;
         m_done += packets;
         if (packets > 0) {
-            mark(static_cast<double>(m_done), kWeightOfQueueing * flight.on_their_way);
+            mark({.done = static_cast<double>(m_done),
+                  .lead = kWeightOfQueueing * flight.on_their_way,
+                  .unanswered = static_cast<double>(flight.unacknowledged),
+                  .allowed = static_cast<double>(flight.allowed.bits_per_second())});
         }
         const std::uint64_t bytes = std::uint64_t{packets} * needs().mtu;
         if (bytes < kBytesOfAMark / 2) {

@@ -35,7 +35,7 @@ protected:
     const Needs& needs() const { return m_needs; }
     void hand_over(Endpoint::Post part, bool is_last);
     bool has_posted_an_end() const { return m_ends_posted > 0; }
-    void mark(double done, double lead) const { m_needs.stretches.mark(m_track, done, lead); }
+    void mark(const Progress& progress) const { m_needs.stretches.mark(m_track, progress); }
 
 private:
     struct Part {

@@ -17,6 +17,7 @@ constexpr double kBoldness = 8;
 constexpr double kMostRounding = 0.005;
 /// Congestion control saws up and down over hundreds of microseconds.
 constexpr Time kLeastCongestedStretch = Time::ms(2);
+constexpr double kLeastRoundTrips = 2;
 constexpr Time kBetweenLooks = Time::us(2);
 constexpr Time kBetweenReadings = Time::us(10);
 
@@ -47,12 +48,13 @@ void Stretches::disturb() {
     m_readings.clear();
 }
 
-void Stretches::mark(Id id, double done, double lead) {
+void Stretches::mark(Id id, const Progress& progress) {
     Track& track = m_tracks.at(id);
     if (std::exchange(track.stretch, m_stretch) != m_stretch) {
         track.marks.clear();
     }
-    track.marks.push_back({now(), done, lead});
+    const double before = track.marks.empty() ? 0 : track.marks.back().total_allowed;
+    track.marks.push_back({progress, now(), before + progress.allowed});
     if (!m_look.armed()) {
         m_look.set(now() + kBetweenLooks);
     }
@@ -79,7 +81,16 @@ bool Stretches::measure(Track& track) const {
     const bool keeps_together =
         std::abs(last.lead - first.lead) <= kMostSpread * (last.done - first.done);
     return drift <= kMostDrift * track.pace && keeps_together &&
-           now() - last.at <= last.at - first.at;
+           has_control_settled(first, middle, last) && now() - last.at <= last.at - first.at;
+}
+
+/// A full queue keeps the pace steady while its senders are being slowed, or have yet to hear.
+bool Stretches::has_control_settled(const Mark& first, const Mark& middle, const Mark& last) const {
+    const double earlier = middle.total_allowed - first.total_allowed;
+    const double later = last.total_allowed - middle.total_allowed;
+    return std::abs(later - earlier) <= kMostDrift * earlier &&
+           (last.total_allowed == 0 || now() - m_start >= kLeastCongestedStretch) &&
+           last.done - first.done >= kLeastRoundTrips * last.unanswered;
 }
 
 void Stretches::look() {

@@ -19,6 +19,17 @@ protected:
     ~Course() = default;
 };
 
+/// How far a course has got, in its own units. All of this must be steady before a skip.
+struct Progress {
+    /// Of several members, the slowest one's. Their mean is `lead` further on.
+    double done = 0;
+    double lead = 0;
+    /// What has been sent, and has had no answer yet.
+    double unanswered = 0;
+    /// The rate that congestion control allows, in any unit, if it sets one.
+    double allowed = 0;
+};
+
 /// Skips ahead through a stretch in which every Course keeps a steady pace. A stretch is a time in
 /// which no operation or long message starts or ends.
 class Stretches : Pinned {
@@ -31,16 +42,14 @@ public:
     void remove(Id id);
     /// Ends the present stretch, so that every pace is measured afresh.
     void disturb();
-    /// Reports a course's progress so far; its pace is measured between these calls. If it has
-    /// several members, `done` is the slowest one's, and their mean is `lead` further on. The lead
-    /// must be steady too.
-    void mark(Id id, double done, double lead = 0);
+    /// Reports a course's progress so far. Its pace is measured between these calls.
+    void mark(Id id, const Progress& progress);
 
 private:
-    struct Mark {
+    struct Mark : Progress {
         Time at;
-        double done = 0;
-        double lead = 0;
+        /// Over the track's marks so far.
+        double total_allowed = 0;
     };
 
     struct Track {
@@ -60,6 +69,7 @@ private:
 
     void look();
     bool measure(Track& track) const;
+    bool has_control_settled(const Mark& first, const Mark& middle, const Mark& last) const;
     Time longest_room() const;
     double longest_skip(double limit_ns);
     void skip(double ns);

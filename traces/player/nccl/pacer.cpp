@@ -74,8 +74,8 @@ void Pacer::mark() {
         }
         of_slowest += least * strand.runners.size();
     }
-    m_stretches.mark(m_track, static_cast<double>(m_steps),
-                     static_cast<double>(m_steps - of_slowest));
+    m_stretches.mark(m_track,
+                     {static_cast<double>(m_steps), static_cast<double>(m_steps - of_slowest)});
 }
 
 /// In steps for each routine, over the epoch. A long skip would magnify what chance has made of a

@@ -6,6 +6,7 @@
 #include "host_if/tcp/parameters.h"
 #include "models/base/histogram.h"
 #include "traces/options/options.h"
+#include "traces/player/network/latency_counts.h"
 #include "traces/player/network/span.h"
 
 namespace hcasim::traces {
@@ -34,6 +35,9 @@ struct Tally {
     /// Records a message's latency, and its span if those are being logged.
     void note_message(const Span& span) {
         latency.add(span.end - span.start);
+        if (latency_counts != nullptr) {
+            latency_counts->add(span.end - span.start);
+        }
         if (spans != nullptr && spans->wants_messages) {
             spans->add(spans->messages, span);
         }
@@ -73,6 +77,8 @@ struct Tally {
     std::vector<FlowTimes> flows;
     /// Where spans are logged. Null unless the run is being recorded.
     SpanLog* spans = nullptr;
+    /// Null without --fast.
+    LatencyCounts* latency_counts = nullptr;
 };
 
 }  // namespace hcasim::traces
