@@ -125,6 +125,17 @@ TEST(NcclSpeed, FastAgreesWithTheFullRun) {
     }
 }
 
+TEST(NcclSpeed, FastSkipsMostOfARingAlongARail) {
+    const std::string line =
+        "collective allreduce --ranks 9 --size 500MB --server h100 --set server.gpus=1 --algorithm "
+        "ring";
+    const Json full = json_of(line);
+    const Json fast = json_of(line + " --fast");
+    EXPECT_NEAR(time_ns(fast) / time_ns(full), 1, 0.02);
+    EXPECT_EQ(fast["packets"]["data"], full["packets"]["data"]);
+    EXPECT_GT(fast["fast"]["skipped_share"], 0.75);
+}
+
 TEST(NcclStreams, OneCommunicatorsOperationsTakeTurns) {
     const std::string groups = "group a ranks 0-7\ngroup b ranks 0-7\nrank all\n";
     const auto time_of = [&groups](const std::string& statements) {

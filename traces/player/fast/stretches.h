@@ -38,6 +38,9 @@ public:
 
     Stretches(Clock& clock, Ledger& ledger);
 
+    /// The calendar's time, which has no skips in it.
+    Time now() const { return m_clock.calendar().now(); }
+
     Id add(Course& course);
     void remove(Id id);
     /// Ends the present stretch, so that every pace is measured afresh.
@@ -73,7 +76,6 @@ private:
     Time longest_room() const;
     double longest_skip(double limit_ns);
     void skip(double ns);
-    Time now() const { return m_clock.calendar().now(); }
 
     Clock& m_clock;
     Ledger& m_ledger;

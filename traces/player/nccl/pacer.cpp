@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
+#include <utility>
 
 namespace hcasim::traces::nccl {
 
@@ -11,6 +13,8 @@ Pacer::Pacer(Stretches& stretches, const Plan& plan, const Traffic& whole)
     : m_stretches(stretches),
       m_members(plan.layout().shape.ranks),
       m_may_cut(plan.layout().shape.nodes > 1 || !is_exchange(plan.collective())),
+      m_is_wire_bound(plan.choice().algorithm == Algorithm::ring && !has_root(plan.collective()) &&
+                      plan.layout().shape.nodes == m_members),
       m_unsent(whole) {}
 
 void Pacer::on_launch() {
@@ -32,7 +36,7 @@ void Pacer::restart() {
 }
 
 Strand& Pacer::join(const Routine& routine, Strand::Runner& runner) {
-    Strand& strand = m_strands.try_emplace(routine.strand, routine).first->second;
+    Strand& strand = m_strands.try_emplace(routine.strand, routine, m_is_wire_bound).first->second;
     strand.runners.push_back(&runner);
     ++m_runners;
     m_period += strand.unit();
@@ -53,15 +57,30 @@ void Pacer::leave(const Routine& routine, const Strand::Runner& runner) {
 
 std::uint64_t Pacer::advance(Strand& strand, Strand::Runner& runner, std::uint64_t position) {
     const bool was_in_last_loop = strand.is_in_last_loop();
+    const bool counts = strand.counts(position);
     position = strand.advance(position);
-    runner.steps = steps_of(runner) + 1;
-    runner.epoch = m_epoch;
     if (strand.is_in_last_loop() != was_in_last_loop) {
         restart();
-    } else if (++m_steps % m_period == 0) {
-        mark();
+    } else if (counts) {
+        count_step(strand, runner);
     }
     return position;
+}
+
+void Pacer::count_step(Strand& strand, Strand::Runner& runner) {
+    runner.steps = steps_of(runner) + 1;
+    runner.epoch = m_epoch;
+    if (std::exchange(strand.epoch, m_epoch) != m_epoch) {
+        strand.beats.clear();
+        strand.steps_of_beat = 0;
+    }
+    if (m_is_wire_bound && ++strand.steps_of_beat == strand.unit() * strand.runners.size()) {
+        strand.beats.push_back(m_stretches.now());
+        strand.steps_of_beat = 0;
+    }
+    if (++m_steps % m_period == 0) {
+        mark();
+    }
 }
 
 /// While buffers fill, some of a strand's routines run ahead of the pace that they will settle at.
@@ -106,14 +125,40 @@ Pacer::Paces Pacer::paces() {
     return all;
 }
 
+/// The same, from the times of the strands' beats. Empty until each has had enough.
+Pacer::Paces Pacer::timed_paces() {
+    constexpr std::size_t kLeastSteps = 9;
+    constexpr std::size_t kLeastLoops = 4;
+    Paces all;
+    double total = 0;
+    for (auto& [number, strand] : m_strands) {
+        if (strand.runners.empty()) {
+            continue;
+        }
+        const std::size_t least = strand.unit() == 1 ? kLeastSteps : kLeastLoops;
+        if (strand.epoch != m_epoch || strand.beats.size() < least) {
+            return {};
+        }
+        const std::span settled = std::span(strand.beats).subspan(strand.beats.size() / 3);
+        const double pace = static_cast<double>((settled.size() - 1) * strand.unit()) /
+                            std::max((settled.back() - settled.front()).in_ns(), 1.0);
+        all.emplace_back(&strand, pace);
+        total += pace * static_cast<double>(strand.runners.size());
+    }
+    for (auto& [strand, pace] : all) {
+        pace *= static_cast<double>(m_steps) / total;
+    }
+    return all;
+}
+
 double Pacer::cut(double wanted, bool for_real) {
     // With fewer steps, where the routines happen to stand in them would bend the pace.
     constexpr std::uint64_t kLeastSteps = 48;
     if (!m_may_cut || m_launched < m_members || m_runners == 0 ||
-        m_steps < kLeastSteps * m_runners || wanted <= 0) {
+        m_steps < (m_is_wire_bound ? 1 : kLeastSteps * m_runners) || wanted <= 0) {
         return 0;
     }
-    const Paces all = paces();
+    const Paces all = m_is_wire_bound ? timed_paces() : paces();
     double epochs = wanted / static_cast<double>(m_steps);
     for (const auto& [strand, pace] : all) {
         epochs = std::min(epochs, static_cast<double>(strand->room()) / pace);

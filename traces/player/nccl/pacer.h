@@ -31,16 +31,20 @@ private:
     double cut(double wanted, bool for_real) override;
     bool may_be_waiting() const override { return m_launched < m_members; }
     void restart();
+    void count_step(Strand& strand, Strand::Runner& runner);
     void mark();
     std::uint64_t steps_of(const Strand::Runner& runner) const {
         return runner.epoch == m_epoch ? runner.steps : 0;
     }
     Paces paces();
+    Paces timed_paces();
 
     Stretches& m_stretches;
     Stretches::Id m_track = 0;
     std::size_t m_members;
     bool m_may_cut;
+    /// A ring with one GPU in each node is so regular that a few steps show its pace.
+    bool m_is_wire_bound;
     std::size_t m_launched = 0;
     std::size_t m_ended = 0;
     Traffic m_unsent;

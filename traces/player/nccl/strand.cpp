@@ -7,15 +7,23 @@ namespace {
 
 /// In so long a ring, it no longer counts that a loop's first and last steps are quicker.
 constexpr std::uint32_t kLeastStepsOfALongRing = 60;
-constexpr std::uint32_t kKeptReceives = kSteps + 2;
+/// Where the wire sets the pace, they differ less.
+constexpr std::uint32_t kLeastStepsOfAWireBoundRing = 16;
+
+bool is_long_ring(const Routine& routine, bool is_wire_bound) {
+    return routine.is_ring &&
+           routine.steps >= (is_wire_bound ? kLeastStepsOfAWireBoundRing : kLeastStepsOfALongRing);
+}
 
 }  // namespace
 
-Strand::Strand(const Routine& routine)
+Strand::Strand(const Routine& routine, bool is_wire_bound)
     : m_loops(routine.loops),
       m_steps(routine.steps),
-      m_unit(routine.is_ring && m_steps >= kLeastStepsOfALongRing ? 1 : m_steps),
-      m_kept_loops(divide_up(kKeptReceives, routine.is_ring ? m_steps - 1 : 1)) {}
+      m_unit(is_long_ring(routine, is_wire_bound) ? 1 : m_steps),
+      m_kept_steps(
+          2 + (routine.is_ring ? divide_up(routine.format.window, routine.format.slices) : kSteps)),
+      m_kept_loops(divide_up(m_kept_steps, routine.is_ring ? m_steps - 1 : 1)) {}
 
 std::uint64_t Strand::advance(std::uint64_t position) {
     ++position;
@@ -40,22 +48,26 @@ std::uint64_t Strand::first_free() const {
 std::uint64_t Strand::room() const {
     std::uint64_t end = (m_loops - std::min(m_kept_loops, m_loops)) * m_steps;
     if (m_unit < m_steps) {
-        end = is_in_last_loop() ? m_loops * m_steps - kKeptReceives : last_loop() - 1;
+        const std::uint64_t whole = m_loops * m_steps;
+        const std::uint64_t latest = whole - std::min(whole, m_kept_steps + 1);
+        end = is_in_last_loop() ? latest : std::min(latest, last_loop() - 1);
     }
-    return end - std::min(end, first_free());
+    return counted(end) - counted(std::min(end, first_free()));
 }
 
 std::uint64_t Strand::cut(std::uint64_t steps) {
     const std::uint64_t first = first_free();
-    std::uint64_t end = first + std::min(steps, room()) / m_unit * m_unit;
-    end -= m_unit < m_steps && end > first && end % m_steps == 0 ? 1 : 0;
-    if (end > first) {
-        m_gaps[first] = end;
-        for (const Runner* runner : runners) {
-            runner->on_cut(first, end);
-        }
+    const std::uint64_t taken = std::min(steps, room()) / m_unit * m_unit;
+    if (taken == 0) {
+        return 0;
     }
-    return end - first;
+    std::uint64_t end = counted(first) + taken;
+    end += m_unit < m_steps ? (end - 1) / (m_steps - 1) : 0;
+    m_gaps[first] = end;
+    for (const Runner* runner : runners) {
+        runner->on_cut(first, end);
+    }
+    return taken;
 }
 
 }  // namespace hcasim::traces::nccl

@@ -21,10 +21,14 @@ public:
         std::uint64_t epoch = 0;
     };
 
-    explicit Strand(const Routine& routine);
+    /// With `is_wire_bound`, each hop is between nodes.
+    Strand(const Routine& routine, bool is_wire_bound);
 
     /// Steps are left out in multiples of this: whole loops, or single steps of a long ring.
     std::uint32_t unit() const { return m_unit; }
+    /// A long ring's loop ends with a step that only receives. That takes no hop, and is not
+    /// counted.
+    bool counts(std::uint64_t position) const { return counted(position + 1) > counted(position); }
     /// The step that follows `position`. A routine calls it as it goes there.
     std::uint64_t advance(std::uint64_t position);
     /// Whether a long ring has begun its last loop, whose chunks are shorter.
@@ -38,17 +42,26 @@ public:
 
     std::vector<Runner*> runners;
     bool crosses_nodes = false;
+    /// When its routines had together taken one more unit each, since the pace was last disturbed.
+    std::vector<Time> beats;
+    std::uint64_t steps_of_beat = 0;
+    std::uint64_t epoch = 0;
     /// The steps that earlier skips should have left out, beyond those that they did.
     double owed = 0;
 
 private:
     std::uint64_t last_loop() const { return (m_loops - 1) * m_steps; }
+    std::uint64_t counted(std::uint64_t position) const {
+        return position - (m_unit < m_steps ? position / m_steps : 0);
+    }
     std::uint64_t first_free() const;
 
     std::uint64_t m_loops;
     std::uint32_t m_steps;
     std::uint32_t m_unit;
-    /// The loops at the end that stay, for their slots may have been offered to the sender.
+    /// The steps and loops at the end that stay, for their slots may have been offered to the
+    /// sender.
+    std::uint64_t m_kept_steps;
     std::uint64_t m_kept_loops;
     std::uint64_t m_furthest = 0;
     /// The first step of each part that is left out, and the step after it.
