@@ -217,7 +217,7 @@ TEST(NcclOrder, PairsMessagesOnlyIfNoTagOrWildcardIsNeeded) {
 TEST(NcclStrand, ALongRingStillReceivesAllThatItSends) {
     constexpr std::uint32_t kRingSteps = 63;
     for (std::uint64_t every = 5; every < 140; ++every) {
-        Strand strand({.loops = 6, .steps = kRingSteps, .is_ring = true});
+        Strand strand({.loops = 6, .steps = kRingSteps, .is_ring = true}, false);
         int unreceived = 0;
         std::uint64_t taken = 0;
         for (std::uint64_t position = 0; position < 6 * kRingSteps;
