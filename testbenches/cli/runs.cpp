@@ -119,6 +119,7 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
         configs.push_back(arguments.config.for_run(net));
     }
     bench::refuse_idle_settings(arguments.command, configs);
+    warnings.reserve(configs.size());
     for (bench::Config& config : configs) {
         warnings.push_back(bench::fit_fabric(config, workload));
     }

@@ -24,7 +24,7 @@ std::vector<Setting> read_settings(const std::string& path);
 
 /// Builds a configuration from the defaults, then the profile that the settings name, then the
 /// settings in order. Throws InputError.
-Config make_config(std::span<const Setting> settings);
+Config make_config(std::span<const Setting> given);
 
 /// The configuration as TOML, with each key's help as a comment. read_settings() reads it back.
 std::string to_toml(Config config);

@@ -39,9 +39,9 @@ TEST(NcclPayload, EachAlgorithmComputesTheRightBytes) {
     for (const std::uint64_t size : {5, 600'001}) {
         const auto run = [&](const char* collective, int ranks, const std::string& algorithm,
                              const std::string& options) {
-            return expect_right(
-                collective, ranks, size,
-                "--server h100 --nccl NCCL_ALGO=" + algorithm + " " + small_steps + options);
+            return expect_right(collective, ranks, size,
+                                fmt::format("--server h100 --nccl NCCL_ALGO={} {}{}", algorithm,
+                                            small_steps, options));
         };
         EXPECT_EQ(run("allreduce", 11, "Ring", three), "ring");
         EXPECT_EQ(run("allreduce", 11, "Tree", three), "tree");

@@ -1,5 +1,7 @@
 // Choosing the library, NCCL's variables, and sweeps of sizes.
 
+#include <fmt/format.h>
+
 #include "testbenches/tests/run_hcasim.h"
 
 namespace hcasim::test {
@@ -15,10 +17,10 @@ TEST(NcclSettings, AServerRunsNcclUnlessOnlyMpiHasWhatIsAsked) {
     }
     for (const std::string options :
          {"--algorithm hierarchical", "--chunk 64KiB", "--transport tcp --net roce"}) {
-        const Json run = json_of(kAllReduce + "--server h100 " + options);
+        const Json run = json_of(fmt::format("{}--server h100 {}", kAllReduce, options));
         EXPECT_EQ(run["library"], "mpi") << options;
         EXPECT_THAT(run["notes"].dump(), testing::HasSubstr("ran in place of NCCL"));
-        expect_refusal(kAllReduce + "--server h100 --library nccl " + options,
+        expect_refusal(fmt::format("{}--server h100 --library nccl {}", kAllReduce, options),
                        "only --library mpi has");
     }
 }

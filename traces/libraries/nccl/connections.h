@@ -11,6 +11,7 @@ namespace hcasim::traces::nccl {
 
 /// Names a connection. Its data flows one way.
 struct ConnectionId {
+    // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler's own comparison.
     auto operator<=>(const ConnectionId&) const = default;
     bool is_fan() const { return kind == Port::Kind::fan_in || kind == Port::Kind::fan_out; }
 
