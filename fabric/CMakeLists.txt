@@ -16,6 +16,7 @@ hcasim_library(fabric PER_PACKET
           checks/check.cpp checks/ethernet.cpp checks/infiniband.cpp checks/routing.cpp
           plan/buffer_plan.cpp plan/headroom_table.cpp network/pause_watch.cpp
           switch/shared_buffer.cpp checks/symptoms.cpp
+          flows/flow_network.cpp flows/flow_rate.cpp flows/trunks.cpp
           switch/aggregation_node.cpp management/aggregation_manager.cpp
           management/agent.cpp management/discovery.cpp plan/partitions.cpp plan/qos.cpp
           management/requests.cpp management/smp.cpp management/subnet_manager.cpp

@@ -195,6 +195,16 @@ Task<QueuePair*> Driver::create_qp(QpInit init) {
         .first->second;
 }
 
+std::vector<QueuePair*> Driver::queue_pairs() {
+    std::vector<QueuePair*> all;
+    all.reserve(m_queues.qps.size());
+    for (auto& [number, qp] : m_queues.qps) {
+        all.push_back(&qp);
+    }
+    std::ranges::sort(all, {}, &QueuePair::number);
+    return all;
+}
+
 hca_qp_context Driver::context_for(hca_qp_state state, const QpAttributes& attributes,
                                    bool raw) const {
     const QpPolicy& policy = attributes.policy;

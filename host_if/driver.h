@@ -55,6 +55,10 @@ public:
     Task<hca_qp_state> query_qp_state(QueuePair* qp);
     Task<> destroy_qp(QueuePair* qp);
 
+    /// All its QPs, in the order of their numbers.
+    std::vector<QueuePair*> queue_pairs();
+    QueuePair& queue_pair(std::uint32_t number) { return m_queues.qps.at(number); }
+
     /// Asynchronous events, as CQEs whose status is an enum hca_event.
     CompletionQueue& events() { return *m_events; }
     const hca_device_info& device() const { return m_device; }

@@ -2,6 +2,8 @@ hcasim_library(testbench
   SOURCES config/background_options.cpp config/config.cpp config/config_file.cpp
           config/firmware_options.cpp config/host_overrides.cpp config/idle_settings.cpp
           config/islands.cpp config/opensm_conf.cpp config/perf_options.cpp
+          fast/conversation.cpp fast/courier.cpp fast/flow_tier.cpp fast/obstacles.cpp fast/probe.cpp
+          fast/skipping.cpp
           parallel/partitioning.cpp
           results/cluster_counters.cpp results/explanation.cpp results/firmware_report.cpp
           results/job_result.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp
@@ -11,7 +13,6 @@ hcasim_library(testbench
           cluster/simulation.cpp
           cluster/synchroniser.cpp cluster/watchers.cpp
           workloads/background.cpp workloads/rank_hosts.cpp workloads/sharp.cpp
-          workloads/skipping.cpp
           workloads/trace_workload.cpp
           workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp workloads/perf/peer.cpp
           workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp

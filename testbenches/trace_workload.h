@@ -8,6 +8,9 @@
 
 namespace hcasim::bench {
 
+struct AdapterProbe;
+class FlowTier;
+
 /// The workload of `replay`, `collective` and `traffic`: graphs that the trace player runs, each as
 /// a job.
 class TraceWorkload final : public Workload {
@@ -37,6 +40,7 @@ public:
     std::vector<traces::Job*> jobs() const override;
     std::vector<std::string> waits() const override;
     void fit(const Config& config) override;
+    void prepare(const Config& config) override;
     void join(Cluster& cluster, const Config& config, bool is_divided) override;
     Time skipped() const override { return m_clock->skipped(); }
     std::vector<traces::RemoteEvent> take_remote_events() override {
@@ -59,6 +63,10 @@ private:
     double m_expected_bytes = 0;
     std::optional<traces::Clock> m_clock;
     std::optional<traces::ScaleUpNetwork> m_scale_up;
+    // These are for --fast. Without flows, `m_obstacle` says why there are none.
+    std::shared_ptr<const AdapterProbe> m_probe;
+    std::shared_ptr<FlowTier> m_flows;
+    const char* m_obstacle = nullptr;
     std::optional<traces::FastForward> m_fast;
     Time m_least_latency;
     bool m_is_divided = false;

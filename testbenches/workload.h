@@ -28,6 +28,8 @@ public:
 
     /// Adapts the workload to the fabric of a run, whose topology is settled. Throws InputError.
     virtual void fit(const Config& /*config*/) {}
+    /// Called just before the cluster is built, while a child process could still build another.
+    virtual void prepare(const Config& /*config*/) {}
     /// Attaches the workload to its cluster, before set_up(). `is_divided` says that other
     /// partitions have some of its hosts.
     virtual void join(Cluster& /*cluster*/, const Config& /*config*/, bool /*is_divided*/) {}

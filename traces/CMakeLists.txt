@@ -21,7 +21,7 @@ hcasim_library(player
   SOURCES player/collective_run.cpp player/critical_path.cpp player/fast_forward.cpp player/job.cpp
           player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
           player/player.cpp player/rank.cpp player/shared_schedule.cpp
-          player/fast/long_writes.cpp player/fast/phases.cpp player/fast/shared_collective.cpp
+          player/fast/phases.cpp player/fast/shared_collective.cpp
           player/fast/stretches.cpp
           player/nccl/collnet_end.cpp player/nccl/device.cpp player/nccl/fifo.cpp
           player/nccl/kernel.cpp player/nccl/pacer.cpp player/nccl/proxied.cpp player/nccl/proxy.cpp

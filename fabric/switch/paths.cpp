@@ -53,6 +53,22 @@ std::uint32_t Switch::route_by_rule(std::uint32_t host, const wire::Packet& pack
                                         : choose(ports.subspan(m_rule.down_ports), packet);
 }
 
+std::vector<std::uint32_t> Switch::outputs_for(const wire::Packet& packet, bool all) {
+    const std::uint32_t host = m_island.host_towards(packet.source, packet.destination);
+    std::span<const PortIndex> ports = m_port_numbers;
+    if (m_by_rule) {
+        const auto down = m_rule.bundle_down_to(host);
+        ports = down ? ports.subspan(*down, m_rule.bundle) : ports.subspan(m_rule.down_ports);
+    } else {
+        ports = m_forwarding.group_towards(m_around.leaf_of[host]);
+    }
+    if (all && !ports.empty()) {
+        return {ports.begin(), ports.end()};
+    }
+    const std::uint32_t port = route(packet);
+    return port == kNone ? std::vector<std::uint32_t>{} : std::vector{port};
+}
+
 /// A switch knows of its own dead ports at once, and avoids them if it has a choice.
 std::uint32_t Switch::choose(std::span<const PortIndex> ports, const wire::Packet& packet) {
     if (m_choice == Choice::by_queue) {

@@ -51,6 +51,12 @@ public:
     void set_layers(std::uint8_t layers);
     link::SlToVl& sl_to_vl() { return m_sl_to_vl; }
 
+    /// The port that a packet would leave by, or with `all` each that it might. Empty if there is
+    /// none. Without `all`, the routing must be static.
+    std::vector<std::uint32_t> outputs_for(const wire::Packet& packet, bool all);
+    /// Only an Ethernet switch has one.
+    const BufferPlan& buffer_plan() const { return m_buffer->plan(); }
+
     /// The switch's aggregation node, which it gets when it is first asked for.
     AggregationNode& aggregation_node();
 

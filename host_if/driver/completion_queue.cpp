@@ -22,7 +22,16 @@ std::optional<hca_cqe> CompletionQueue::arrived_at(std::uint32_t index) const {
     return ((cqe.flags & HCA_CQE_PHASE) == 0) == odd_lap ? std::optional(cqe) : std::nullopt;
 }
 
+void CompletionQueue::add(const hca_cqe& cqe) {
+    m_added.push(cqe);
+    m_arrival.notify();
+}
+
 std::optional<hca_cqe> CompletionQueue::poll() {
+    if (!m_added.empty()) {
+        m_machine.cpu.spend(m_machine.costs.poll, Work::poll);
+        return m_added.take();
+    }
     while (std::optional<hca_cqe> cqe = arrived_at(m_consumed)) {
         m_machine.memory.store(m_context.consumer_record, ++m_consumed);
         m_announced -= std::min(m_announced, 1U);

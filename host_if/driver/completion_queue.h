@@ -7,6 +7,7 @@
 #include "host_if/driver/work_queue.h"
 #include "host_if/platform/task.h"
 #include "models/abi/cqe.h"
+#include "models/base/ring.h"
 
 namespace hcasim::host {
 
@@ -34,6 +35,8 @@ public:
     void arm(bool solicited_only = false);
     /// Records that the CQ's event has come. It covers every CQE so far, so those raise no other.
     void note_event();
+    /// For a Bypass: adds a CQE that has not come from the adapter, and frees no WQE.
+    void add(const hca_cqe& cqe);
     /// Notified by each CQE that the adapter writes.
     Signal& arrival() { return m_arrival; }
 
@@ -54,6 +57,7 @@ private:
     /// The CQEs that an event has covered, but that have not been polled yet.
     std::uint32_t m_announced = 0;
     Signal m_arrival;
+    Ring<hca_cqe> m_added;
 };
 
 inline bool is_receive(const hca_cqe& cqe) {

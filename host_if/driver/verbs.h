@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "host_if/driver/bypass.h"
 #include "host_if/driver/completion_channel.h"
 
 namespace hcasim {
@@ -112,22 +113,38 @@ public:
           m_receives(machine, context.receive_ring, HCA_REG_RECEIVE_DOORBELL, number,
                      init.receive_depth),
           m_srq(init.srq),
+          m_send_cq(init.send_cq),
+          m_receive_cq(init.receive_cq),
           m_is_raw(init.service == HCA_RAW_PACKET) {}
 
     PostResult post_send(const SendRequest& request) { return post_sends({&request, 1}); }
 
     PostResult post_sends(std::span<const SendRequest> requests) {
+        if (m_bypass != nullptr && m_bypass->take_sends(requests)) {
+            return PostResult::ok;
+        }
         return m_state < HCA_QP_RTS ? PostResult::invalid : m_sends.post_sends(requests);
     }
 
     PostResult post_receive(std::uint64_t id, std::span<const hca_sge> list) {
+        if (m_bypass != nullptr && m_bypass->take_receive(id)) {
+            return PostResult::ok;
+        }
         const bool takes_receives = m_state != HCA_QP_RESET && m_srq == nullptr;
         return takes_receives ? m_receives.post_receive(id, list, m_state == HCA_QP_ERR)
                               : PostResult::invalid;
     }
 
     std::uint32_t number() const { return m_sends.number(); }
-    std::uint32_t free_send_slots() const { return m_sends.free_slots(); }
+    std::uint32_t free_send_slots() const {
+        return m_sends.free_slots() - (m_bypass != nullptr ? m_bypass->sends_held() : 0);
+    }
+
+    /// From now on, `bypass` is offered each work request first.
+    Bypass::Queues attach(Bypass& bypass) {
+        m_bypass = &bypass;
+        return {&m_sends, m_srq == nullptr ? &m_receives : nullptr, m_send_cq, m_receive_cq};
+    }
 
 private:
     friend class Driver;
@@ -135,6 +152,9 @@ private:
     WorkQueue m_sends;
     WorkQueue m_receives;
     SharedReceiveQueue* m_srq;
+    CompletionQueue* m_send_cq;
+    CompletionQueue* m_receive_cq;
+    Bypass* m_bypass = nullptr;
     bool m_is_raw;
     /// The state that software last set. The adapter may have moved on to SQE or ERR.
     hca_qp_state m_state = HCA_QP_RESET;

@@ -44,6 +44,7 @@ public:
     /// adapter no longer reads the doorbell record.
     PostResult post_receive(std::uint64_t id, std::span<const hca_sge> list, bool flushing = false);
 
+    const Machine& machine() const { return m_machine; }
     std::uint32_t number() const { return m_number; }
     std::uint32_t free_slots() const { return m_depth - (m_posted - m_retired); }
 

@@ -118,7 +118,7 @@ void Memory::unwatch(std::uint64_t address) {
 }
 
 void Memory::announce_write(std::uint64_t address, std::uint32_t length) const {
-    if (address > m_highest_watched) {
+    if (!may_be_watched(address)) {
         return;
     }
     for (const Watch& watch : m_watches) {

@@ -61,6 +61,7 @@ public:
     /// timing-only one. That is how a polling host costs nothing while it waits.
     void watch(std::uint64_t address, std::uint64_t length, Watcher watcher);
     void unwatch(std::uint64_t address);
+    bool may_be_watched(std::uint64_t address) const { return address <= m_highest_watched; }
     void announce_write(std::uint64_t address, std::uint32_t length) const;
 
     /// Hands the upper half of the address space to `foreign`.

@@ -30,6 +30,7 @@ enum class Stream : std::uint64_t {
     switches,
     bit_errors,
     placement,
+    flows,
 };
 
 /// A seeded stream of random numbers. It has its own distributions, because the standard ones

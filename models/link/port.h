@@ -155,6 +155,8 @@ public:
     /// The rate that is left for frames, after the link's own packets.
     Rate rate() const { return m_rate; }
     Rate nominal_rate() const { return m_cable.nominal_rate; }
+    Time cable_latency() const { return m_cable.latency; }
+    bool loses_packets() const { return m_impairments.errors.any(); }
     std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes[lane].queued_bytes; }
     /// The bytes that are queued in all lanes together.
     std::uint64_t queued_bytes() const;

@@ -163,22 +163,6 @@ std::uint64_t Requester::unsent_bytes(SendQueue queue, std::uint64_t most,
     return std::min(bytes, most);
 }
 
-std::uint32_t Requester::spare_packets(SendQueue queue) const {
-    if (m_failed || m_oldest + 1 != m_unstarted) {
-        return 0;
-    }
-    const WorkRequest& request = queue[m_oldest];
-    const std::uint32_t unsent = end_of(request).since(m_unsent);
-    const bool has_arrived = m_unacknowledged != request.first_psn;
-    const bool has_fixed_end = m_credits.is_probe(end_of(request) - 1);
-    return is_write(request.operation) && has_arrived && !has_fixed_end && unsent > 0 ? unsent - 1
-                                                                                      : 0;
-}
-
-void Requester::shorten(SendQueue queue, std::uint32_t packets) const {
-    queue[m_oldest].length -= packets * m_attributes.mtu;
-}
-
 // Responses
 
 RequesterActions Requester::on_response(SendQueue queue, const TransportHeader& response) {

@@ -120,12 +120,6 @@ public:
     /// The bytes still to send, counting `header` more for each packet, up to a limit of `most`.
     std::uint64_t unsent_bytes(SendQueue queue, std::uint64_t most, std::uint32_t header) const;
 
-    /// For leaving out the middle of a long WRITE: the packets that it can lose. It has none until
-    /// it is the only request outstanding, and the responder has its first packet.
-    std::uint32_t spare_packets(SendQueue queue) const;
-    /// Takes some of those off its end. The responder must do the same.
-    void shorten(SendQueue queue, std::uint32_t packets) const;
-
     RequesterState state() const {
         return {m_failed, drained(), m_unstarted, m_unacknowledged, m_next};
     }

@@ -50,11 +50,6 @@ public:
     void shut_down();
     void configure(const Attributes& attributes) { m_attributes = attributes; }
 
-    /// Takes packets off the end of the WRITE that is arriving, as Requester::shorten() does.
-    void shorten(std::uint32_t packets) {
-        m_message.length -= m_message.open() ? packets * m_attributes.mtu : 0;
-    }
-
     ResponderState state() const {
         return {can_respond(), m_reply && !m_saved.owes_response(), m_failed, m_expected, m_msn};
     }

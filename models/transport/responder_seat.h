@@ -67,9 +67,6 @@ public:
         return taken() ? m_stand_in->state().can_respond : m_model.can_respond();
     }
 
-    /// The model itself, for --fast, which runs with no stand-in.
-    Responder& model() { return m_model; }
-
     ResponderState state() const { return taken() ? m_stand_in->state() : m_model.state(); }
     bool operator==(const ResponderSeat&) const = default;
 

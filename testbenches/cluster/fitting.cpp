@@ -5,7 +5,7 @@
 #include "fabric/checks/check.h"
 #include "fabric/plan/round_trip.h"
 #include "models/transport/attributes.h"
-#include "testbenches/workloads/skipping.h"
+#include "testbenches/fast/skipping.h"
 
 namespace hcasim::bench {
 namespace {

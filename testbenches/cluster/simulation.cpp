@@ -34,6 +34,11 @@ void append_some(std::vector<std::string>& list, const std::vector<std::string>&
     }
 }
 
+const Config& prepared(const Config& config, Workload& workload) {
+    workload.prepare(config);
+    return config;
+}
+
 /// On the critical path of the job that ends last.
 Time critical_computation(const Result& result) {
     const auto last = std::ranges::max_element(result.jobs, {}, &JobResult::time);
@@ -45,7 +50,7 @@ Time critical_computation(const Result& result) {
 Simulation::Simulation(const Config& config, Workload& workload,
                        std::vector<fabric::Finding> warnings, const MpiRank* mpi_rank)
     : m_workload(workload),
-      m_config(config),
+      m_config(prepared(config, workload)),
       m_cluster(config, config.background.hosts_beside(workload.hosts()), {},
                 mpi_rank != nullptr ? &mpi_rank->partitioning : nullptr),
       m_watchdog(m_cluster.calendar().event<&Simulation::watch_progress>(this)),

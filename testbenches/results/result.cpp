@@ -215,7 +215,10 @@ Json to_json(const Result& result, const Config& config) {
     if (const std::optional<FastResult>& fast = result.fast) {
         json["fast"] = {{"skipped_share", static_cast<double>(fast->bytes) /
                                               std::max(static_cast<double>(result.bytes), 1.0)},
+                        {"flow_share", static_cast<double>(fast->flow_bytes) /
+                                           std::max(static_cast<double>(result.bytes), 1.0)},
                         {"skipped_bytes", fast->bytes},
+                        {"flow_bytes", fast->flow_bytes},
                         {"skipped_packets", fast->packets},
                         {"phases_reused", fast->phases_reused},
                         {"reused_ns", fast->time_reused.in_ns()},

@@ -84,6 +84,8 @@ struct FastResult {
     Time time_reused;
     std::uint64_t skips = 0;
     Time time_skipped;
+    /// Those of `bytes` that went as flows.
+    std::uint64_t flow_bytes = 0;
 };
 
 /// What the run cost the simulator itself, summed over its MPI ranks.

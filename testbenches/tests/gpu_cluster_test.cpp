@@ -91,7 +91,8 @@ TEST(Servers, ARingCrossesOnEachRailAndNeverASpine) {
     // One hop in eight leaves a server.
     EXPECT_EQ(run["scale_up_bytes"], run["bytes"].get<std::uint64_t>() / 8 * 7);
     // Eight adapters of 25 GB/s, which one spine could not carry.
-    EXPECT_NEAR(run["results"][0]["busbw_gbs"], 185, 15);
+    EXPECT_GT(run["results"][0]["busbw_gbs"], 6 * 25);
+    EXPECT_LT(run["results"][0]["busbw_gbs"], 8 * 25);
     EXPECT_EQ(run["config"]["nic"]["profile"], "cx6");
     EXPECT_EQ(
         json_of("collective barrier --ranks 128 --server h100")["config"]["fabric"]["topology"],

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "testbenches/fast/obstacles.h"
+#include "testbenches/fast/skipping.h"
 #include "testbenches/workloads/rank_hosts.h"
 #include "testbenches/workloads/sharp.h"
-#include "testbenches/workloads/skipping.h"
 
 namespace hcasim::bench {
 namespace {
@@ -71,6 +72,13 @@ void TraceWorkload::fit(const Config& config) {
     }
 }
 
+void TraceWorkload::prepare(const Config& config) {
+    if (config.fast && !config.islands.is_mixed && !pairs().empty()) {
+        const std::optional<AdapterProbe> probe = AdapterProbe::run(config);
+        m_probe = probe ? std::make_shared<AdapterProbe>(*probe) : nullptr;
+    }
+}
+
 void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided) {
     // With a list of fabrics, the last to be fitted was another.
     fit(config);
@@ -80,7 +88,11 @@ void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided
     m_clock.emplace(cluster.calendar(), config.fast);
     m_scale_up.emplace(cluster.calendar(), config.server);
     if (config.fast) {
-        m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, config));
+        m_obstacle = obstacle_to_flows(config, cluster.plan(), jobs(), m_hosts, m_probe.get());
+        if (m_obstacle == nullptr) {
+            m_flows = std::make_shared<FlowTier>(cluster, config, *m_probe);
+        }
+        m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, m_flows.get(), config));
     }
 }
 
@@ -127,6 +139,9 @@ bool TraceWorkload::is_set_up() const {
 }
 
 void TraceWorkload::start() {
+    if (m_flows) {
+        m_flows->start(m_hosts);
+    }
     std::ranges::for_each(m_players, &traces::Player::start);
 }
 
@@ -144,6 +159,9 @@ Time TraceWorkload::last_finish() const {
 
 Time TraceWorkload::busy_until() const {
     Time last = std::max(m_scale_up->busy_until(), m_clock->last_due());
+    if (m_flows) {
+        last = std::max(last, m_flows->busy_until());
+    }
     for (const traces::Player& player : m_players) {
         last = std::max(last, player.busy_until());
     }
@@ -200,6 +218,14 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
     }
     if (m_fast) {
         add_skipped(m_fast->ledger, *m_clock, result);
+        if (m_flows) {
+            add_flows(*m_flows, result);
+        }
+        const char* obstacle = m_flows ? m_flows->obstacle() : m_obstacle;
+        if (obstacle != nullptr && result.counters.hca.tx_data_packets > 0) {
+            result.notes.push_back(
+                fmt::format("--fast sent packets in place of flows, because {}", obstacle));
+        }
     }
     if (result.status != RunStatus::ok) {
         // Much of what was posted may never have moved.

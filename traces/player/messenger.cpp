@@ -11,8 +11,6 @@ using host::PayloadSpace;
 
 /// The id of a WQE whose completion means nothing but a free slot.
 constexpr std::uint64_t kUntracked = ~0ULL;
-/// Marks the id of what LongWrites posts.
-constexpr std::uint64_t kLongWrite = 1ULL << 62;
 /// Marks immediate data that names a flow, rather than a landing slot.
 constexpr std::uint32_t kFlowImmediate = 1U << 31;
 constexpr std::uint64_t kLongestWrite = 1ULL << 30;
@@ -82,7 +80,7 @@ void Messenger::send_eagerly(const Outgoing& message, std::uint32_t tag) {
     const bool has_room = counts.sent - counts.completed < m_settings.options.send_depth;
     const std::uint64_t pattern = PayloadSpace::source_for(message.peer, counts.sent++);
     m_links.post({message.peer, Channel::control},
-                 {.id = m_in_flight.add({now(), message, 1, true, has_room, m_clock.skipped()}),
+                 {.id = m_in_flight.add({now(), message, 1, true, has_room}),
                   .opcode = HCA_WR_SEND_WITH_IMMEDIATE,
                   .address = message.buffer.value_or(pattern),
                   .length = static_cast<std::uint32_t>(message.bytes),
@@ -116,8 +114,10 @@ void Messenger::write_to_landing(std::uint32_t send_slot, const Control& landing
 void Messenger::write_data(const Outgoing& send, std::uint64_t address,
                            std::optional<std::uint32_t> immediate, std::uint32_t stripes) {
     count(send.bytes);
-    const std::uint64_t id =
-        m_in_flight.add({now(), send, stripes, false, false, m_clock.skipped()});
+    if (m_fast != nullptr && !send.ticket.is_short) {
+        m_fast->stretches.hold(+1);
+    }
+    const std::uint64_t id = m_in_flight.add({now(), send, stripes});
     const std::uint64_t source = send.buffer.value_or(PayloadSpace::source_for(send.peer, address));
     std::uint64_t done = 0;
     for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) {
@@ -125,34 +125,16 @@ void Messenger::write_data(const Outgoing& send, std::uint64_t address,
         do {
             const std::uint64_t length = std::min(end - done, kLongestWrite);
             const bool last = done + length == end;
-            post_write({send.peer, bulk_channel(stripe)},
-                       {.id = last ? id : kUntracked,
-                        .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
-                        .address = source + done,
-                        .length = static_cast<std::uint32_t>(length),
-                        .remote_address = address + done,
-                        .immediate = immediate.value_or(0)},
-                       send.ticket.is_short);
+            m_links.post({send.peer, bulk_channel(stripe)},
+                         {.id = last ? id : kUntracked,
+                          .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
+                          .address = source + done,
+                          .length = static_cast<std::uint32_t>(length),
+                          .remote_address = address + done,
+                          .immediate = immediate.value_or(0)});
             done += length;
         } while (done < end);
     }
-}
-
-void Messenger::post_write(Connection connection, const Endpoint::Post& request, bool is_short) {
-    const std::uint64_t id = kLongWrite | std::uint64_t{connection.peer} << 8 |
-                             static_cast<std::uint8_t>(connection.channel);
-    const auto known = m_long_writes.find(id);
-    const bool is_idle = known == m_long_writes.end() || known->second->is_idle();
-    if (m_fast == nullptr || (is_short && is_idle)) {
-        m_links.post(connection, request);
-        return;
-    }
-    std::unique_ptr<LongWrites>& writes = m_long_writes[id];
-    if (!writes) {
-        writes = make_long_writes(
-            {m_links, connection, id, m_settings.mtu, m_fast->stretches, m_fast->ledger});
-    }
-    writes->post(request);
 }
 
 // Receiving
@@ -243,9 +225,6 @@ bool Messenger::poll() {
 }
 
 void Messenger::on_sent(std::uint64_t id) {
-    if (id != kUntracked && (id & kLongWrite) != 0) {
-        id = m_long_writes.at(id)->on_completion().value_or(kUntracked);
-    }
     if (id == kUntracked) {
         return;
     }
@@ -254,10 +233,12 @@ void Messenger::on_sent(std::uint64_t id) {
         return;
     }
     const InFlight sent = m_in_flight.take(slot);
-    // A skip cuts a long message. A short one stands for the later one that ends at this time.
-    const bool is_short = sent.is_eager || sent.message.ticket.is_short;
-    const Time posted = sent.posted + (is_short ? m_clock.skipped() - sent.skipped_before : Time{});
-    m_tally.note_message({m_rank, sent.message.peer, posted, now(), sent.message.bytes});
+    if (m_fast != nullptr && !sent.is_eager && !sent.message.ticket.is_short) {
+        m_fast->stretches.hold(-1);
+    }
+    // After a skip, it stands for the later message that ends at this time.
+    m_tally.note_message({m_rank, sent.message.peer, sent.posted + m_clock.skipped(),
+                          now() + m_clock.skipped(), sent.message.bytes});
     if (sent.is_eager) {
         ++m_eager_counts[sent.message.peer].completed;
     }

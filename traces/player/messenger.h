@@ -5,8 +5,9 @@
 #include <unordered_map>
 
 #include "models/base/ring.h"
-#include "traces/player/fast/long_writes.h"
 #include "traces/player/matcher.h"
+#include "traces/player/network/clock.h"
+#include "traces/player/network/links.h"
 #include "traces/player/network/slots.h"
 
 namespace hcasim::traces {
@@ -131,7 +132,6 @@ private:
         std::uint32_t stripes_left = 1;
         bool is_eager = false;
         bool is_finished = false;
-        Time skipped_before;
     };
 
     struct EagerCounts {
@@ -147,8 +147,7 @@ private:
     std::uint32_t name_landing(std::optional<Ticket> ticket, std::uint32_t peer, Control control);
     void write_data(const Outgoing& send, std::uint64_t address,
                     std::optional<std::uint32_t> immediate, std::uint32_t stripes);
-    void post_write(Connection connection, const Endpoint::Post& request, bool is_short);
-    Time now() const { return m_driver.cpu().now() + m_clock.skipped(); }
+    Time now() const { return m_driver.cpu().now(); }
     void write_to_landing(std::uint32_t send_slot, const Control& landing);
 
     void finish_landing(std::uint32_t slot, std::uint32_t peer);
@@ -168,8 +167,6 @@ private:
     const Clock& m_clock;
     FastForward* m_fast;
     Links m_links;
-    /// With --fast, each connection's long WRITEs, by the id that they are posted with.
-    std::map<std::uint64_t, std::unique_ptr<LongWrites>> m_long_writes;
     Ring<Ticket> m_finished;
 
     Matcher m_envelopes;

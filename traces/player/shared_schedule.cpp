@@ -5,7 +5,7 @@
 namespace hcasim::traces {
 namespace {
 
-/// Longer ones are cut one by one, as LongWrites.
+/// With longer ones, a collective has too few steps to show a pace.
 constexpr std::uint64_t kLongestShortMessage = 8 << 20;
 /// In so long a ring, the pause between two pieces no longer counts.
 constexpr std::uint32_t kLeastStepsOfALongRing = 60;

@@ -48,6 +48,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Bytes within servers", "/scale_up_bytes", as_count},
     {"Data packets", "/packets/data", as_count},
     {"Of those, skipped", "/fast/skipped_packets", as_count},
+    {"Bytes sent as flows", "/fast/flow_bytes", as_count},
     {"Phases reused", "/fast/phases_reused", as_count},
     {"Steady time skipped", "/fast/skipped_ns", as_time},
     {"Retransmitted packets", "/packets/retransmitted", as_count},

@@ -28,13 +28,13 @@ std::string placement_of(const std::vector<unsigned>& servers) {
 TEST(Placement, ServersFollowTheirRanksWhereverTheyStand) {
     const ScratchFolder folder;
     const std::string line =
-        "collective allreduce --ranks 32 --size 64MB --server h100 --topology rail:4,8,2,1 "
+        "collective allreduce --ranks 32 --size 192MB --server h100 --topology rail:4,8,2,1 "
         "--net roce --algorithm ring --set nccl.launch=0ps ";
     const double packed = time_ns(json_of(line));
     const double crossed =
         time_ns(json_of(line + "--placement " + folder.write("hosts", placement_of({0, 2, 1, 3}))));
     // Two hops in place of one leave each leaf by its only uplink.
-    EXPECT_GT(crossed, 2 * (2 * 31.0 / 32 * 64e6 / kGpus) / kBytesPerNs);
+    EXPECT_GT(crossed, 2 * (2 * 31.0 / 32 * 192e6 / kGpus) / kBytesPerNs);
     EXPECT_GT(crossed, 1.5 * packed);
 }
 

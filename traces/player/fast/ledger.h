@@ -5,7 +5,6 @@
 #include <valarray>
 
 #include "traces/player/network/clock.h"
-#include "traces/player/network/connections.h"
 #include "traces/player/network/latency_counts.h"
 
 namespace hcasim::traces {
@@ -39,29 +38,12 @@ struct Gauges {
     std::uint64_t drops = 0;
 };
 
-/// How far a connection's packets have got.
-struct Flight {
-    static constexpr std::uint32_t kPsns = 1 << 24;
-
-    /// The PSN that the receiver expects.
-    std::uint32_t received = 0;
-    std::uint32_t on_their_way = 0;
-    std::uint32_t unacknowledged = 0;
-    /// The packets that can be left out of the WRITE that is being sent.
-    std::uint32_t spare = 0;
-    /// What congestion control allows, or zero if it sets no rate.
-    Rate allowed{0};
-};
-
 /// What --fast must know of the adapters and the fabric, beyond what a rank can see.
 class Hardware {
 public:
     virtual ~Hardware() = default;
 
     virtual Gauges read() = 0;
-    virtual Flight flight_of(const QpPair& qps) = 0;
-    /// Takes packets off the WRITE that is being sent, at both ends.
-    virtual void shorten(const QpPair& qps, std::uint32_t packets) = 0;
     /// The failures, repairs and other changes so far, and how long it is until the next.
     virtual std::size_t changes() = 0;
     virtual Time time_to_change() = 0;
@@ -106,8 +88,6 @@ public:
 
     // The traffic that was left out, counted exactly.
     Traffic traffic;
-    /// The bytes cut from the middle of messages that the ranks have counted whole.
-    std::uint64_t bytes_of_messages = 0;
 
     /// An estimate, from measurements, of what the traffic left out would add to the counters.
     std::valarray<double> counters;

@@ -17,7 +17,6 @@ constexpr double kBoldness = 8;
 constexpr double kMostRounding = 0.005;
 /// Congestion control saws up and down over hundreds of microseconds.
 constexpr Time kLeastCongestedStretch = Time::ms(2);
-constexpr double kLeastRoundTrips = 2;
 constexpr Time kBetweenLooks = Time::us(2);
 constexpr Time kBetweenReadings = Time::us(10);
 
@@ -48,14 +47,18 @@ void Stretches::disturb() {
     m_readings.clear();
 }
 
+void Stretches::hold(int change) {
+    m_holds += change;
+    disturb();
+}
+
 void Stretches::mark(Id id, const Progress& progress) {
     Track& track = m_tracks.at(id);
     if (std::exchange(track.stretch, m_stretch) != m_stretch) {
         track.marks.clear();
     }
-    const double before = track.marks.empty() ? 0 : track.marks.back().total_allowed;
-    track.marks.push_back({progress, now(), before + progress.allowed});
-    if (!m_look.armed()) {
+    track.marks.push_back({progress, now()});
+    if (m_holds == 0 && !m_look.armed()) {
         m_look.set(now() + kBetweenLooks);
     }
 }
@@ -81,16 +84,7 @@ bool Stretches::measure(Track& track) const {
     const bool keeps_together =
         std::abs(last.lead - first.lead) <= kMostSpread * (last.done - first.done);
     return drift <= kMostDrift * track.pace && keeps_together &&
-           has_control_settled(first, middle, last) && now() - last.at <= last.at - first.at;
-}
-
-/// A full queue keeps the pace steady while its senders are being slowed, or have yet to hear.
-bool Stretches::has_control_settled(const Mark& first, const Mark& middle, const Mark& last) const {
-    const double earlier = middle.total_allowed - first.total_allowed;
-    const double later = last.total_allowed - middle.total_allowed;
-    return std::abs(later - earlier) <= kMostDrift * earlier &&
-           (last.total_allowed == 0 || now() - m_start >= kLeastCongestedStretch) &&
-           last.done - first.done >= kLeastRoundTrips * last.unanswered;
+           now() - last.at <= last.at - first.at;
 }
 
 void Stretches::look() {
@@ -108,7 +102,8 @@ void Stretches::look() {
         }
         m_readings.push_back(std::move(reading));
     }
-    if (m_readings.size() < 2 || (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
+    if (m_holds > 0 || m_readings.size() < 2 ||
+        (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
         (m_allowance_ns == 0 && now() < m_next_allowance) ||
         !std::ranges::all_of(m_tracks, [this](auto& entry) { return measure(entry.second); })) {
         return;

@@ -24,10 +24,6 @@ struct Progress {
     /// Of several members, the slowest one's. Their mean is `lead` further on.
     double done = 0;
     double lead = 0;
-    /// What has been sent, and has had no answer yet.
-    double unanswered = 0;
-    /// The rate that congestion control allows, in any unit, if it sets one.
-    double allowed = 0;
 };
 
 /// Skips ahead through a stretch in which every Course keeps a steady pace. A stretch is a time in
@@ -45,14 +41,15 @@ public:
     void remove(Id id);
     /// Ends the present stretch, so that every pace is measured afresh.
     void disturb();
+    /// Nothing is skipped while a message is on its way that is part of no course. `change` is +1
+    /// when one starts, and -1 when it ends.
+    void hold(int change);
     /// Reports a course's progress so far. Its pace is measured between these calls.
     void mark(Id id, const Progress& progress);
 
 private:
     struct Mark : Progress {
         Time at;
-        /// Over the track's marks so far.
-        double total_allowed = 0;
     };
 
     struct Track {
@@ -72,7 +69,6 @@ private:
 
     void look();
     bool measure(Track& track) const;
-    bool has_control_settled(const Mark& first, const Mark& middle, const Mark& last) const;
     Time longest_room() const;
     double longest_skip(double limit_ns);
     void skip(double ns);
@@ -82,6 +78,7 @@ private:
     Timer m_look;
     std::map<Id, Track> m_tracks;
     Id m_next_id = 0;
+    int m_holds = 0;
 
     std::uint64_t m_stretch = 1;
     std::size_t m_changes = 0;

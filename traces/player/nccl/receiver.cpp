@@ -52,8 +52,7 @@ void Receiver::offer() {
     slot = {m_expected.front().protocol, m_expected.front().group, false, rules.parts()};
     spend_on(slot);
     for (std::uint32_t part = 0; part < rules.parts(); ++part) {
-        m_context.post_receive(*m_qps[rules.qp_of(m_offered, part)],
-                               id_for(m_offered, Purpose::data), {});
+        m_context.post_receive(*m_qps[rules.qp_of(m_offered, part)], id_for(0, Purpose::data), {});
     }
 
     const hca_sge source{area::kStaging + area::offer_offset(m_index, m_offered), kClearToSendBytes,
@@ -93,11 +92,19 @@ void Receiver::flush() {
     m_context.post(*m_context.flush_qp, {&read, 1});
 }
 
+/// Its receives are all alike, and each QP's complete in order.
+std::uint64_t Receiver::next_slice_of(std::uint32_t qp) {
+    const WireRules& rules = m_context.rules;
+    const std::uint32_t index = qp - m_qps.front()->number();
+    m_receives_done.resize(rules.qps());
+    return (m_receives_done[index]++ * rules.qps() + index) / rules.parts();
+}
+
 void Receiver::on_completion(RequestId id, const hca_cqe& cqe) {
     if (id.purpose == Purpose::offer) {
         return;
     }
-    Slot& slot = m_slots[id.slot];
+    Slot& slot = m_slots[id.purpose == Purpose::data ? next_slice_of(cqe.qp) % kSteps : id.slot];
     if (id.purpose == Purpose::data && slot.parts_left == 1 &&
         m_context.rules.flushes(slot.protocol, cqe.immediate)) {
         slot.needs_flush = true;

@@ -48,6 +48,7 @@ private:
     void spend_on(const Slot& slot) const;
     void offer();
     void flush();
+    std::uint64_t next_slice_of(std::uint32_t qp);
     void on_told();
     void on_released();
     void wake_gpu() const { on_data(); }
@@ -55,6 +56,8 @@ private:
     Buffer m_buffer;
     Ring<Expected> m_expected;
     std::array<Slot, kSteps> m_slots;
+    /// By QP.
+    std::vector<std::uint64_t> m_receives_done;
     std::uint32_t m_flushes_due = 0;
     // Counts of slices. The GPU has `m_told` and `m_taken`, and the proxy the others.
     std::uint64_t m_announced = 0;

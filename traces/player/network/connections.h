@@ -30,14 +30,6 @@ struct Connection {
     auto operator<=>(const Connection&) const = default;
 };
 
-/// The two ends of a connection.
-struct QpPair {
-    std::uint32_t host = 0;
-    std::uint32_t qp = 0;
-    std::uint32_t peer_host = 0;
-    std::uint32_t peer_qp = 0;
-};
-
 /// The connections that one rank must open before the run.
 struct RankConnections {
     std::set<Connection> connections;

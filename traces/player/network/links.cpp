@@ -39,14 +39,6 @@ void Links::post(Connection connection, const Endpoint::Post& request) {
                                  [this, receiver, request] { receiver->land(*this, request); });
 }
 
-QpPair Links::qps_of(Connection connection) const {
-    const auto& verbs = dynamic_cast<const VerbsEndpoint&>(*m_endpoint);
-    const std::uint32_t host = host_of(m_rank);
-    const std::uint32_t peer = host_of(connection.peer);
-    return {host, verbs.qp_number({peer, connection.channel}), peer,
-            verbs.qp_number({host, connection.channel})};
-}
-
 /// GPUs store into each other's memory, so this costs their hosts nothing.
 void Links::land(Links& sender, const Endpoint::Post& request) {
     host::Memory& memory = m_driver.memory();

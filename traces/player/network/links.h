@@ -36,10 +36,6 @@ public:
     Endpoint& endpoint() { return *m_endpoint; }
     const Endpoint& endpoint() const { return *m_endpoint; }
     std::uint32_t host_of(std::uint32_t rank) const { return m_whereabouts.hosts[rank]; }
-    Calendar& calendar() const { return m_driver.cpu().calendar(); }
-    const ScaleUpNetwork& scale_up() const { return *m_whereabouts.scale_up; }
-    /// Over verbs, to a rank that is not near.
-    QpPair qps_of(Connection connection) const;
     bool is_near(std::uint32_t rank) const { return m_whereabouts.share_a_server(m_rank, rank); }
 
     void post(Connection connection, const Endpoint::Post& request);

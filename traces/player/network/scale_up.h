@@ -58,10 +58,6 @@ public:
 
     Link& link(std::uint32_t host, bool is_outward);
     Time latency() const { return m_latency; }
-    /// What a link sends within that.
-    std::uint64_t bytes_on_the_way() const {
-        return static_cast<std::uint64_t>(m_latency.in_ns() * 1000 / m_ps_per_byte);
-    }
 
     /// Sends between two GPUs. A pair's short messages arrive in order, as do its long ones.
     void send(std::uint32_t source, std::uint32_t destination, std::uint64_t bytes, bool is_short,

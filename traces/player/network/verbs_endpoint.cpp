@@ -10,7 +10,7 @@ VerbsEndpoint::VerbsEndpoint(host::Driver& driver, std::uint32_t host,
       m_settings(settings),
       m_buffer_bytes(static_cast<std::uint32_t>(
           round_up(std::max(settings.options.eager_limit.count32(), kInlineBytes), 4096))),
-      m_staging(driver.memory().allocate(kInlineBytes)),
+      m_staging(driver.memory().allocate(2 * kInlineBytes)),
       m_send_queues(driver.cpu().add_resource(
           "send queue", {settings.options.send_depth, "WQEs", "player.send_depth"})) {}
 
@@ -65,12 +65,21 @@ void VerbsEndpoint::post_receive(std::uint64_t slot) {
 }
 
 void VerbsEndpoint::repost(const hca_cqe& receive) {
+    if (receive.id == host::Bypass::kNoBuffer) {
+        m_driver.cpu().spend(m_driver.costs().post_receive, host::Work::post_receive);
+        return;
+    }
     m_driver.memory().discard(buffer_of(receive),
                               receive.opcode == HCA_CQE_RECEIVE ? receive.length : 0);
     post_receive(receive.id);
 }
 
 std::uint64_t VerbsEndpoint::buffer_of(const hca_cqe& receive) const {
+    if (receive.id == host::Bypass::kNoBuffer) {
+        const std::uint64_t copy = m_staging + kInlineBytes;
+        m_driver.memory().store(copy, receive.data);
+        return copy;
+    }
     return m_receive_buffers.address + receive.id * m_buffer_bytes;
 }
 
@@ -116,7 +125,7 @@ std::optional<hca_cqe> VerbsEndpoint::poll() {
         cqe->source_address = (cqe->qp - HCA_FIRST_QP) / (1 + m_settings.options.qps);
     } else if (cqe && !host::is_receive(*cqe)) {
         Link& link = m_links.at(cqe->qp);
-        if (!link.backlog.empty()) {
+        if (!link.backlog.empty() && link.qp->free_send_slots() > 0) {
             submit(*link.qp, link.backlog.take());
             --m_backlog;
         }

@@ -20,8 +20,6 @@ public:
     std::uint64_t buffer_of(const hca_cqe& receive) const override;
     host::Signal& arrival() override { return m_cq->arrival(); }
 
-    std::uint32_t qp_number(Connection connection) const;
-
 private:
     struct Link {
         host::QueuePair* qp = nullptr;
@@ -29,6 +27,7 @@ private:
     };
 
     host::Task<> open_receive_queue(host::ProtectionDomain pd);
+    std::uint32_t qp_number(Connection connection) const;
     void report(const Link& link) const;
     void post_receive(std::uint64_t slot);
     void submit(host::QueuePair& qp, const Post& request);

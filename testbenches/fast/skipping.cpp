@@ -1,10 +1,9 @@
-#include "testbenches/workloads/skipping.h"
+#include "testbenches/fast/skipping.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "models/hca/pipeline/pipeline.h"
 #include "models/transport/attributes.h"
 
 namespace hcasim::bench {
@@ -14,10 +13,13 @@ using FlatCounters = std::array<std::uint64_t, sizeof(ClusterCounters) / sizeof(
 
 class ClusterHardware final : public traces::Hardware {
 public:
-    explicit ClusterHardware(Cluster& cluster) : m_cluster(cluster) {}
+    ClusterHardware(Cluster& cluster, const FlowTier* flows) : m_cluster(cluster), m_flows(flows) {}
 
     traces::Gauges read() override {
-        const ClusterCounters counters = m_cluster.counters();
+        ClusterCounters counters = m_cluster.counters();
+        if (m_flows != nullptr) {
+            counters.add(m_flows->counters());
+        }
         const auto flat = std::bit_cast<FlatCounters>(counters);
         traces::Gauges gauges{std::valarray<double>(flat.size())};
         std::ranges::transform(flat, std::begin(gauges.counters),
@@ -31,33 +33,17 @@ public:
         return gauges;
     }
 
-    traces::Flight flight_of(const traces::QpPair& qps) override {
-        const hca::QueuePair& sender = qp_at(qps.host, qps.qp);
-        const wire::Psn received = qp_at(qps.peer_host, qps.peer_qp).responder.state().expected_psn;
-        const wire::Psn sent = sender.requester.state().next_psn;
-        return {received.value(), sent.precedes(received) ? 0 : sent.since(received),
-                sender.packets_in_flight(),
-                sender.requester.model().spare_packets(sender.send_queue()),
-                sender.congested_rate.value_or(Rate{0})};
-    }
-
-    void shorten(const traces::QpPair& qps, std::uint32_t packets) override {
-        hca::QueuePair& sender = qp_at(qps.host, qps.qp);
-        sender.requester.model().shorten(sender.send_queue(), packets);
-        qp_at(qps.peer_host, qps.peer_qp).responder.model().shorten(packets);
-    }
-
     // Only the first island has changes.
     std::size_t changes() override { return m_cluster.fabric().incidents().size(); }
-    Time time_to_change() override { return m_cluster.fabric().time_to_change(); }
+    Time time_to_change() override {
+        const Time lead = m_flows != nullptr ? FlowTier::kPacketsBeforeAChange : Time{};
+        return std::max(m_cluster.fabric().time_to_change(), lead) - lead;
+    }
     void skip(Time duration) override { m_cluster.fabric().skip(duration); }
 
 private:
-    hca::QueuePair& qp_at(std::uint32_t host, std::uint32_t number) {
-        return m_cluster.hca(host).pipeline().contexts.past_or_present_qp(number);
-    }
-
     Cluster& m_cluster;
+    const FlowTier* m_flows;
 };
 
 }  // namespace
@@ -81,8 +67,9 @@ void check_fast(const Config& config) {
     }
 }
 
-traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const Config& config) {
-    return {clock, std::make_unique<ClusterHardware>(cluster),
+traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const FlowTier* flows,
+                          const Config& config) {
+    return {clock, std::make_unique<ClusterHardware>(cluster, flows),
             transport::ack_timeout(config.policy.timeout) * 2};
 }
 
@@ -101,7 +88,6 @@ void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Resul
 
     // These are known exactly.
     const traces::Traffic& traffic = ledger.traffic;
-    const std::uint64_t bytes = traffic.bytes + ledger.bytes_of_messages;
     hca::Counters& adapters = skipped.hca;
     adapters.tx_data_packets = traffic.packets + traffic.protocol_messages;
     adapters.rx_data_packets = adapters.tx_data_packets;
@@ -114,8 +100,18 @@ void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Resul
     if (result.scale_up_bytes) {
         *result.scale_up_bytes += traffic.near_bytes;
     }
-    result.fast = {bytes,        traffic.packets, ledger.phases_reused, ledger.time_reused,
-                   ledger.skips, clock.skipped()};
+    result.fast = {traffic.bytes,      traffic.packets, ledger.phases_reused,
+                   ledger.time_reused, ledger.skips,    clock.skipped()};
+}
+
+void add_flows(const FlowTier& flows, Result& result) {
+    result.counters.add(flows.counters());
+    FastResult& fast = *result.fast;
+    // NCCL's flags are among a flow's bytes, and not among a message's.
+    fast.flow_bytes =
+        std::min(flows.courier().bytes(), result.bytes - std::min(fast.bytes, result.bytes));
+    fast.bytes += fast.flow_bytes;
+    fast.packets += flows.courier().packets();
 }
 
 }  // namespace hcasim::bench

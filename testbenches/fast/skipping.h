@@ -1,6 +1,7 @@
 // Connects --fast, which knows only ranks, to a cluster's counters and a run's result.
 #pragma once
 
+#include "testbenches/fast/flow_tier.h"
 #include "testbenches/results/result.h"
 #include "traces/player/fast/ledger.h"
 
@@ -9,10 +10,13 @@ namespace hcasim::bench {
 /// Throws InputError if the configuration needs every packet.
 void check_fast(const Config& config);
 
-/// Makes the ledger through which --fast reads this cluster's counters.
-traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const Config& config);
+/// Makes the ledger through which --fast reads this cluster's counters. `flows` may be null.
+traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const FlowTier* flows,
+                          const Config& config);
 
 /// Adds what --fast left out to a result that so far holds only what was simulated.
 void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Result& result);
+/// Then adds what went as flows.
+void add_flows(const FlowTier& flows, Result& result);
 
 }  // namespace hcasim::bench

@@ -1,0 +1,318 @@
+#include "fabric/flows/flow_network.h"
+
+#include <algorithm>
+
+namespace hcasim::fabric {
+namespace {
+
+/// Less than this is an error of rounding.
+constexpr double kLeastBytes = 1e-3;
+
+double chance_of_mark(const Trunk& trunk, double queued) {
+    if (trunk.kmax == 0 || queued <= trunk.kmin) {
+        return 0;
+    }
+    return queued > trunk.kmax ? 1 : trunk.pmax * (queued - trunk.kmin) / (trunk.kmax - trunk.kmin);
+}
+
+}  // namespace
+
+/// A step is worked out at its end, when all that was posted in it is known. So it may be as long
+/// as it takes for anything to come of it.
+FlowNetwork::FlowNetwork(Network& network, const FlowAdapter& adapter)
+    : m_network(network),
+      m_plan(network.plan()),
+      m_adapter(adapter),
+      m_trunks(network),
+      m_sources(m_plan.topology.host_count()),
+      m_active(m_trunks.ranks()),
+      m_timer(network.calendar(), Callback<>::to<&FlowNetwork::step>(this)),
+      m_length(adapter.least_latency) {}
+
+Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
+    const std::vector<Trunk*> path = m_trunks.path_of(id);
+    if (path.empty()) {
+        return nullptr;
+    }
+    for (const Trunk* trunk : path) {
+        // Nor may it overrun a buffer.
+        if (trunk->far != nullptr && trunk->alpha == 0) {
+            m_length = std::min(m_length, trunk->reserve / trunk->rate / 2);
+        }
+    }
+    Flow& flow = m_flows.emplace_back(owner, path, id.source);
+    flow.m_control =
+        FlowRate::make({m_plan.congestion, m_network.port_at(CableEnd::host(id.source))->rate(),
+                        m_plan.link.mtu, m_trunks.payload_share(), m_adapter.acknowledged,
+                        2 * flow.latency() + m_adapter.round_trip,
+                        Random(m_plan.parameters.seed, Stream::flows, m_flows.size())});
+    return &flow;
+}
+
+void FlowNetwork::send(Flow& flow, Time posted, std::uint32_t bytes) {
+    if (is_idle()) {
+        m_start = m_network.now().in_ns();
+        m_timer.set(m_network.now() + time_of(m_length));
+    }
+    Source& source = m_sources[flow.m_source];
+    if (flow.m_messages.empty()) {
+        if (source.flows.empty()) {
+            m_senders.push_back(&source);
+        }
+        source.flows.push(&flow);
+    }
+    flow.m_messages.push({posted.in_ns(), static_cast<double>(bytes)});
+}
+
+void FlowNetwork::withdraw() {
+    for (Source* source : std::exchange(m_senders, {})) {
+        while (!source->flows.empty()) {
+            Flow& flow = *source->flows.take();
+            flow.m_messages = {};
+            flow.m_sent = 0;
+        }
+    }
+}
+
+void FlowNetwork::step() {
+    m_end = m_network.now().in_ns();
+    std::erase_if(m_senders, [this](Source* source) { return !run(*source); });
+    bool has_more = !m_senders.empty();
+    for (std::vector<Trunk*>& trunks : m_active) {
+        std::erase_if(trunks, [this](Trunk* trunk) {
+            serve(*trunk);
+            trunk->is_active = !trunk->batches.empty();
+            return !trunk->is_active;
+        });
+        has_more = has_more || !trunks.empty();
+    }
+    m_start = m_end;
+    if (has_more) {
+        m_timer.set(m_network.now() + time_of(m_length));
+    }
+    on_step();
+}
+
+// Adapters
+
+/// Gives whether it has more to send.
+bool FlowNetwork::run(Source& source) {
+    Trunk& trunk = *source.flows.front()->m_hops.front().trunk;
+    const double rate = budget_of(trunk) / (m_end - m_start);
+    source.clock = std::max(source.clock, m_start);
+    double sent = 0;
+    while (rate > 0 && source.clock < m_end && !source.flows.empty()) {
+        if (Flow* flow = next_turn(source)) {
+            sent += take_turn(source, *flow, rate);
+        }
+    }
+    account(trunk, sent);
+    return !source.flows.empty();
+}
+
+/// If no flow is ready, moves the clock on to when one is.
+Flow* FlowNetwork::next_turn(Source& source) {
+    double earliest = m_end;
+    for (std::uint32_t left = source.flows.size(); left > 0; --left) {
+        Flow* flow = source.flows.take();
+        if (flow->ready_at() <= source.clock) {
+            return flow;
+        }
+        earliest = std::min(earliest, flow->ready_at());
+        source.flows.push(flow);
+    }
+    source.clock = earliest;
+    return nullptr;
+}
+
+double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
+    if (flow.m_control && std::exchange(flow.m_limit_until, m_end) != m_end) {
+        flow.m_limit =
+            flow.m_control->rate_at((m_start + m_end) / 2, std::exchange(flow.m_sent_in_step, 0));
+    }
+    // A turn ends with its step, since the next may have another rate. Alone, a flow has all of it.
+    const double rest = (m_end - source.clock) * rate;
+    const bool is_alone = source.flows.empty() && flow.m_limit >= rate;
+    const double left = flow.m_messages.front().bytes - flow.m_sent;
+    const double bytes =
+        std::min({left, is_alone ? rest : m_adapter.turn, rest + m_adapter.turn / 4});
+    if (flow.m_sent == 0) {
+        flow.m_owner.on_first_byte(source.clock);
+    }
+    flow.m_next_turn = std::max(flow.m_next_turn + bytes / flow.m_limit, source.clock);
+    source.clock = bytes == rest ? m_end : source.clock + bytes / rate;
+    flow.m_sent += bytes;
+    flow.m_sent_in_step += bytes;
+    forward(flow.m_hops.front(), bytes, 0);
+    if (bytes == left) {
+        flow.m_messages.pop();
+        flow.m_sent = 0;
+        forward_end(flow.m_hops.front(), source.clock);
+    }
+    if (!flow.m_messages.empty()) {
+        source.flows.push(&flow);
+    }
+    return bytes;
+}
+
+// Trunks
+
+/// The far end's buffer is taken to drain in this step as it did in the last.
+double FlowNetwork::budget_of(Trunk& trunk) const {
+    const double length = m_end - m_start;
+    double budget = trunk.rate * length;
+    if (trunk.near == nullptr || trunk.far == nullptr) {
+        const bool is_shared = trunk.opposite != nullptr && trunk.opposite->sent_until >= m_start;
+        const double load =
+            is_shared ? std::min(trunk.opposite->sent / length / m_adapter.two_way_rate, 1.0) : 0;
+        budget = std::min(budget,
+                          std::lerp(m_adapter.one_way_rate, m_adapter.two_way_rate, load) * length);
+    }
+    if (trunk.far != nullptr) {
+        budget = std::min(budget, trunk.limit() - trunk.held + std::exchange(trunk.drained, 0));
+    }
+    return std::max(budget, 0.0);
+}
+
+void FlowNetwork::account(Trunk& trunk, double sent) const {
+    trunk.sent = sent;
+    trunk.sent_until = m_end;
+    if (trunk.near != nullptr) {
+        trunk.near->held -= sent;
+    }
+    if (trunk.far != nullptr) {
+        trunk.far->held += sent;
+        trunk.held += sent;
+    }
+}
+
+void FlowNetwork::serve(Trunk& trunk) {
+    const double budget = budget_of(trunk);
+    if (trunk.batches.empty() && trunk.arriving <= budget + kLeastBytes) {
+        for (Hop* hop : trunk.arrivals) {
+            forward(*hop, std::exchange(hop->bytes, 0), std::exchange(hop->marked, 0));
+        }
+        for (const Trunk::End& end : trunk.arriving_ends) {
+            forward_end(*end.hop, end.time);
+        }
+        account(trunk, trunk.arriving);
+    } else {
+        enqueue(trunk);
+        const double sent = dequeue(trunk, budget);
+        release_ends(trunk, budget, sent);
+        account(trunk, sent);
+    }
+    trunk.arrivals.clear();
+    trunk.arriving_ends.clear();
+    trunk.arriving = 0;
+}
+
+/// What comes in a step is taken to come evenly.
+void FlowNetwork::enqueue(Trunk& trunk) {
+    for (Hop* hop : trunk.arrivals) {
+        trunk.parcels.push({hop, std::exchange(hop->bytes, 0), std::exchange(hop->marked, 0)});
+    }
+    if (!trunk.arrivals.empty()) {
+        trunk.batches.push({static_cast<std::uint32_t>(trunk.arrivals.size()), trunk.arriving});
+    }
+    std::ranges::stable_sort(trunk.arriving_ends, {}, &Trunk::End::time);
+    for (Trunk::End end : trunk.arriving_ends) {
+        const double share = std::clamp((end.time - m_start) / (m_end - m_start), 0.0, 1.0);
+        end.place = trunk.served + trunk.queued + trunk.arriving * share;
+        trunk.ends.push(end);
+    }
+    trunk.queued += trunk.arriving;
+}
+
+double FlowNetwork::dequeue(Trunk& trunk, double budget) {
+    // A trunk that is stopped for one step will not stay so.
+    constexpr double kLeastShareOfRate = 1.0 / 64;
+    const double queued_before = trunk.queued - trunk.arriving;
+    trunk.queued = std::max(trunk.queued - budget, 0.0);
+    trunk.delay =
+        trunk.queued / std::max(budget / (m_end - m_start), trunk.rate * kLeastShareOfRate);
+    const double chance = chance_of_mark(trunk, (queued_before + trunk.queued) / 2);
+    double sent = 0;
+    while (!trunk.batches.empty() && sent < budget) {
+        Trunk::Batch& batch = trunk.batches.front();
+        const bool is_whole = batch.bytes <= budget - sent + kLeastBytes;
+        const double share = is_whole ? 1 : (budget - sent) / batch.bytes;
+        for (std::uint32_t index = 0; index < batch.parcels; ++index) {
+            Trunk::Parcel& parcel = trunk.parcels.at(trunk.parcels.head() + index);
+            const double bytes = parcel.bytes * share;
+            const double marked = parcel.marked * share;
+            parcel.bytes -= bytes;
+            parcel.marked -= marked;
+            m_marked += (bytes - marked) * chance;
+            forward(*parcel.hop, bytes, marked + (bytes - marked) * chance);
+        }
+        sent += batch.bytes * share;
+        batch.bytes -= batch.bytes * share;
+        if (!is_whole) {
+            break;
+        }
+        for (std::uint32_t left = trunk.batches.take().parcels; left > 0; --left) {
+            trunk.parcels.pop();
+        }
+    }
+    if (trunk.batches.empty()) {
+        trunk.queued = 0;
+        trunk.delay = 0;
+    }
+    return sent;
+}
+
+void FlowNetwork::release_ends(Trunk& trunk, double budget, double sent) {
+    while (!trunk.ends.empty() &&
+           (trunk.batches.empty() || trunk.ends.front().place <= trunk.served + sent)) {
+        const Trunk::End end = trunk.ends.take();
+        const double share = std::min((end.place - trunk.served) / std::max(budget, 1.0), 1.0);
+        forward_end(*end.hop, std::max(end.time, std::lerp(m_start, m_end, share)));
+    }
+    trunk.served = trunk.batches.empty() ? 0 : trunk.served + sent;
+}
+
+/// The bytes leave the hop's trunk.
+void FlowNetwork::forward(Hop& hop, double bytes, double marked) {
+    if (hop.trunk->near != nullptr) {
+        Trunk& input = *std::prev(&hop)->trunk;
+        input.held -= bytes;
+        input.drained += bytes;
+    }
+    if (bytes <= 0) {
+        return;
+    }
+    if (hop.trunk->far == nullptr) {
+        if (FlowRate* control = hop.flow->m_control.get();
+            control != nullptr && (marked > 0 || m_plan.congestion.uses_nscc())) {
+            control->on_delivery({m_start, m_end, bytes, marked, hop.flow->delay()});
+        }
+        return;
+    }
+    Hop& next = *std::next(&hop);
+    if (next.bytes == 0) {
+        next.trunk->arrivals.push_back(&next);
+        activate(*next.trunk);
+    }
+    next.bytes += bytes;
+    next.marked += marked;
+    next.trunk->arriving += bytes;
+}
+
+void FlowNetwork::forward_end(Hop& hop, double time) {
+    if (hop.trunk->far == nullptr) {
+        hop.flow->m_owner.on_last_byte(time);
+        return;
+    }
+    Hop& next = *std::next(&hop);
+    next.trunk->arriving_ends.push_back({&next, time});
+    activate(*next.trunk);
+}
+
+void FlowNetwork::activate(Trunk& trunk) {
+    if (!std::exchange(trunk.is_active, true)) {
+        m_active[trunk.rank].push_back(&trunk);
+    }
+}
+
+}  // namespace hcasim::fabric

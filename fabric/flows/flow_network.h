@@ -1,0 +1,82 @@
+#pragma once
+
+#include "fabric/flows/flow.h"
+#include "fabric/flows/trunks.h"
+
+namespace hcasim::fabric {
+
+/// What the flow tier must know of the adapters. Rates are of payload, in bytes a nanosecond.
+struct FlowAdapter {
+    /// The most that one sends or receives, alone and while it does the other as well.
+    double one_way_rate = 0;
+    double two_way_rate = 0;
+    /// The bytes of one QP's turn in the scheduler, and those that one ACK covers.
+    double turn = 0;
+    double acknowledged = 0;
+    /// What the two adapters add to a round trip.
+    double round_trip = 0;
+    /// No long message has any effect sooner after its last byte has left.
+    double least_latency = 0;
+};
+
+/// Moves messages through a network as fluids, a few microseconds at a time. Queues are first in,
+/// first out, and hold their inputs back as credits and PFC do, so each fabric shares its links in
+/// its own way. It takes a step only while something is on its way, and only where that is.
+class FlowNetwork : Pinned {
+public:
+    FlowNetwork(Network& network, const FlowAdapter& adapter);
+
+    /// Null if flows cannot stand for these packets, and then obstacle() says why.
+    Flow* add(const FlowId& id, FlowOwner& owner);
+    const char* obstacle() const { return m_trunks.obstacle(); }
+
+    void send(Flow& flow, Time posted, std::uint32_t bytes);
+    /// Forgets the messages that have not left their source whole.
+    void withdraw();
+    bool is_idle() const { return !m_timer.armed(); }
+    /// The packets that would have been marked so far.
+    double marks() const { return m_marked / m_plan.link.mtu; }
+
+    /// Called after each step.
+    Callback<> on_step;
+
+private:
+    /// An adapter's scheduler.
+    struct Source {
+        /// The flows that have messages, in the order of their turns.
+        Ring<Flow*> flows;
+        double clock = 0;
+    };
+
+    void step();
+    bool run(Source& source);
+    Flow* next_turn(Source& source);
+    double take_turn(Source& source, Flow& flow, double rate);
+    double budget_of(Trunk& trunk) const;
+    void serve(Trunk& trunk);
+    void enqueue(Trunk& trunk);
+    double dequeue(Trunk& trunk, double budget);
+    void release_ends(Trunk& trunk, double budget, double sent);
+    void account(Trunk& trunk, double sent) const;
+    void forward(Hop& hop, double bytes, double marked);
+    void forward_end(Hop& hop, double time);
+    void activate(Trunk& trunk);
+
+    Network& m_network;
+    const Plan& m_plan;
+    FlowAdapter m_adapter;
+    Trunks m_trunks;
+    std::deque<Flow> m_flows;
+    std::vector<Source> m_sources;
+    std::vector<Source*> m_senders;
+    /// By rank: the trunks that have something to serve.
+    std::vector<std::vector<Trunk*>> m_active;
+    Timer m_timer;
+    /// The present step.
+    double m_start = 0;
+    double m_end = 0;
+    double m_length;
+    double m_marked = 0;
+};
+
+}  // namespace hcasim::fabric

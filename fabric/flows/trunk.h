@@ -1,0 +1,95 @@
+// The links of the flow tier. Its times are in nanoseconds, and its amounts in bytes of payload.
+#pragma once
+
+#include <vector>
+
+#include "models/base/ring.h"
+
+namespace hcasim::fabric {
+
+class Flow;
+struct Trunk;
+
+/// One trunk of a flow's path. A path is an array of these, so a hop's neighbours are beside it.
+struct Hop {
+    Trunk* trunk = nullptr;
+    Flow* flow = nullptr;
+    /// What reaches the trunk in the present step, and how much of that has ECN's mark.
+    double bytes = 0;
+    double marked = 0;
+};
+
+/// The packet buffers of one switch, or of several that share their load evenly.
+struct BufferPool {
+    std::vector<std::uint32_t> switches;
+    double size = 0;
+    double held = 0;
+};
+
+/// One direction of a cable, or of all the cables over which a fabric spreads the same packets.
+struct Trunk {
+    /// A flow's part of what came in one step, and has to wait.
+    struct Parcel {
+        Hop* hop = nullptr;
+        double bytes = 0;
+        double marked = 0;
+    };
+
+    /// The parcels of one step. They leave together, after those of earlier steps.
+    struct Batch {
+        std::uint32_t parcels = 0;
+        double bytes = 0;
+    };
+
+    /// The last byte of a message. It leaves when `served` has reached its `place`.
+    struct End {
+        Hop* hop = nullptr;
+        double time = 0;
+        double place = 0;
+    };
+
+    /// What it may have in the far end's buffer before credits run out, or PFC pauses it.
+    double limit() const { return reserve + alpha * (far->size - far->held); }
+
+    /// Trunks are served in the order of their ranks, which rise along every path.
+    std::uint32_t rank = 0;
+    std::uint32_t ports = 1;
+    bool is_active = false;
+    double rate = 0;
+    /// Of the cable and the switch at its end.
+    double latency = 0;
+    /// The pools of the switches at its ends. Null for a host.
+    BufferPool* near = nullptr;
+    BufferPool* far = nullptr;
+    double reserve = 0;
+    double alpha = 0;
+    /// The other direction, if one end is a host.
+    Trunk* opposite = nullptr;
+
+    /// What has come through it and is still in the far end's buffer, and what has left that
+    /// since the trunk was last served.
+    double held = 0;
+    double drained = 0;
+    /// What it sent in the step that ended at `sent_until`.
+    double sent = 0;
+    double sent_until = 0;
+
+    std::vector<Hop*> arrivals;
+    double arriving = 0;
+    std::vector<End> arriving_ends;
+
+    double queued = 0;
+    /// How long a packet that joined the queue now would wait.
+    double delay = 0;
+    double served = 0;
+    Ring<Parcel> parcels;
+    Ring<Batch> batches;
+    Ring<End> ends;
+
+    // ECN's thresholds, over all its ports. It marks nothing if `kmax` is zero.
+    double kmin = 0;
+    double kmax = 0;
+    double pmax = 0;
+};
+
+}  // namespace hcasim::fabric
