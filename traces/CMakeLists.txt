@@ -20,12 +20,13 @@ add_subdirectory(readers)
 hcasim_library(player
   SOURCES player/collective_run.cpp player/critical_path.cpp player/fast_forward.cpp player/job.cpp
           player/matcher.cpp player/meeting.cpp player/messenger.cpp player/observer.cpp
-          player/player.cpp player/rank.cpp player/shared_schedule.cpp
+          player/player.cpp player/rank.cpp player/shared_schedule.cpp player/solos.cpp
           player/fast/phases.cpp player/fast/shared_collective.cpp
           player/fast/stretches.cpp
           player/nccl/collnet_end.cpp player/nccl/device.cpp player/nccl/fifo.cpp
           player/nccl/kernel.cpp player/nccl/pacer.cpp player/nccl/proxied.cpp player/nccl/proxy.cpp
-          player/nccl/receiver.cpp player/nccl/sender.cpp player/nccl/strand.cpp
+          player/nccl/receiver.cpp player/nccl/rehearsal.cpp
+          player/nccl/sender.cpp player/nccl/strand.cpp
           player/nccl/streams.cpp player/nccl/wire_rules.cpp player/nccl/worker.cpp
           player/network/connections.cpp player/network/links.cpp player/network/scale_up.cpp
           player/network/tcp_endpoint.cpp player/network/verbs_endpoint.cpp

@@ -27,7 +27,11 @@ FlowNetwork::FlowNetwork(Network& network, const FlowAdapter& adapter)
       m_sources(m_plan.topology.host_count()),
       m_active(m_trunks.ranks()),
       m_timer(network.calendar(), Callback<>::to<&FlowNetwork::step>(this)),
-      m_length(adapter.least_latency) {}
+      m_length(adapter.least_latency) {
+    if (auto* e = getenv("DT")) {
+        m_length = atof(e);
+    }
+}
 
 Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
     const std::vector<Trunk*> path = m_trunks.path_of(id);
@@ -66,6 +70,7 @@ void FlowNetwork::send(Flow& flow, Time posted, std::uint32_t bytes) {
 
 void FlowNetwork::withdraw() {
     for (Source* source : std::exchange(m_senders, {})) {
+        source->in_turn = 0;
         while (!source->flows.empty()) {
             Flow& flow = *source->flows.take();
             flow.m_messages = {};
@@ -76,6 +81,11 @@ void FlowNetwork::withdraw() {
 
 void FlowNetwork::step() {
     m_end = m_network.now().in_ns();
+    for (auto trunks = m_active.rbegin(); trunks != m_active.rend(); ++trunks) {
+        for (Trunk* trunk : *trunks) {
+            plan(*trunk);
+        }
+    }
     std::erase_if(m_senders, [this](Source* source) { return !run(*source); });
     bool has_more = !m_senders.empty();
     for (std::vector<Trunk*>& trunks : m_active) {
@@ -114,12 +124,12 @@ bool FlowNetwork::run(Source& source) {
 Flow* FlowNetwork::next_turn(Source& source) {
     double earliest = m_end;
     for (std::uint32_t left = source.flows.size(); left > 0; --left) {
-        Flow* flow = source.flows.take();
-        if (flow->ready_at() <= source.clock) {
+        Flow* flow = source.flows.front();
+        if (source.in_turn > 0 || flow->ready_at() <= source.clock) {
             return flow;
         }
         earliest = std::min(earliest, flow->ready_at());
-        source.flows.push(flow);
+        source.flows.push(source.flows.take());
     }
     source.clock = earliest;
     return nullptr;
@@ -130,12 +140,11 @@ double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
         flow.m_limit =
             flow.m_control->rate_at((m_start + m_end) / 2, std::exchange(flow.m_sent_in_step, 0));
     }
-    // A turn ends with its step, since the next may have another rate. Alone, a flow has all of it.
+    // Alone, a flow has the rest of the step as one turn.
     const double rest = (m_end - source.clock) * rate;
-    const bool is_alone = source.flows.empty() && flow.m_limit >= rate;
+    const bool is_alone = source.flows.size() == 1 && flow.m_limit >= rate;
     const double left = flow.m_messages.front().bytes - flow.m_sent;
-    const double bytes =
-        std::min({left, is_alone ? rest : m_adapter.turn, rest + m_adapter.turn / 4});
+    const double bytes = std::min({left, rest, is_alone ? rest : m_adapter.turn - source.in_turn});
     if (flow.m_sent == 0) {
         flow.m_owner.on_first_byte(source.clock);
     }
@@ -143,24 +152,68 @@ double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
     source.clock = bytes == rest ? m_end : source.clock + bytes / rate;
     flow.m_sent += bytes;
     flow.m_sent_in_step += bytes;
-    forward(flow.m_hops.front(), bytes, 0);
+    forward(flow.m_hops.front(), bytes, 0, true);
     if (bytes == left) {
         flow.m_messages.pop();
         flow.m_sent = 0;
         forward_end(flow.m_hops.front(), source.clock);
     }
-    if (!flow.m_messages.empty()) {
-        source.flows.push(&flow);
+    source.in_turn += bytes;
+    if (bytes == left || source.in_turn >= m_adapter.turn - kLeastBytes) {
+        source.in_turn = 0;
+        source.flows.pop();
+        if (!flow.m_messages.empty()) {
+            source.flows.push(&flow);
+        }
     }
     return bytes;
 }
 
 // Trunks
 
-/// The far end's buffer is taken to drain in this step as it did in the last.
+/// From the destinations back, since room in a buffer comes from what leaves it in the same step.
+void FlowNetwork::plan(Trunk& trunk) const {
+    trunk.budget = budget_of(trunk);
+    double left = trunk.budget;
+    std::uint32_t next = trunk.parcels.head();
+    for (std::uint32_t index = trunk.batches.head(); index != trunk.batches.tail() && left > 0;
+         ++index) {
+        const Trunk::Batch& batch = trunk.batches.at(index);
+        const double share = std::min(left / batch.bytes, 1.0);
+        for (const std::uint32_t end = next + batch.parcels; next != end; ++next) {
+            const Trunk::Parcel& parcel = trunk.parcels.at(next);
+            std::prev(parcel.hop)->trunk->draining += parcel.bytes * share;
+        }
+        left -= batch.bytes;
+    }
+}
+
+/// How unevenly the packets that come in this step fall on the trunk's ports, as a multiple of how
+/// they did in the trial. A switch that chooses by its queues sends evenly, but pays no heed to
+/// where each packet goes next.
+double FlowNetwork::scatter_of(Trunk& trunk) const {
+    if (m_plan.parameters.routing != Routing::adaptive) {
+        return 1;
+    }
+    if (trunk.near->switches.size() == 1) {
+        return 0;
+    }
+    for (const Hop* hop : trunk.arrivals) {
+        std::prev(hop)->trunk->brought += hop->bytes;
+    }
+    double scattered = 0;
+    for (const Hop* hop : trunk.arrivals) {
+        Trunk& input = *std::prev(hop)->trunk;
+        const double brought = std::exchange(input.brought, 0);
+        scattered += brought * (1 - brought / std::max(input.sent, brought + kLeastBytes));
+    }
+    // In the trial, half of what a leaf sends goes to each other leaf.
+    return 2 * scattered / trunk.arriving;
+}
+
 double FlowNetwork::budget_of(Trunk& trunk) const {
     const double length = m_end - m_start;
-    double budget = trunk.rate * length;
+    double budget = trunk.rate * length * (1 - trunk.loss);
     if (trunk.near == nullptr || trunk.far == nullptr) {
         const bool is_shared = trunk.opposite != nullptr && trunk.opposite->sent_until >= m_start;
         const double load =
@@ -169,7 +222,7 @@ double FlowNetwork::budget_of(Trunk& trunk) const {
                           std::lerp(m_adapter.one_way_rate, m_adapter.two_way_rate, load) * length);
     }
     if (trunk.far != nullptr) {
-        budget = std::min(budget, trunk.limit() - trunk.held + std::exchange(trunk.drained, 0));
+        budget = std::min(budget, trunk.limit() - trunk.held + std::exchange(trunk.draining, 0));
     }
     return std::max(budget, 0.0);
 }
@@ -187,10 +240,13 @@ void FlowNetwork::account(Trunk& trunk, double sent) const {
 }
 
 void FlowNetwork::serve(Trunk& trunk) {
-    const double budget = budget_of(trunk);
+    if (trunk.ports > 1 && m_adapter.loss_in_spreading > 0 && trunk.arriving > kLeastBytes) {
+        trunk.loss = m_adapter.loss_in_spreading * scatter_of(trunk);
+    }
+    const double budget = trunk.batches.empty() ? budget_of(trunk) : trunk.budget;
     if (trunk.batches.empty() && trunk.arriving <= budget + kLeastBytes) {
         for (Hop* hop : trunk.arrivals) {
-            forward(*hop, std::exchange(hop->bytes, 0), std::exchange(hop->marked, 0));
+            forward(*hop, std::exchange(hop->bytes, 0), std::exchange(hop->marked, 0), true);
         }
         for (const Trunk::End& end : trunk.arriving_ends) {
             forward_end(*end.hop, end.time);
@@ -236,6 +292,7 @@ double FlowNetwork::dequeue(Trunk& trunk, double budget) {
     while (!trunk.batches.empty() && sent < budget) {
         Trunk::Batch& batch = trunk.batches.front();
         const bool is_whole = batch.bytes <= budget - sent + kLeastBytes;
+        const bool is_new = trunk.batches.size() == 1 && !trunk.arrivals.empty();
         const double share = is_whole ? 1 : (budget - sent) / batch.bytes;
         for (std::uint32_t index = 0; index < batch.parcels; ++index) {
             Trunk::Parcel& parcel = trunk.parcels.at(trunk.parcels.head() + index);
@@ -244,7 +301,7 @@ double FlowNetwork::dequeue(Trunk& trunk, double budget) {
             parcel.bytes -= bytes;
             parcel.marked -= marked;
             m_marked += (bytes - marked) * chance;
-            forward(*parcel.hop, bytes, marked + (bytes - marked) * chance);
+            forward(*parcel.hop, bytes, marked + (bytes - marked) * chance, is_new);
         }
         sent += batch.bytes * share;
         batch.bytes -= batch.bytes * share;
@@ -272,12 +329,12 @@ void FlowNetwork::release_ends(Trunk& trunk, double budget, double sent) {
     trunk.served = trunk.batches.empty() ? 0 : trunk.served + sent;
 }
 
-/// The bytes leave the hop's trunk.
-void FlowNetwork::forward(Hop& hop, double bytes, double marked) {
+/// The bytes leave the hop's trunk. With `is_passing`, they came in this step.
+void FlowNetwork::forward(Hop& hop, double bytes, double marked, bool is_passing) {
     if (hop.trunk->near != nullptr) {
         Trunk& input = *std::prev(&hop)->trunk;
         input.held -= bytes;
-        input.drained += bytes;
+        input.draining += is_passing ? bytes : 0;
     }
     if (bytes <= 0) {
         return;

@@ -5,7 +5,7 @@
 
 namespace hcasim::fabric {
 
-/// What the flow tier must know of the adapters. Rates are of payload, in bytes a nanosecond.
+/// What the flow tier takes from trials with packets. Rates are of payload, in bytes a nanosecond.
 struct FlowAdapter {
     /// The most that one sends or receives, alone and while it does the other as well.
     double one_way_rate = 0;
@@ -17,6 +17,9 @@ struct FlowAdapter {
     double round_trip = 0;
     /// No long message has any effect sooner after its last byte has left.
     double least_latency = 0;
+    /// The share of their rate that links lose because packets are spread unevenly over them, when
+    /// each leaf sends to two others.
+    double loss_in_spreading = 0;
 };
 
 /// Moves messages through a network as fluids, a few microseconds at a time. Queues are first in,
@@ -46,19 +49,23 @@ private:
         /// The flows that have messages, in the order of their turns.
         Ring<Flow*> flows;
         double clock = 0;
+        /// What the first flow has sent in its present turn.
+        double in_turn = 0;
     };
 
     void step();
     bool run(Source& source);
     Flow* next_turn(Source& source);
     double take_turn(Source& source, Flow& flow, double rate);
+    void plan(Trunk& trunk) const;
     double budget_of(Trunk& trunk) const;
+    double scatter_of(Trunk& trunk) const;
     void serve(Trunk& trunk);
     void enqueue(Trunk& trunk);
     double dequeue(Trunk& trunk, double budget);
     void release_ends(Trunk& trunk, double budget, double sent);
     void account(Trunk& trunk, double sent) const;
-    void forward(Hop& hop, double bytes, double marked);
+    void forward(Hop& hop, double bytes, double marked, bool is_passing);
     void forward_end(Hop& hop, double time);
     void activate(Trunk& trunk);
 

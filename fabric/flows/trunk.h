@@ -66,10 +66,17 @@ struct Trunk {
     /// The other direction, if one end is a host.
     Trunk* opposite = nullptr;
 
-    /// What has come through it and is still in the far end's buffer, and what has left that
-    /// since the trunk was last served.
+    /// What has come through it and is still in the far end's buffer.
     double held = 0;
-    double drained = 0;
+    /// What is expected to leave that in this step: all that the far end's queues will send of it,
+    /// and as much as went straight through in the last.
+    double draining = 0;
+    /// What it may send in this step. It is known ahead if there is a queue.
+    double budget = 0;
+    /// The share of its rate that it lost in the last step, to uneven spreading.
+    double loss = 0;
+    /// What it brings to the trunk whose `loss` is being worked out.
+    double brought = 0;
     /// What it sent in the step that ended at `sent_until`.
     double sent = 0;
     double sent_until = 0;

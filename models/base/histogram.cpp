@@ -33,12 +33,12 @@ void Histogram::add(Time duration, std::uint64_t times) {
     m_max = std::max(m_max, duration);
 }
 
-void Histogram::merge(const Histogram& other) {
+void Histogram::merge(const Histogram& other, std::uint64_t times) {
     m_bins.resize(std::max(m_bins.size(), other.m_bins.size()));
     for (std::size_t bin = 0; bin < other.m_bins.size(); ++bin) {
-        m_bins[bin] += other.m_bins[bin];
+        m_bins[bin] += other.m_bins[bin] * times;
     }
-    m_count += other.m_count;
+    m_count += other.m_count * times;
     m_max = std::max(m_max, other.m_max);
 }
 

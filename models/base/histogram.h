@@ -12,7 +12,7 @@ namespace hcasim {
 class Histogram {
 public:
     void add(Time duration, std::uint64_t times = 1);
-    void merge(const Histogram& other);
+    void merge(const Histogram& other, std::uint64_t times = 1);
 
     void pack(MessageBuffer& buffer) const { buffer.put(m_bins, m_count, m_max); }
 

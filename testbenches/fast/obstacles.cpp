@@ -73,7 +73,7 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
         {config.pcie_switch.adapters > 1, "adapters share a PCIe switch"},
         {config.hca.stages || config.hca.core.arbiter_factory, "the adapter has another's parts"},
         {round_trip > kLongestRoundTrip, "the cables are long"},
-        {probe == nullptr, "a trial between two adapters failed"},
+        {probe == nullptr, "a trial with packets failed"},
         {probe != nullptr && window_may_bind(config, *probe, round_trip),
          "one QP cannot fill its adapter"},
     });

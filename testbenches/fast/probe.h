@@ -18,16 +18,18 @@ struct Latencies {
     double acknowledged = 0;
 };
 
-/// What the flow tier takes from a short run of the packet model, between two adapters.
+/// What the flow tier takes from short runs of the packet model.
 struct AdapterProbe {
     static constexpr std::array<std::uint32_t, 7> kSizes{0,        64,       1 << 10,  4 << 10,
                                                          16 << 10, 64 << 10, 256 << 10};
 
-    /// Runs it in a child process, since SystemC elaborates only once. Empty if that run fails.
-    static std::optional<AdapterProbe> run(const Config& config);
+    /// `bytes` is what the workload will send. Empty if a trial fails.
+    static std::optional<AdapterProbe> run(const Config& config, double bytes);
 
     Latencies latencies_of(std::uint32_t bytes, bool is_inline) const;
 
+    /// False if the workload is too short to repay the trials, which are then not all made.
+    bool is_worth_it = true;
     fabric::FlowAdapter adapter;
     /// The rate that one QP reaches by itself.
     double rate_of_one = 0;

@@ -34,6 +34,24 @@ Json packets_of(const Result& result) {
             {"pause", link.tx_pause}};
 }
 
+/// Flows have no packets to pause, mark or trim, so those counts would be of a part of the run.
+void keep_what_flows_count(Json& json, bool may_trim) {
+    for (const char* key : {"trimmed", "ecn_marked", "cnp", "pause"}) {
+        json["packets"].erase(key);
+    }
+    if (may_trim) {
+        json["packets"].erase("retransmitted");
+    }
+    Json kept;
+    for (const char* key :
+         {"port_xmit_packets", "port_xmit_bytes", "port_rcv_packets", "port_rcv_bytes",
+          "link_downed", "tx_data_packets", "tx_data_bytes", "rx_data_packets", "rx_data_bytes",
+          "tx_acknowledgements", "local_ack_timeout_err"}) {
+        kept[key] = json["counters"].at(key);
+    }
+    json["counters"] = kept;
+}
+
 Json flows_of(const Result& result) {
     Json flows = Json::array();
     for (const FlowResult& flow : result.flows) {
@@ -221,6 +239,7 @@ Json to_json(const Result& result, const Config& config) {
                         {"flow_bytes", fast->flow_bytes},
                         {"skipped_packets", fast->packets},
                         {"phases_reused", fast->phases_reused},
+                        {"collectives_reused", fast->solos},
                         {"reused_ns", fast->time_reused.in_ns()},
                         {"skips", fast->skips},
                         {"skipped_ns", fast->time_skipped.in_ns()}};
@@ -273,6 +292,9 @@ Json to_json(const Result& result, const Config& config) {
     add_counters(json["counters"], result.counters.host);
     add_counters(json["counters"], result.counters.faults);
     add_counters(json["counters"], result.tcp);
+    if (result.fast && result.fast->flow_bytes > 0) {
+        keep_what_flows_count(json, config.hca.link.framing.is_uet());
+    }
     json["events"] = result.events;
     json["config"] = to_json(config);
     json["host"] = {{"cpu_s", result.cost.cpu_s},

@@ -86,6 +86,8 @@ struct FastResult {
     Time time_skipped;
     /// Those of `bytes` that went as flows.
     std::uint64_t flow_bytes = 0;
+    /// Collectives within a server that took known times.
+    std::uint64_t solos = 0;
 };
 
 /// What the run cost the simulator itself, summed over its MPI ranks.

@@ -74,7 +74,7 @@ void TraceWorkload::fit(const Config& config) {
 
 void TraceWorkload::prepare(const Config& config) {
     if (config.fast && !config.islands.is_mixed && !pairs().empty()) {
-        const std::optional<AdapterProbe> probe = AdapterProbe::run(config);
+        const std::optional<AdapterProbe> probe = AdapterProbe::run(config, m_expected_bytes);
         m_probe = probe ? std::make_shared<AdapterProbe>(*probe) : nullptr;
     }
 }
@@ -89,7 +89,7 @@ void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided
     m_scale_up.emplace(cluster.calendar(), config.server);
     if (config.fast) {
         m_obstacle = obstacle_to_flows(config, cluster.plan(), jobs(), m_hosts, m_probe.get());
-        if (m_obstacle == nullptr) {
+        if (m_obstacle == nullptr && m_probe->is_worth_it) {
             m_flows = std::make_shared<FlowTier>(cluster, config, *m_probe);
         }
         m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, m_flows.get(), config));
@@ -218,6 +218,8 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
     }
     if (m_fast) {
         add_skipped(m_fast->ledger, *m_clock, result);
+        m_fast->solos().add_latencies(result.latency);
+        result.fast->solos = m_fast->solos().count();
         if (m_flows) {
             add_flows(*m_flows, result);
         }

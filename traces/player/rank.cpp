@@ -108,9 +108,11 @@ void Rank::delay_until(Time when, Ticket ticket) {
     m_cpu.calendar().schedule(when, m_delay_over, std::uint64_t{m_delayed.add(ticket)});
 }
 
-void Rank::note_message(Kind kind, int change) const {
-    if (m_playback.scene.fast != nullptr && (kind == Kind::send || kind == Kind::flow)) {
-        m_playback.scene.fast->note_message(change);
+void Rank::note_message(const Operation& message, int change) const {
+    FastForward* fast = m_playback.scene.fast;
+    if (fast != nullptr && (message.kind == Kind::send || message.kind == Kind::flow)) {
+        fast->note_message(m_playback.whereabouts, m_rank,
+                           m_playback.graph.peer_of(message, m_rank), change);
     }
 }
 
@@ -124,7 +126,7 @@ void Rank::start(const Ready& ready) {
         return;
     }
     note_start(index);
-    note_message(next.kind, +1);
+    note_message(next, +1);
     m_running[index] = {ready.cause};
     release_successors(index, true, *ready.cause);
     if (next.kind == Kind::send || next.kind == Kind::receive) {
@@ -202,12 +204,12 @@ void Rank::start_collective(std::uint32_t index) {
     auto& [cause, meeting] = m_running[index];
     meeting = m_playback.observer.on_collective_start(m_rank, index, now(), cause);
     FastForward* fast = m_playback.scene.fast;
-    const FastForward::Call call{*this, m_rank, index, collective};
+    const FastForward::Call call{*this, m_rank, index, collective, m_playback.whereabouts};
     if (m_nccl) {
         const nccl::Runtime& runtime = *m_playback.nccl;
         const nccl::Plan plan = runtime.planner.plan_of(collective, m_rank);
         if (fast != nullptr && !plan.moves_nothing()) {
-            fast->start_collective(call, plan, runtime.planner, runtime.rules);
+            fast->start_collective(call, plan, runtime);
         } else {
             launch(index, plan, nullptr, false);
         }
@@ -346,7 +348,7 @@ void Rank::review_collective(std::uint32_t index) {
 
 void Rank::finish_collective(std::uint32_t index) {
     if (FastForward* fast = m_playback.scene.fast) {
-        fast->finish_collective(m_rank, operation(index),
+        fast->finish_collective({*this, m_rank, index, operation(index), m_playback.whereabouts},
                                 m_playback.scheduler.members(operation(index), m_rank));
     }
     m_playback.observer.on_collective_end(m_rank, index, now());
@@ -378,7 +380,7 @@ void Rank::finish(std::uint32_t index) {
         log.add(log.operations, {m_rank, index, start.mapped(), now()});
     }
     --m_unfinished;
-    note_message(kind, -1);
+    note_message(operation(index), -1);
     m_last_finish = now();
     const auto& [cause, meeting] = running.mapped();
     m_path = meeting ? meeting->known_to(m_playback.whereabouts.server_of(m_rank), now(),
@@ -432,6 +434,10 @@ std::string Rank::describe_wait(std::uint32_t index) const {
         std::optional<std::uint32_t> peer =
             run == m_collectives.end() ? m_rank : run->second.awaited_peer();
         peer = m_nccl ? m_nccl->awaited_peer(index) : peer;
+        if (const FastForward* fast = m_playback.scene.fast; fast != nullptr && peer == m_rank) {
+            peer =
+                fast->absentee(stuck, m_playback.scheduler.members(stuck, m_rank)).value_or(m_rank);
+        }
         return fmt::format("for {} in {} of {} bytes",
                            peer ? fmt::format("rank {}", *peer) : "its group's earlier collectives",
                            name_of(stuck.collective), stuck.bytes);

@@ -115,7 +115,7 @@ private:
     void on_matched(std::uint32_t index);
     bool awaits_completions() const;
     void finish_collective(std::uint32_t index);
-    void note_message(Kind kind, int change) const;
+    void note_message(const Operation& message, int change) const;
     void delay_until(Time when, Ticket ticket);
     void on_message_finished(Ticket ticket);
     void review_collective(std::uint32_t index);

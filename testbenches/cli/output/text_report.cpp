@@ -50,6 +50,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Of those, skipped", "/fast/skipped_packets", as_count},
     {"Bytes sent as flows", "/fast/flow_bytes", as_count},
     {"Phases reused", "/fast/phases_reused", as_count},
+    {"Collectives reused", "/fast/collectives_reused", as_count},
     {"Steady time skipped", "/fast/skipped_ns", as_time},
     {"Retransmitted packets", "/packets/retransmitted", as_count},
     {"Drops", "/packets/dropped", as_count},

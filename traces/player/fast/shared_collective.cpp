@@ -6,8 +6,8 @@ void SharedCollective::on_start(std::uint32_t place, Participant& rank, std::uin
                                 Time now) {
     m_members[place] = {&rank, index, now};
     ++m_started;
-    m_stretches.disturb();
     if (m_is_sending) {
+        m_stretches.disturb();
         launch(m_members[place], false);
     }
 }
@@ -15,7 +15,9 @@ void SharedCollective::on_start(std::uint32_t place, Participant& rank, std::uin
 void SharedCollective::on_finish(std::uint32_t place, Time now) {
     m_members[place].finish = now;
     ++m_finished;
-    m_stretches.disturb();
+    if (m_is_sending) {
+        m_stretches.disturb();
+    }
     if (have_all_finished()) {
         on_all_finished();
     }
@@ -23,6 +25,7 @@ void SharedCollective::on_finish(std::uint32_t place, Time now) {
 
 void SharedCollective::send(double share) {
     m_is_sending = true;
+    m_stretches.disturb();
     prepare(share);
     for (const Member& member : m_members) {
         if (member.rank != nullptr) {

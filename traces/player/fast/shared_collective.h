@@ -46,6 +46,7 @@ public:
 
     std::span<const Member> members() const { return m_members; }
     bool have_all_started() const { return m_started == m_members.size(); }
+    std::size_t started() const { return m_started; }
     std::size_t finished() const { return m_finished; }
     bool have_all_finished() const { return m_finished == m_members.size(); }
     bool is_sending() const { return m_is_sending; }

@@ -4,20 +4,20 @@
 
 namespace hcasim::traces::nccl {
 
-Device::Device(Runtime& own_runtime, std::uint32_t own_rank, host::Driver& driver)
+Device::Device(Runtime& own_runtime, std::uint32_t own_rank, host::Driver* driver)
     : runtime(own_runtime),
       rank(own_rank),
       options(runtime.planner.system().options),
-      alarm(driver.cpu().calendar()),
-      m_profiler(driver.cpu().calendar().profiler()) {
+      alarm(runtime.clock.calendar()),
+      m_profiler(runtime.clock.calendar().profiler()) {
     m_profiler.set_place("host" + std::to_string(runtime.planner.host_of(rank)));
     m_probe = m_profiler.add("NCCL channel", ProbeKind::server);
-    if (!runtime.planner.connections().ends_of(rank).empty()) {
+    if (driver != nullptr && !runtime.planner.connections().ends_of(rank).empty()) {
         const ProxyContext context{
-            rank,          options, runtime.rules,   runtime.tally,
-            runtime.clock, alarm,   driver.memory(), runtime.scale_up.latency()};
+            rank,          options, runtime.rules,    runtime.tally,
+            runtime.clock, alarm,   driver->memory(), runtime.scale_up.latency()};
         proxy =
-            &runtime.proxies.try_emplace(rank, context, runtime.planner, runtime.settings, driver)
+            &runtime.proxies.try_emplace(rank, context, runtime.planner, runtime.settings, *driver)
                  .first->second;
     }
 }

@@ -38,7 +38,8 @@ struct Runtime {
 /// One GPU, as the kernels that run on it see it.
 class Device : Pinned {
 public:
-    Device(Runtime& own_runtime, std::uint32_t own_rank, host::Driver& driver);
+    /// Without a driver, it has no connections to other nodes.
+    Device(Runtime& own_runtime, std::uint32_t own_rank, host::Driver* driver);
 
     Inlet& inlet(const Layout& layout, const Port& port, const Route& route);
     Outlet& outlet(const Layout& layout, const Port& port, const Route& route);

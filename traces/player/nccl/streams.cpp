@@ -6,7 +6,7 @@ namespace hcasim::traces::nccl {
 
 Streams::Streams(Runtime& runtime, const Graph& graph, std::uint32_t rank, host::Driver& driver,
                  Listener listener)
-    : m_device(runtime, rank, driver),
+    : m_device(runtime, rank, &driver),
       m_graph(graph),
       m_program(graph.program_of(rank)),
       m_listener(listener) {}

@@ -19,8 +19,8 @@ void ScaleUpNetwork::Link::catch_up() {
 }
 
 void ScaleUpNetwork::Link::carry(double bytes, bool is_reduced, double weight, Callback<> done) {
-    const double ps =
-        bytes * m_network.m_ps_per_byte / (is_reduced ? m_network.m_reduction_efficiency : 1);
+    const double ps = bytes * m_network.m_ps_per_byte /
+                      (is_reduced ? m_network.m_options.reduction_efficiency : 1);
     catch_up();
     m_weights = (m_transfers.empty() ? 0 : m_weights) + weight;
     m_transfers.push({m_served + ps / weight, m_count++, weight, done});
@@ -58,10 +58,9 @@ void ScaleUpNetwork::Link::check() {
 
 ScaleUpNetwork::ScaleUpNetwork(Calendar& calendar, const ServerOptions& options)
     : m_calendar(calendar),
-      m_latency(options.latency),
+      m_options(options),
       m_ps_per_byte(8e12 / static_cast<double>(options.rate.bits_per_second()) /
                     options.efficiency),
-      m_reduction_efficiency(options.reduction_efficiency),
       m_check(calendar.event<&ScaleUpNetwork::check>(this)),
       m_arrive(calendar.event<&ScaleUpNetwork::arrive>(this)) {}
 
@@ -98,7 +97,7 @@ void ScaleUpNetwork::Lane::start_next() {
 
 void ScaleUpNetwork::Lane::on_carried() {
     if (--links_left == 0) {
-        network.schedule(network.m_calendar.now() + network.m_latency, network.m_arrive,
+        network.schedule(network.m_calendar.now() + network.latency(), network.m_arrive,
                          std::uint64_t{messages.take().second});
         start_next();
     }

@@ -57,7 +57,8 @@ public:
     ScaleUpNetwork(Calendar& calendar, const ServerOptions& options);
 
     Link& link(std::uint32_t host, bool is_outward);
-    Time latency() const { return m_latency; }
+    const ServerOptions& options() const { return m_options; }
+    Time latency() const { return m_options.latency; }
 
     /// Sends between two GPUs. A pair's short messages arrive in order, as do its long ones.
     void send(std::uint32_t source, std::uint32_t destination, std::uint64_t bytes, bool is_short,
@@ -93,9 +94,8 @@ private:
     void arrive(std::uint64_t arrival);
 
     Calendar& m_calendar;
-    Time m_latency;
+    ServerOptions m_options;
     double m_ps_per_byte;
-    double m_reduction_efficiency;
     std::map<std::pair<std::uint32_t, bool>, Link> m_links;
     std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, Lane> m_lanes;
     Slots<std::function<void()>> m_arrivals;
