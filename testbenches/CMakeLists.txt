@@ -3,7 +3,7 @@ hcasim_library(testbench
           config/firmware_options.cpp config/host_overrides.cpp config/idle_settings.cpp
           config/islands.cpp config/opensm_conf.cpp config/perf_options.cpp
           fast/conversation.cpp fast/courier.cpp fast/flow_tier.cpp fast/obstacles.cpp fast/probe.cpp
-          fast/rig.cpp fast/skipping.cpp
+          fast/rig.cpp fast/skipping.cpp fast/spread_trial.cpp
           parallel/partitioning.cpp
           results/cluster_counters.cpp results/explanation.cpp results/firmware_report.cpp
           results/job_result.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp

@@ -227,7 +227,7 @@ double FlowNetwork::budget_of(Trunk& trunk) const {
     return std::max(budget, 0.0);
 }
 
-void FlowNetwork::account(Trunk& trunk, double sent) const {
+void FlowNetwork::account(Trunk& trunk, double sent) {
     trunk.sent = sent;
     trunk.sent_until = m_end;
     if (trunk.near != nullptr) {
@@ -236,6 +236,8 @@ void FlowNetwork::account(Trunk& trunk, double sent) const {
     if (trunk.far != nullptr) {
         trunk.far->held += sent;
         trunk.held += sent;
+    } else {
+        m_delivered += sent;
     }
 }
 
@@ -281,12 +283,14 @@ void FlowNetwork::enqueue(Trunk& trunk) {
 }
 
 double FlowNetwork::dequeue(Trunk& trunk, double budget) {
-    // A trunk that is stopped for one step will not stay so.
-    constexpr double kLeastShareOfRate = 1.0 / 64;
     const double queued_before = trunk.queued - trunk.arriving;
     trunk.queued = std::max(trunk.queued - budget, 0.0);
-    trunk.delay =
-        trunk.queued / std::max(budget / (m_end - m_start), trunk.rate * kLeastShareOfRate);
+    // Pauses come and go, so the rate that counts is the mean over a packet's wait.
+    const double length = m_end - m_start;
+    trunk.mean_rate = trunk.delay == 0 ? trunk.rate : trunk.mean_rate;
+    trunk.mean_rate =
+        std::lerp(trunk.mean_rate, budget / length, length / (trunk.delay + 2 * length));
+    trunk.delay = trunk.queued / trunk.mean_rate;
     const double chance = chance_of_mark(trunk, (queued_before + trunk.queued) / 2);
     double sent = 0;
     while (!trunk.batches.empty() && sent < budget) {

@@ -37,6 +37,7 @@ public:
     /// Forgets the messages that have not left their source whole.
     void withdraw();
     bool is_idle() const { return !m_timer.armed(); }
+    double delivered() const { return m_delivered; }
     /// The packets that would have been marked so far.
     double marks() const { return m_marked / m_plan.link.mtu; }
 
@@ -64,7 +65,7 @@ private:
     void enqueue(Trunk& trunk);
     double dequeue(Trunk& trunk, double budget);
     void release_ends(Trunk& trunk, double budget, double sent);
-    void account(Trunk& trunk, double sent) const;
+    void account(Trunk& trunk, double sent);
     void forward(Hop& hop, double bytes, double marked, bool is_passing);
     void forward_end(Hop& hop, double time);
     void activate(Trunk& trunk);
@@ -83,6 +84,7 @@ private:
     double m_start = 0;
     double m_end = 0;
     double m_length;
+    double m_delivered = 0;
     double m_marked = 0;
 };
 

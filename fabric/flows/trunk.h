@@ -88,6 +88,7 @@ struct Trunk {
     double queued = 0;
     /// How long a packet that joined the queue now would wait.
     double delay = 0;
+    double mean_rate = 0;
     double served = 0;
     Ring<Parcel> parcels;
     Ring<Batch> batches;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/hca/context/queue_pair.h"
 #include "testbenches/cluster.h"
 #include "testbenches/fast/conversation.h"
 

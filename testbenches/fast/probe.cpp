@@ -1,8 +1,7 @@
 #include "testbenches/fast/probe.h"
 
-#include <fmt/format.h>
-
 #include "testbenches/fast/rig.h"
+#include "testbenches/fast/spread_trial.h"
 
 namespace hcasim::bench {
 namespace {
@@ -86,53 +85,6 @@ private:
     std::vector<double> m_landings;
 };
 
-/// Three leaves like one of the run's. Each host writes to one in each of the other two.
-struct SpreadTrial {
-    static constexpr std::uint32_t kLeaves = 3;
-    /// Each uplink has about so much to carry.
-    static constexpr std::uint32_t kBytes = 24 << 20;
-
-    explicit SpreadTrial(const fabric::Plan& plan) {
-        constexpr std::uint32_t kMostHosts = 16;
-        const fabric::CableEnd leaf = plan.peer_of_host(0);
-        for (std::size_t port = 0; leaf.is_switch() && port < plan.cables_of(leaf.node).size();
-             ++port) {
-            if (const std::uint32_t cable = plan.cables_of(leaf.node)[port];
-                cable != fabric::kNone) {
-                ++(plan.topology.cables[cable].joins_switches() ? uplinks : hosts);
-            }
-        }
-        const auto scale = static_cast<std::uint32_t>(std::max(divide_up(hosts, kMostHosts), 1UL));
-        hosts /= scale;
-        uplinks = static_cast<std::uint32_t>(divide_up(uplinks, scale));
-    }
-
-    std::uint32_t bytes_of_a_host() const { return kBytes / hosts * std::min(hosts, uplinks); }
-
-    host::Task<> measure(Rig& rig, AdapterProbe& probe) const {
-        const std::uint32_t all = kLeaves * hosts;
-        const std::uint32_t leaf = hosts;
-        co_await rig.open([all, leaf](std::uint32_t host, std::uint32_t qp) {
-            return (host + (qp % 2 == 0 ? leaf : all - leaf)) % all;
-        });
-        const double time = co_await rig.stream(all, 2, bytes_of_a_host());
-        const double rate = bytes_of_a_host() / (time - 2 * probe.adapter.least_latency);
-        fabric::Trunks trunks(rig.cluster().fabric().network());
-        const std::vector<fabric::Trunk*> path = trunks.path_of({0, hosts});
-        const double share = path.empty() ? 0 : path[1]->rate / hosts;
-        // Uplinks that have room to spare show no loss.
-        const bool is_held_back = rate < 0.995 * std::min(share, probe.adapter.two_way_rate);
-        probe.adapter.loss_in_spreading = is_held_back ? 1 - rate / share : 0;
-        if (getenv("V"))
-            fprintf(stderr, "loss %g r %g %g dt %g rt %g\n", probe.adapter.loss_in_spreading,
-                    probe.adapter.one_way_rate, probe.adapter.two_way_rate,
-                    probe.adapter.least_latency, probe.adapter.round_trip);
-    }
-
-    std::uint32_t hosts = 0;
-    std::uint32_t uplinks = 0;
-};
-
 }  // namespace
 
 std::optional<AdapterProbe> AdapterProbe::run(const Config& config, double bytes) {
@@ -146,20 +98,15 @@ std::optional<AdapterProbe> AdapterProbe::run(const Config& config, double bytes
     if (config.fabric.routing == fabric::Routing::fixed) {
         return probe;
     }
-    const SpreadTrial spread(config.plan());
-    if (spread.uplinks <= 1) {
-        return probe;
-    }
-    const std::uint32_t hosts = SpreadTrial::kLeaves * spread.hosts;
-    probe.is_worth_it = bytes >= kLeastTrials * hosts * spread.bytes_of_a_host();
+    const SpreadTrial spread(config, probe.adapter);
+    probe.is_worth_it = bytes >= kLeastTrials * spread.bytes();
     const auto trial = [&] {
-        Rig rig(
-            config,
-            fmt::format("leaf-spine:{},{},{}", SpreadTrial::kLeaves, spread.uplinks, spread.hosts),
-            hosts);
-        rig.run(spread.measure(rig, probe));
+        probe.adapter.loss_in_spreading = spread.run();
+        if (getenv("V"))
+            fprintf(stderr, "loss %g\n", probe.adapter.loss_in_spreading);
     };
-    return !probe.is_worth_it || run_trial(answer, trial) ? std::optional(probe) : std::nullopt;
+    const bool is_needed = probe.is_worth_it && spread.bytes() > 0;
+    return !is_needed || run_trial(answer, trial) ? std::optional(probe) : std::nullopt;
 }
 
 Latencies AdapterProbe::latencies_of(std::uint32_t bytes, bool is_inline) const {
