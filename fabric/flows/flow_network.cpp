@@ -7,6 +7,9 @@ namespace {
 
 /// Less than this is an error of rounding.
 constexpr double kLeastBytes = 1e-3;
+/// Beyond this, a step would outlast the intervals of congestion control.
+constexpr double kMostLengthening = 4;
+constexpr double kWeightOfAWait = 1.0 / 1024;
 
 double chance_of_mark(const Trunk& trunk, double queued) {
     if (trunk.kmax == 0 || queued <= trunk.kmin) {
@@ -17,8 +20,6 @@ double chance_of_mark(const Trunk& trunk, double queued) {
 
 }  // namespace
 
-/// A step is worked out at its end, when all that was posted in it is known. So it may be as long
-/// as it takes for anything to come of it.
 FlowNetwork::FlowNetwork(Network& network, const FlowAdapter& adapter)
     : m_network(network),
       m_plan(network.plan()),
@@ -27,11 +28,7 @@ FlowNetwork::FlowNetwork(Network& network, const FlowAdapter& adapter)
       m_sources(m_plan.topology.host_count()),
       m_active(m_trunks.ranks()),
       m_timer(network.calendar(), Callback<>::to<&FlowNetwork::step>(this)),
-      m_length(adapter.least_latency) {
-    if (auto* e = getenv("DT")) {
-        m_length = atof(e);
-    }
-}
+      m_longest_step(kMostLengthening * adapter.least_latency) {}
 
 Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
     const std::vector<Trunk*> path = m_trunks.path_of(id);
@@ -39,9 +36,9 @@ Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
         return nullptr;
     }
     for (const Trunk* trunk : path) {
-        // Nor may it overrun a buffer.
+        // A step may not overrun a buffer of fixed size.
         if (trunk->far != nullptr && trunk->alpha == 0) {
-            m_length = std::min(m_length, trunk->reserve / trunk->rate / 2);
+            m_longest_step = std::min(m_longest_step, trunk->reserve / trunk->rate / 2);
         }
     }
     Flow& flow = m_flows.emplace_back(owner, path, id.source);
@@ -56,7 +53,7 @@ Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
 void FlowNetwork::send(Flow& flow, Time posted, std::uint32_t bytes) {
     if (is_idle()) {
         m_start = m_network.now().in_ns();
-        m_timer.set(m_network.now() + time_of(m_length));
+        m_timer.set(m_network.now() + next_step());
     }
     Source& source = m_sources[flow.m_source];
     if (flow.m_messages.empty()) {
@@ -79,6 +76,17 @@ void FlowNetwork::withdraw() {
     }
 }
 
+/// A step is worked out at its end, when all that was posted in it is known. That is soon enough
+/// if nothing can come of it sooner. A longer step makes some messages late, so it is only for many
+/// senders whose messages each take many steps.
+Time FlowNetwork::next_step() {
+    constexpr std::size_t kManySenders = 64;
+    constexpr double kStepsOfAMessage = 32;
+    const double allowed = m_senders.size() < kManySenders ? 0 : m_mean_wait / kStepsOfAMessage;
+    m_lengthening = std::clamp(allowed / m_adapter.least_latency, 1.0, kMostLengthening);
+    return time_of(std::min(m_lengthening * m_adapter.least_latency, m_longest_step));
+}
+
 void FlowNetwork::step() {
     m_end = m_network.now().in_ns();
     for (auto trunks = m_active.rbegin(); trunks != m_active.rend(); ++trunks) {
@@ -98,7 +106,7 @@ void FlowNetwork::step() {
     }
     m_start = m_end;
     if (has_more) {
-        m_timer.set(m_network.now() + time_of(m_length));
+        m_timer.set(m_network.now() + next_step());
     }
     on_step();
 }
@@ -141,10 +149,12 @@ double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
             flow.m_control->rate_at((m_start + m_end) / 2, std::exchange(flow.m_sent_in_step, 0));
     }
     // Alone, a flow has the rest of the step as one turn.
+    const double turn = m_adapter.turn * m_lengthening;
     const double rest = (m_end - source.clock) * rate;
     const bool is_alone = source.flows.size() == 1 && flow.m_limit >= rate;
     const double left = flow.m_messages.front().bytes - flow.m_sent;
-    const double bytes = std::min({left, rest, is_alone ? rest : m_adapter.turn - source.in_turn});
+    const double bytes =
+        std::min({left, rest, is_alone ? rest : std::max(turn - source.in_turn, 1.0)});
     if (flow.m_sent == 0) {
         flow.m_owner.on_first_byte(source.clock);
     }
@@ -154,12 +164,13 @@ double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
     flow.m_sent_in_step += bytes;
     forward(flow.m_hops.front(), bytes, 0, true);
     if (bytes == left) {
-        flow.m_messages.pop();
+        const double wait = source.clock - flow.m_messages.take().posted + flow.delay();
+        m_mean_wait = std::lerp(m_mean_wait, wait, kWeightOfAWait);
         flow.m_sent = 0;
         forward_end(flow.m_hops.front(), source.clock);
     }
     source.in_turn += bytes;
-    if (bytes == left || source.in_turn >= m_adapter.turn - kLeastBytes) {
+    if (bytes == left || source.in_turn >= turn - kLeastBytes) {
         source.in_turn = 0;
         source.flows.pop();
         if (!flow.m_messages.empty()) {

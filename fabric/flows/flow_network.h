@@ -54,6 +54,7 @@ private:
         double in_turn = 0;
     };
 
+    Time next_step();
     void step();
     bool run(Source& source);
     Flow* next_turn(Source& source);
@@ -83,7 +84,11 @@ private:
     /// The present step.
     double m_start = 0;
     double m_end = 0;
-    double m_length;
+    /// Its length, as a multiple of the adapter's least latency.
+    double m_lengthening = 1;
+    double m_longest_step;
+    /// From the posting of a message to its last byte, lately.
+    double m_mean_wait = 0;
     double m_delivered = 0;
     double m_marked = 0;
 };

@@ -11,7 +11,13 @@ CompletionQueue::CompletionQueue(const Machine& machine, const std::vector<CqeOw
       m_consumed(context.first_index),
       m_arrival(machine.cpu) {
     machine.memory.store(context.consumer_record, m_consumed);
-    machine.memory.watch(context.ring, sizeof(hca_cqe) << context.log_size, m_arrival.on_write());
+    machine.memory.watch(context.ring, sizeof(hca_cqe) << context.log_size,
+                         Memory::Watcher::to<&CompletionQueue::on_write>(this));
+}
+
+void CompletionQueue::on_write(std::uint64_t /*address*/, std::uint32_t /*length*/) {
+    m_may_have_more = true;
+    m_arrival.notify();
 }
 
 std::optional<hca_cqe> CompletionQueue::arrived_at(std::uint32_t index) const {
@@ -32,7 +38,12 @@ std::optional<hca_cqe> CompletionQueue::poll() {
         m_machine.cpu.spend(m_machine.costs.poll, Work::poll);
         return m_added.take();
     }
-    while (std::optional<hca_cqe> cqe = arrived_at(m_consumed)) {
+    while (m_may_have_more) {
+        std::optional<hca_cqe> cqe = arrived_at(m_consumed);
+        m_may_have_more = cqe.has_value();
+        if (!cqe) {
+            break;
+        }
         m_machine.memory.store(m_context.consumer_record, ++m_consumed);
         m_announced -= std::min(m_announced, 1U);
         m_machine.cpu.spend(m_machine.costs.poll, Work::poll);

@@ -47,6 +47,7 @@ private:
     std::optional<hca_cqe> arrived_at(std::uint32_t index) const;
     /// The count of CQEs that software knows of.
     std::uint32_t known() const { return m_consumed + m_announced; }
+    void on_write(std::uint64_t address, std::uint32_t length);
     bool retire(hca_cqe& cqe) const;
 
     const Machine& m_machine;
@@ -56,6 +57,8 @@ private:
     std::uint32_t m_consumed;
     /// The CQEs that an event has covered, but that have not been polled yet.
     std::uint32_t m_announced = 0;
+    /// False if the ring was found empty, and has not been written since.
+    bool m_may_have_more = true;
     Signal m_arrival;
     Ring<hca_cqe> m_added;
 };
