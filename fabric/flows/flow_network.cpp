@@ -90,19 +90,29 @@ Time FlowNetwork::next_step() {
 void FlowNetwork::step() {
     m_end = m_network.now().in_ns();
     for (auto trunks = m_active.rbegin(); trunks != m_active.rend(); ++trunks) {
-        for (Trunk* trunk : *trunks) {
-            plan(*trunk);
+        for (std::size_t index = 0; index < trunks->size(); ++index) {
+            warm(std::span(*trunks).subspan(index));
+            plan(*(*trunks)[index]);
         }
     }
-    std::erase_if(m_senders, [this](Source* source) { return !run(*source); });
+    for (std::size_t index = 0; index < m_senders.size(); ++index) {
+        warm(std::span(m_senders).subspan(index));
+        run(*m_senders[index]);
+    }
+    std::erase_if(m_senders, [](const Source* source) { return source->flows.empty(); });
     bool has_more = !m_senders.empty();
     for (std::vector<Trunk*>& trunks : m_active) {
-        std::erase_if(trunks, [this](Trunk* trunk) {
+        std::size_t kept = 0;
+        for (std::size_t index = 0; index < trunks.size(); ++index) {
+            warm(std::span(trunks).subspan(index));
+            Trunk* trunk = trunks[index];
             serve(*trunk);
             trunk->is_active = !trunk->batches.empty();
-            return !trunk->is_active;
-        });
-        has_more = has_more || !trunks.empty();
+            trunks[kept] = trunk;
+            kept += trunk->is_active ? 1 : 0;
+        }
+        trunks.resize(kept);
+        has_more = has_more || kept > 0;
     }
     m_start = m_end;
     if (has_more) {
@@ -111,10 +121,52 @@ void FlowNetwork::step() {
     on_step();
 }
 
+// A large network outgrows the caches. Each of these loads what the next few of a list will touch,
+// one more pointer deep as each comes nearer.
+
+void FlowNetwork::warm(std::span<Trunk* const> next) {
+    if (next.size() <= 6) {
+        return;
+    }
+    prefetch<sizeof(Trunk) / kCacheLineBytes>(next[6]);
+    prefetch(next[4]->arrivals.data());
+    if (!next[4]->batches.empty()) {
+        prefetch(&next[4]->batches.front());
+        prefetch<3>(&next[4]->parcels.front());
+    }
+    for (const Hop* hop : next[2]->arrivals) {
+        prefetch<2>(std::prev(hop));
+    }
+    for (const Hop* hop : next[1]->arrivals) {
+        prefetch(std::prev(hop)->trunk);
+        prefetch<2>(next[1]->far != nullptr ? static_cast<void*>(std::next(hop)->trunk)
+                                            : hop->flow);
+    }
+}
+
+void FlowNetwork::warm(std::span<Source* const> next) {
+    constexpr std::uint32_t kMostFlows = 8;
+    if (next.size() <= 6) {
+        return;
+    }
+    prefetch(next[6]);
+    prefetch(&next[4]->flows.front());
+    for (std::uint32_t index = 0; index < std::min(next[2]->flows.size(), kMostFlows); ++index) {
+        prefetch<3>(next[2]->flows.at(next[2]->flows.head() + index));
+    }
+    for (std::uint32_t index = 0; index < std::min(next[1]->flows.size(), kMostFlows); ++index) {
+        const Flow& flow = *next[1]->flows.at(next[1]->flows.head() + index);
+        prefetch(&flow.m_messages.front());
+        prefetch<2>(flow.m_hops.data());
+        if (flow.m_control) {
+            prefetch<3>(flow.m_control.get());
+        }
+    }
+}
+
 // Adapters
 
-/// Gives whether it has more to send.
-bool FlowNetwork::run(Source& source) {
+void FlowNetwork::run(Source& source) {
     Trunk& trunk = *source.flows.front()->m_hops.front().trunk;
     const double rate = budget_of(trunk) / (m_end - m_start);
     source.clock = std::max(source.clock, m_start);
@@ -125,7 +177,6 @@ bool FlowNetwork::run(Source& source) {
         }
     }
     account(trunk, sent);
-    return !source.flows.empty();
 }
 
 /// If no flow is ready, moves the clock on to when one is.
@@ -284,7 +335,9 @@ void FlowNetwork::enqueue(Trunk& trunk) {
     if (!trunk.arrivals.empty()) {
         trunk.batches.push({static_cast<std::uint32_t>(trunk.arrivals.size()), trunk.arriving});
     }
-    std::ranges::stable_sort(trunk.arriving_ends, {}, &Trunk::End::time);
+    if (trunk.arriving_ends.size() > 1) {
+        std::ranges::stable_sort(trunk.arriving_ends, {}, &Trunk::End::time);
+    }
     for (Trunk::End end : trunk.arriving_ends) {
         const double share = std::clamp((end.time - m_start) / (m_end - m_start), 0.0, 1.0);
         end.place = trunk.served + trunk.queued + trunk.arriving * share;

@@ -56,7 +56,9 @@ private:
 
     Time next_step();
     void step();
-    bool run(Source& source);
+    static void warm(std::span<Trunk* const> next);
+    static void warm(std::span<Source* const> next);
+    void run(Source& source);
     Flow* next_turn(Source& source);
     double take_turn(Source& source, Flow& flow, double rate);
     void plan(Trunk& trunk) const;

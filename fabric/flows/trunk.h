@@ -27,7 +27,7 @@ struct BufferPool {
 };
 
 /// One direction of a cable, or of all the cables over which a fabric spreads the same packets.
-struct Trunk {
+struct alignas(kCacheLineBytes) Trunk {
     /// A flow's part of what came in one step, and has to wait.
     struct Parcel {
         Hop* hop = nullptr;
@@ -51,53 +51,54 @@ struct Trunk {
     /// What it may have in the far end's buffer before credits run out, or PFC pauses it.
     double limit() const { return reserve + alpha * (far->size - far->held); }
 
-    /// Trunks are served in the order of their ranks, which rise along every path.
-    std::uint32_t rank = 0;
-    std::uint32_t ports = 1;
-    bool is_active = false;
-    double rate = 0;
-    /// Of the cable and the switch at its end.
-    double latency = 0;
+    // What each step touches comes first.
+
     /// The pools of the switches at its ends. Null for a host.
     BufferPool* near = nullptr;
     BufferPool* far = nullptr;
-    double reserve = 0;
-    double alpha = 0;
-    /// The other direction, if one end is a host.
-    Trunk* opposite = nullptr;
-
     /// What has come through it and is still in the far end's buffer.
     double held = 0;
     /// What is expected to leave that in this step: all that the far end's queues will send of it,
     /// and as much as went straight through in the last.
     double draining = 0;
-    /// What it may send in this step. It is known ahead if there is a queue.
-    double budget = 0;
-    /// The share of its rate that it lost in the last step, to uneven spreading.
+    /// How long a packet that joined the queue now would wait.
+    double delay = 0;
+    double arriving = 0;
+    /// Trunks are served in the order of their ranks, which rise along every path.
+    std::uint32_t rank = 0;
+    std::uint32_t ports = 1;
+    bool is_active = false;
+    std::vector<Hop*> arrivals;
+    std::vector<End> arriving_ends;
+
+    double rate = 0;
+    /// The share of that which it lost in the last step, to uneven spreading.
     double loss = 0;
-    /// What it brings to the trunk whose `loss` is being worked out.
-    double brought = 0;
+    double reserve = 0;
+    double alpha = 0;
+    /// The other direction, if one end is a host.
+    Trunk* opposite = nullptr;
     /// What it sent in the step that ended at `sent_until`.
     double sent = 0;
     double sent_until = 0;
+    /// What it may send in this step. It is known ahead if there is a queue.
+    double budget = 0;
 
-    std::vector<Hop*> arrivals;
-    double arriving = 0;
-    std::vector<End> arriving_ends;
-
+    Ring<Batch> batches;
+    Ring<Parcel> parcels;
+    Ring<End> ends;
     double queued = 0;
-    /// How long a packet that joined the queue now would wait.
-    double delay = 0;
     double mean_rate = 0;
     double served = 0;
-    Ring<Parcel> parcels;
-    Ring<Batch> batches;
-    Ring<End> ends;
-
     // ECN's thresholds, over all its ports. It marks nothing if `kmax` is zero.
     double kmin = 0;
     double kmax = 0;
     double pmax = 0;
+
+    /// Of the cable and the switch at its end.
+    double latency = 0;
+    /// What it brings to the trunk whose `loss` is being worked out.
+    double brought = 0;
 };
 
 }  // namespace hcasim::fabric

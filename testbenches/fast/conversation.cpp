@@ -80,7 +80,7 @@ void Conversation::claim_receive() {
 
 void Conversation::on_first_byte(double time) {
     Courier::Message& message = *m_messages.at(m_next_to_begin++);
-    m_tier.courier().begin(message, time + flow->delay(), *flow);
+    m_tier.courier().begin(message, time, *flow);
     while (m_next_to_begin != m_messages.tail() && m_messages.at(m_next_to_begin)->follows) {
         ++m_next_to_begin;
     }

@@ -68,7 +68,7 @@ Time Courier::schedule(Message& message, const Event& event, double time, Time e
 void Courier::begin(Message& message, double time, const fabric::Flow& flow) {
     if (message.length > m_adapter.link.mtu && is_watched(message)) {
         const double latency = m_probe.latencies_of(message.length, false).first_landed;
-        schedule(message, m_begun, time + flow.latency() + latency, {});
+        schedule(message, m_begun, time + flow.delay() + flow.latency() + latency, {});
     }
 }
 

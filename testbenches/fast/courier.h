@@ -48,7 +48,7 @@ public:
     Courier(Calendar& calendar, const AdapterProbe& probe, const hca::Parameters& adapter);
 
     Message& accept(const host::SendRequest& request, End& sender, End& receiver);
-    /// The times are those at which its first and last bytes have passed all queues.
+    /// Its first byte has left its source at `time`, or its last has passed all queues.
     void begin(Message& message, double time, const fabric::Flow& flow);
     void deliver(Message& message, double time, const fabric::Flow& flow, const fabric::Flow& back);
     /// Posts it as packets, less `sent` bytes that have gone already.

@@ -102,8 +102,6 @@ std::optional<AdapterProbe> AdapterProbe::run(const Config& config, double bytes
     probe.is_worth_it = bytes >= kLeastTrials * spread.bytes();
     const auto trial = [&] {
         probe.adapter.loss_in_spreading = spread.run();
-        if (getenv("V"))
-            fprintf(stderr, "loss %g\n", probe.adapter.loss_in_spreading);
     };
     const bool is_needed = probe.is_worth_it && spread.bytes() > 0;
     return !is_needed || run_trial(answer, trial) ? std::optional(probe) : std::nullopt;

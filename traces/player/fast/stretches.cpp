@@ -9,6 +9,7 @@ namespace {
 
 /// Two halves of a measurement may differ by this, so their mean is off by about half of it.
 constexpr double kMostDrift = 0.02;
+constexpr double kOutlier = 3;
 /// While some members draw ahead, they take bandwidth that the others will get later.
 constexpr double kMostSpread = 0.05;
 /// A skip is at most so many times the stretch before it, so a pace that only paused is found out.
@@ -63,15 +64,16 @@ void Stretches::mark(Id id, const Progress& progress) {
     }
 }
 
-/// Gives whether the pace is steady. The first third of the stretch is left for it to settle.
-bool Stretches::measure(Track& track) const {
+/// Gives the share by which the pace drifts, or nothing if there is no pace to go by. The first
+/// third of the stretch is left for it to settle.
+std::optional<double> Stretches::measure(Track& track) const {
     const std::size_t count = track.stretch == m_stretch ? track.marks.size() : 0;
     const std::size_t half = count == 0 ? 0 : (count - 1) / 3;
     const bool is_still =
         count == 0 || now() - track.marks.back().at > track.marks.back().at - m_start;
     track.pace = 0;
     if (half == 0 || is_still) {
-        return is_still && track.course->may_be_waiting();
+        return is_still && track.course->may_be_waiting() ? std::optional(0.0) : std::nullopt;
     }
     const auto pace_between = [](const Mark& first, const Mark& last) {
         return (last.done - first.done) / std::max((last.at - first.at).in_ns(), 1e-3);
@@ -83,8 +85,23 @@ bool Stretches::measure(Track& track) const {
     const double drift = std::abs(pace_between(first, middle) - pace_between(middle, last));
     const bool keeps_together =
         std::abs(last.lead - first.lead) <= kMostSpread * (last.done - first.done);
-    return drift <= kMostDrift * track.pace && keeps_together &&
-           now() - last.at <= last.at - first.at;
+    const bool is_recent = now() - last.at <= last.at - first.at;
+    return keeps_together && is_recent ? std::optional(drift / track.pace) : std::nullopt;
+}
+
+/// Among many courses, chance alone always makes some drift more than the rest.
+bool Stretches::is_steady() {
+    double squares = 0;
+    double moving = 0;
+    for (auto& [id, track] : m_tracks) {
+        const std::optional<double> drift = measure(track);
+        if (!drift || *drift > kOutlier * kMostDrift) {
+            return false;
+        }
+        squares += *drift * *drift;
+        moving += track.pace > 0 ? 1 : 0;
+    }
+    return squares <= kMostDrift * kMostDrift * moving;
 }
 
 void Stretches::look() {
@@ -104,8 +121,7 @@ void Stretches::look() {
     }
     if (m_holds > 0 || m_readings.size() < 2 ||
         (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
-        (m_allowance_ns == 0 && now() < m_next_allowance) ||
-        !std::ranges::all_of(m_tracks, [this](auto& entry) { return measure(entry.second); })) {
+        (m_allowance_ns == 0 && now() < m_next_allowance) || !is_steady()) {
         return;
     }
     if (m_allowance_ns == 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "traces/player/fast/ledger.h"
 
@@ -68,7 +69,8 @@ private:
     };
 
     void look();
-    bool measure(Track& track) const;
+    std::optional<double> measure(Track& track) const;
+    bool is_steady();
     Time longest_room() const;
     double longest_skip(double limit_ns);
     void skip(double ns);
