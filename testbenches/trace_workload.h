@@ -54,6 +54,7 @@ public:
 private:
     /// The prefix for a sentence about a job, such as "in job 1, ". Empty if there is only one job.
     std::string prefix_of(std::size_t job) const;
+    void report_shortcuts(Result& result) const;
     void report_messages(std::size_t job, Result& result, Time time_zero) const;
     ResultRow collective_row(Time total) const;
 
@@ -64,6 +65,7 @@ private:
     std::optional<traces::Clock> m_clock;
     std::optional<traces::ScaleUpNetwork> m_scale_up;
     // These are for --fast. Without flows, `m_obstacle` says why there are none.
+    bool m_is_fast = false;
     std::shared_ptr<const AdapterProbe> m_probe;
     std::shared_ptr<FlowTier> m_flows;
     const char* m_obstacle = nullptr;

@@ -23,6 +23,7 @@ double chance_of_mark(const Trunk& trunk, double queued) {
 FlowNetwork::FlowNetwork(Network& network, const FlowAdapter& adapter)
     : m_network(network),
       m_plan(network.plan()),
+      m_profiler(network.calendar().profiler()),
       m_adapter(adapter),
       m_trunks(network),
       m_sources(m_plan.topology.host_count()),
@@ -40,6 +41,13 @@ Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
         if (trunk->far != nullptr && trunk->alpha == 0) {
             m_longest_step = std::min(m_longest_step, trunk->reserve / trunk->rate / 2);
         }
+    }
+    Source& source = m_sources[id.source];
+    if (m_profiler.enabled() && source.rate_limit == Probe::unclaimed) {
+        m_profiler.set_place("host" + std::to_string(id.source));
+        source.rate_limit = m_plan.congestion.uses_nscc()
+                                ? m_profiler.add("congestion window", ProbeKind::window_shortage)
+                                : m_profiler.add("rate limit", ProbeKind::rate_shortage);
     }
     Flow& flow = m_flows.emplace_back(owner, path, id.source);
     flow.m_control =
@@ -190,6 +198,9 @@ Flow* FlowNetwork::next_turn(Source& source) {
         earliest = std::min(earliest, flow->ready_at());
         source.flows.push(source.flows.take());
     }
+    if (source.flows.front()->m_messages.front().posted <= source.clock) {
+        m_profiler.busy(source.rate_limit, time_of(earliest - source.clock));
+    }
     source.clock = earliest;
     return nullptr;
 }
@@ -290,6 +301,9 @@ double FlowNetwork::budget_of(Trunk& trunk) const {
 }
 
 void FlowNetwork::account(Trunk& trunk, double sent) {
+    if (m_profiler.enabled()) [[unlikely]] {
+        m_profiler.busy(trunk.wire, time_of(sent / trunk.rate));
+    }
     trunk.sent = sent;
     trunk.sent_until = m_end;
     if (trunk.near != nullptr) {
@@ -319,6 +333,10 @@ void FlowNetwork::serve(Trunk& trunk) {
     } else {
         enqueue(trunk);
         const double sent = dequeue(trunk, budget);
+        if (trunk.far != nullptr && !trunk.batches.empty()) {
+            const double lost = (m_end - m_start) * (1 - trunk.loss) - budget / trunk.rate;
+            m_profiler.busy(trunk.blocked, time_of(std::max(lost, 0.0)));
+        }
         release_ends(trunk, budget, sent);
         account(trunk, sent);
     }

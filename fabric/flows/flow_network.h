@@ -52,6 +52,7 @@ private:
         double clock = 0;
         /// What the first flow has sent in its present turn.
         double in_turn = 0;
+        Probe rate_limit = Probe::unclaimed;
     };
 
     Time next_step();
@@ -75,6 +76,7 @@ private:
 
     Network& m_network;
     const Plan& m_plan;
+    Profiler& m_profiler;
     FlowAdapter m_adapter;
     Trunks m_trunks;
     std::deque<Flow> m_flows;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "models/base/profiler/probe.h"
 #include "models/base/ring.h"
 
 namespace hcasim::fabric {
@@ -99,6 +100,9 @@ struct alignas(kCacheLineBytes) Trunk {
     double latency = 0;
     /// What it brings to the trunk whose `loss` is being worked out.
     double brought = 0;
+    /// Those of its first port, for --explain.
+    Probe wire = Probe::unclaimed;
+    Probe blocked = Probe::unclaimed;
 };
 
 }  // namespace hcasim::fabric

@@ -127,6 +127,7 @@ Trunk* Trunks::make(const Ports& ports) {
         add_buffer(port, trunk);
         peers.push_back(peer_of(port));
     }
+    std::tie(trunk.wire, trunk.blocked) = m_network.port_at(ports.front())->probes();
     trunk.near = pool_of(ports);
     trunk.far = pool_of(peers);
     if (trunk.far != nullptr) {

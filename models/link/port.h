@@ -156,6 +156,8 @@ public:
     Rate rate() const { return m_rate; }
     Rate nominal_rate() const { return m_cable.nominal_rate; }
     Time cable_latency() const { return m_cable.latency; }
+    /// For --explain: the time that the wire is busy, and that flow control holds the port back.
+    std::pair<Probe, Probe> probes() const { return {m_probes.wire, m_probes.blocked}; }
     bool loses_packets() const { return m_impairments.errors.any(); }
     std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes[lane].queued_bytes; }
     /// The bytes that are queued in all lanes together.

@@ -79,7 +79,7 @@ void announce_length(const bench::Config& config, const bench::Workload& workloa
     if (packets < kManyPackets || config.fast) {
         return;
     }
-    std::string advice = workload.jobs().empty() ? "" : " --fast skips what repeats or is steady.";
+    std::string advice = workload.jobs().empty() ? "" : " --fast sends far fewer.";
     if (!is_parallel && workload.hosts() >= 256 &&
         !bench::Partitioning::obstacle(config, config.plan())) {
         advice += " mpirun -n N shares the cluster among cores.";

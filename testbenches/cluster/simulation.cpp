@@ -126,6 +126,10 @@ Result Simulation::run(const RunHooks& hooks) {
         m_result.explanation =
             explain_throughput(m_cluster.calendar().profiler().totals(now), m_result.sim_time,
                                m_workload.hosts() > 2, critical_computation(m_result));
+        if (m_result.fast && m_result.fast->flow_bytes > 0) {
+            // Flows pass through none of them.
+            m_result.explanation->resources.clear();
+        }
     }
     if (m_result.payload.mismatches > 0) {
         m_result.status = RunStatus::failed;
@@ -155,7 +159,13 @@ void Simulation::report_cost() {
     const auto seconds = [](timeval time) {
         return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
     };
-    const Cost own{seconds(usage.ru_utime) + seconds(usage.ru_stime),
+    // The trials of --fast run in children.
+    rusage trials{};
+    if (m_config.fast) {
+        getrusage(RUSAGE_CHILDREN, &trials);
+    }
+    const Cost own{seconds(usage.ru_utime) + seconds(usage.ru_stime) + seconds(trials.ru_utime) +
+                       seconds(trials.ru_stime),
                    static_cast<double>(usage.ru_maxrss) / 1024,
                    m_cluster.calendar().executed_in_windows()};
     for (const Cost& cost : from_all(own)) {

@@ -87,7 +87,7 @@ void Config::declare(ParameterTable& table) {
     table.add(
         "run.explain", explain,
         "Say where a message's time goes, or how busy each part is and which holds the rest back");
-    table.add("run.fast", fast, "Reuse phases that recur, and skip through steady stretches");
+    table.add("run.fast", fast, "Move long messages as flows, and reuse or skip whatever repeats");
 
     table.add("workload.payload", payload, "Carry real bytes, and verify each at its destination");
     table.add("workload.gpu", gpu_buffers,

@@ -44,6 +44,13 @@ bool window_may_bind(const Config& config, const AdapterProbe& probe, Time round
            probe.rate_of_one < kLeastShareOfOneQp * probe.adapter.one_way_rate;
 }
 
+bool is_slower_than_its_link(const Config& config, const AdapterProbe& probe) {
+    // The rest of a link's time goes to headers and ACKs.
+    constexpr double kLeastShare = 0.94;
+    const double link = static_cast<double>(config.hca.link.rate.bits_per_second()) / 8e9;
+    return probe.adapter.two_way_rate < kLeastShare * link;
+}
+
 }  // namespace
 
 const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
@@ -74,6 +81,8 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
         {config.hca.stages || config.hca.core.arbiter_factory, "the adapter has another's parts"},
         {round_trip > kLongestRoundTrip, "the cables are long"},
         {probe == nullptr, "a trial with packets failed"},
+        {probe != nullptr && config.explain && is_slower_than_its_link(config, *probe),
+         "--explain needs them to say what holds the adapters back"},
         {probe != nullptr && window_may_bind(config, *probe, round_trip),
          "one QP cannot fill its adapter"},
     });

@@ -52,7 +52,6 @@ void check_fast(const Config& config) {
     const auto needs = std::to_array<std::pair<bool, const char*>>({
         {config.payload, "--payload"},
         {config.check_protocol, "--check"},
-        {config.explain, "--explain"},
         {!config.rtl.blocks.empty(), "--rtl"},
         {!config.firmware.program.empty(), "--firmware"},
         {config.hca.faults.loss > 0, "--loss"},

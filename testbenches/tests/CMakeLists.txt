@@ -8,6 +8,7 @@ hcasim_test(host_sockets SYSTEMC SOURCES host_sockets_test.cpp rig.cpp
 
 add_subdirectory(answers)
 add_subdirectory(inputs)
+add_subdirectory(fast)
 add_subdirectory(nccl)
 
 hcasim_test(command
@@ -15,7 +16,7 @@ hcasim_test(command
           exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
           replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
-          islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp fast_test.cpp
+          islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp
           limits_test.cpp open_pipeline_test.cpp parallel_test.cpp variants_test.cpp windows_test.cpp
   USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
 if(HCASIM_TESTS)
@@ -46,10 +47,6 @@ if(HCASIM_TESTS)
     set_tests_properties(Exec.TheHostsAddressesStayOnTheMachine PROPERTIES SKIP_RETURN_CODE 77
       ENVIRONMENT_MODIFICATION PATH=path_list_append:/usr/sbin)
   endif()
-
-  add_test(NAME Fast.FortyRandomCasesAgreeWithTheFullRun
-    COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/fast-check" --cases 40
-            --hcasim $<TARGET_FILE:hcasim>)
 
   add_test(NAME Soak.FiftyRandomConfigurations
     COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/soak" --runs 50

@@ -85,13 +85,18 @@ void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided
     set_up_sharp(jobs(), cluster);
     m_is_divided = is_divided;
     m_least_latency = cluster.least_latency();
-    m_clock.emplace(cluster.calendar(), config.fast);
+    // --explain accounts for every moment, so it allows only flows.
+    const bool skips = config.fast && !config.explain;
+    m_is_fast = config.fast;
+    m_clock.emplace(cluster.calendar(), skips);
     m_scale_up.emplace(cluster.calendar(), config.server);
     if (config.fast) {
         m_obstacle = obstacle_to_flows(config, cluster.plan(), jobs(), m_hosts, m_probe.get());
         if (m_obstacle == nullptr && m_probe->is_worth_it) {
             m_flows = std::make_shared<FlowTier>(cluster, config, *m_probe);
         }
+    }
+    if (skips) {
         m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, m_flows.get(), config));
     }
 }
@@ -216,18 +221,8 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
     if (m_scale_up && m_jobs.front()->whereabouts.per_server > 1) {
         result.scale_up_bytes = m_scale_up->bytes() + m_scale_up_bytes_elsewhere;
     }
-    if (m_fast) {
-        add_skipped(m_fast->ledger, *m_clock, result);
-        m_fast->solos().add_latencies(result.latency);
-        result.fast->solos = m_fast->solos().count();
-        if (m_flows) {
-            add_flows(*m_flows, result);
-        }
-        const char* obstacle = m_flows ? m_flows->obstacle() : m_obstacle;
-        if (obstacle != nullptr && result.counters.hca.tx_data_packets > 0) {
-            result.notes.push_back(
-                fmt::format("--fast sent packets in place of flows, because {}", obstacle));
-        }
+    if (m_is_fast) {
+        report_shortcuts(result);
     }
     if (result.status != RunStatus::ok) {
         // Much of what was posted may never have moved.
@@ -238,6 +233,23 @@ void TraceWorkload::report(Result& result, Time time_zero) const {
     result.wants_slowdown = m_kind == Kind::random_flows;
     if (m_kind == Kind::collective && result.status == RunStatus::ok) {
         result.rows.push_back(collective_row(result.sim_time));
+    }
+}
+
+void TraceWorkload::report_shortcuts(Result& result) const {
+    result.fast.emplace();
+    if (m_fast) {
+        m_fast->solos().add_latencies(result.latency);
+        add_skipped(m_fast->ledger, *m_clock, result);
+        result.fast->solos = m_fast->solos().count();
+    }
+    if (m_flows) {
+        add_flows(*m_flows, result);
+    }
+    const char* obstacle = m_flows ? m_flows->obstacle() : m_obstacle;
+    if (obstacle != nullptr && result.counters.hca.tx_data_packets > 0) {
+        result.notes.push_back(
+            fmt::format("--fast sent packets in place of flows, because {}", obstacle));
     }
 }
 
