@@ -73,6 +73,10 @@ void FlowNetwork::send(Flow& flow, Time posted, std::uint32_t bytes) {
     flow.m_messages.push({posted.in_ns(), static_cast<double>(bytes)});
 }
 
+double FlowNetwork::delay_of(const Flow& flow) const {
+    return flow.delay() + (m_sources[flow.m_source].flows.empty() ? 0 : m_adapter.lead);
+}
+
 void FlowNetwork::withdraw() {
     for (Source* source : std::exchange(m_senders, {})) {
         source->in_turn = 0;
@@ -187,22 +191,34 @@ void FlowNetwork::run(Source& source) {
     account(trunk, sent);
 }
 
+/// A scheduler works ahead of the wire, so a new message waits for what others have been granted.
 /// If no flow is ready, moves the clock on to when one is.
 Flow* FlowNetwork::next_turn(Source& source) {
-    double earliest = m_end;
+    if (source.in_turn > 0) {
+        return source.flows.front();
+    }
+    Flow* first = source.flows.front();
     for (std::uint32_t left = source.flows.size(); left > 0; --left) {
         Flow* flow = source.flows.front();
-        if (source.in_turn > 0 || flow->ready_at() <= source.clock) {
+        if (flow->ready_at() <= source.clock &&
+            flow->m_messages.front().posted + m_adapter.lead <= source.clock) {
             return flow;
         }
-        earliest = std::min(earliest, flow->ready_at());
+        first = flow->ready_at() < first->ready_at() ? flow : first;
         source.flows.push(source.flows.take());
     }
-    if (source.flows.front()->m_messages.front().posted <= source.clock) {
-        m_profiler.busy(source.rate_limit, time_of(earliest - source.clock));
+    if (first->ready_at() > source.clock) {
+        const double until = std::min(first->ready_at(), m_end);
+        if (first->m_messages.front().posted <= source.clock) {
+            m_profiler.busy(source.rate_limit, time_of(until - source.clock));
+        }
+        source.clock = until;
+        return nullptr;
     }
-    source.clock = earliest;
-    return nullptr;
+    while (source.flows.front() != first) {
+        source.flows.push(source.flows.take());
+    }
+    return first;
 }
 
 double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {

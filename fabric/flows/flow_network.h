@@ -13,6 +13,8 @@ struct FlowAdapter {
     /// The bytes of one QP's turn in the scheduler, and those that one ACK covers.
     double turn = 0;
     double acknowledged = 0;
+    /// How far a busy scheduler is ahead of the wire, beyond what an idle one is.
+    double lead = 0;
     /// What the two adapters add to a round trip.
     double round_trip = 0;
     /// No long message has any effect sooner after its last byte has left.
@@ -34,6 +36,8 @@ public:
     const char* obstacle() const { return m_trunks.obstacle(); }
 
     void send(Flow& flow, Time posted, std::uint32_t bytes);
+    /// How long one short packet of the flow would wait if it were posted now.
+    double delay_of(const Flow& flow) const;
     /// Forgets the messages that have not left their source whole.
     void withdraw();
     bool is_idle() const { return !m_timer.armed(); }

@@ -19,11 +19,13 @@ public:
         if (delivery.marked <= 0) {
             return;
         }
-        const double marks_per_ns =
-            delivery.marked / m_setting.mtu / (delivery.end - delivery.start);
+        const double gap = (delivery.end - delivery.start) * m_setting.mtu / delivery.bytes;
+        const double chance = std::min(delivery.marked / delivery.bytes, 1.0);
         for (double time = std::max(delivery.start, m_quiet_until); time < delivery.end;
              time = m_quiet_until) {
-            time -= std::log1p(-m_setting.random.uniform()) / marks_per_ns;
+            // The next packet comes within a gap, and then so many go by without a mark.
+            time += gap * m_setting.random.uniform();
+            time += gap * std::floor(std::log1p(-m_setting.random.uniform()) / std::log1p(-chance));
             if (time >= delivery.end) {
                 return;
             }

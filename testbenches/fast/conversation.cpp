@@ -34,7 +34,7 @@ bool Conversation::take_sends(std::span<const host::SendRequest> requests) {
         Courier::Message& message = m_tier.courier().accept(request, m_end, m_peer->m_end);
         const bool is_tiny = message.length <= Courier::kTinyBytes;
         if (is_tiny && m_messages.empty()) {
-            deliver(message, posted.in_ns() + flow->delay());
+            deliver(message, posted.in_ns() + m_tier.network().delay_of(*flow));
             continue;
         }
         message.follows = is_tiny && &request != &requests.front();

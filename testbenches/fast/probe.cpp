@@ -38,6 +38,8 @@ private:
         adapter.turn = core.burst * m_config.hca.link.mtu;
         adapter.acknowledged = core.ack_interval * m_config.hca.link.mtu;
         adapter.round_trip = m_probe.by_size.back().acknowledged - m_probe.of_inline.received;
+        const double fetch = m_probe.by_size.back().first_landed - m_probe.of_inline.received;
+        adapter.lead = std::max(core.transmit_buffer.count32() / adapter.one_way_rate - fetch, 0.0);
         adapter.least_latency = m_probe.by_size.back().landed + m_path;
     }
 
