@@ -7,6 +7,8 @@ namespace {
 
 /// A flow reaches all its queues at once, which is true enough only over short cables.
 constexpr Time kLongestRoundTrip = Time::us(25);
+/// With later feedback DCQCN overshoots, and just how far decides how long it takes to recover.
+constexpr Time kLongestRoundTripOfDcqcn = Time::us(12);
 constexpr double kLeastShareOfOneQp = 0.97;
 
 bool may_drop(const Config& config, const fabric::Plan& plan) {
@@ -69,6 +71,9 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
         {!config.background.pairs.empty(), "there is background traffic"},
         {std::ranges::any_of(jobs, uses_sharp), "switches reduce"},
         {!fabric::FlowRate::knows(plan.congestion), "flows do not know this congestion control"},
+        {round_trip > (plan.congestion.signals().notifications ? kLongestRoundTripOfDcqcn
+                                                               : kLongestRoundTrip),
+         "the cables are long"},
         {may_drop(config, plan), "a queue may overflow"},
         {std::ranges::any_of(plan.changes, stalls), "a host stalls"},
         {routing == fabric::Routing::flowlet, "flows have no flowlets"},
@@ -79,7 +84,6 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
          "some hosts or switches have settings of their own"},
         {config.pcie_switch.adapters > 1, "adapters share a PCIe switch"},
         {config.hca.stages || config.hca.core.arbiter_factory, "the adapter has another's parts"},
-        {round_trip > kLongestRoundTrip, "the cables are long"},
         {probe == nullptr, "a trial with packets failed"},
         {probe != nullptr && config.explain && is_slower_than_its_link(config, *probe),
          "--explain needs them to say what holds the adapters back"},

@@ -17,9 +17,8 @@ inline Json expect_as_the_full_run(const std::string& arguments) {
         EXPECT_EQ(fast[Json::json_pointer(key)], full[Json::json_pointer(key)]) << key;
     }
     EXPECT_EQ(fast.value("scale_up_bytes", 0ULL), full.value("scale_up_bytes", 0ULL));
-    EXPECT_NEAR(fast["counters"]["port_xmit_bytes"].get<double>() /
-                    full["counters"]["port_xmit_bytes"].get<double>(),
-                1, 0.05);
+    const double on_cables = full["counters"]["port_xmit_bytes"];
+    EXPECT_NEAR(fast["counters"]["port_xmit_bytes"].get<double>(), on_cables, 0.05 * on_cables);
     EXPECT_NEAR(fast["message_latency_ns"]["p99"].get<double>() /
                     full["message_latency_ns"]["p99"].get<double>(),
                 1, 0.2);

@@ -18,6 +18,9 @@ constexpr double kBoldness = 8;
 constexpr double kMostRounding = 0.005;
 /// Congestion control saws up and down over hundreds of microseconds.
 constexpr Time kLeastCongestedStretch = Time::ms(2);
+/// A pace may settle too slowly for its drift to show, so it is measured for as long as that is
+/// cheap.
+constexpr std::uint64_t kLeastEvents = 1'000'000;
 constexpr Time kBetweenLooks = Time::us(2);
 constexpr Time kBetweenReadings = Time::us(10);
 
@@ -42,6 +45,7 @@ void Stretches::remove(Id id) {
 void Stretches::disturb() {
     ++m_stretch;
     m_start = now();
+    m_events_before = m_clock.calendar().executed();
     m_next_allowance = now();
     m_skipped = {};
     m_allowance_ns = 0;
@@ -119,7 +123,8 @@ void Stretches::look() {
         }
         m_readings.push_back(std::move(reading));
     }
-    if (m_holds > 0 || m_readings.size() < 2 ||
+    const bool is_cheap = m_clock.calendar().executed() - m_events_before < kLeastEvents;
+    if (m_holds > 0 || is_cheap || m_readings.size() < 2 ||
         (m_ledger.is_congested() && length < kLeastCongestedStretch) ||
         (m_allowance_ns == 0 && now() < m_next_allowance) || !is_steady()) {
         return;

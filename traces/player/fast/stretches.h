@@ -85,6 +85,7 @@ private:
     std::uint64_t m_stretch = 1;
     std::size_t m_changes = 0;
     Time m_start;
+    std::uint64_t m_events_before = 0;
     Time m_skipped;
     std::vector<Reading> m_readings;
     /// What may be skipped on the strength of the last measurement, and when the next is due.
