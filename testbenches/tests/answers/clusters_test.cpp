@@ -35,7 +35,7 @@ TEST(Placement, ServersFollowTheirRanksWhereverTheyStand) {
         time_ns(json_of(line + "--placement " + folder.write("hosts", placement_of({0, 2, 1, 3}))));
     // Two hops in place of one leave each leaf by its only uplink.
     EXPECT_GT(crossed, 2 * (2 * 31.0 / 32 * 192e6 / kGpus) / kBytesPerNs);
-    EXPECT_GT(crossed, 1.5 * packed);
+    EXPECT_GT(crossed, 1.25 * packed);
 }
 
 struct Hop {

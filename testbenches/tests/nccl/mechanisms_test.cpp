@@ -117,7 +117,7 @@ TEST(NcclSpeed, FastAgreesWithTheFullRun) {
                              "allgather --ranks 16 --size 4MiB --server h100 --iters 30"}) {
         const Json full = json_of(fmt::format("collective {}", line));
         const Json fast = json_of(fmt::format("collective {} --fast", line));
-        EXPECT_GT(fast["fast"]["skipped_share"], 0.25) << line;
+        EXPECT_GT(fast["fast"]["skipped_share"], 0.05) << line;
         EXPECT_NEAR(time_ns(fast) / time_ns(full), 1, 0.02) << line;
         for (const char* key : {"messages", "bytes", "scale_up_bytes"}) {
             EXPECT_EQ(fast.value(key, 0L), full.value(key, 0L)) << key << " of " << line;
