@@ -101,10 +101,11 @@ Time FlowNetwork::next_step() {
 
 void FlowNetwork::step() {
     m_end = m_network.now().in_ns();
-    for (auto trunks = m_active.rbegin(); trunks != m_active.rend(); ++trunks) {
-        for (std::size_t index = 0; index < trunks->size(); ++index) {
-            warm(std::span(*trunks).subspan(index));
-            plan(*(*trunks)[index]);
+    for (std::size_t level = m_active.size(); level > 0; --level) {
+        const std::span trunks(m_active[level - 1]);
+        for (std::size_t index = 0; index < trunks.size(); ++index) {
+            warm(trunks.subspan(index));
+            plan(*trunks[index]);
         }
     }
     for (std::size_t index = 0; index < m_senders.size(); ++index) {
@@ -362,7 +363,7 @@ void FlowNetwork::serve(Trunk& trunk) {
 }
 
 /// What comes in a step is taken to come evenly.
-void FlowNetwork::enqueue(Trunk& trunk) {
+void FlowNetwork::enqueue(Trunk& trunk) const {
     for (Hop* hop : trunk.arrivals) {
         trunk.parcels.push({hop, std::exchange(hop->bytes, 0), std::exchange(hop->marked, 0)});
     }

@@ -70,7 +70,7 @@ private:
     double budget_of(Trunk& trunk) const;
     double scatter_of(Trunk& trunk) const;
     void serve(Trunk& trunk);
-    void enqueue(Trunk& trunk);
+    void enqueue(Trunk& trunk) const;
     double dequeue(Trunk& trunk, double budget);
     void release_ends(Trunk& trunk, double budget, double sent);
     void account(Trunk& trunk, double sent);

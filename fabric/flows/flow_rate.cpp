@@ -21,8 +21,8 @@ public:
         }
         const double gap = (delivery.end - delivery.start) * m_setting.mtu / delivery.bytes;
         const double chance = std::min(delivery.marked / delivery.bytes, 1.0);
-        for (double time = std::max(delivery.start, m_quiet_until); time < delivery.end;
-             time = m_quiet_until) {
+        double time = std::max(delivery.start, m_quiet_until);
+        while (time < delivery.end) {
             // The next packet comes within a gap, and then so many go by without a mark.
             time += gap * m_setting.random.uniform();
             time += gap * std::floor(std::log1p(-m_setting.random.uniform()) / std::log1p(-chance));
@@ -31,6 +31,7 @@ public:
             }
             m_notifications.push(time_of(time + m_setting.round_trip));
             m_quiet_until = time + m_interval;
+            time = m_quiet_until;
         }
     }
 
@@ -103,8 +104,9 @@ private:
         const double bytes = m_setting.acknowledged;
         const Time now = time_of(delivery.end + m_setting.round_trip);
         const Time round_trip = time_of(m_setting.round_trip + delivery.delay);
-        for (m_unacknowledged += delivery.bytes; m_unacknowledged >= bytes;
-             m_unacknowledged -= bytes) {
+        m_unacknowledged += delivery.bytes;
+        while (m_unacknowledged >= bytes) {
+            m_unacknowledged -= bytes;
             const bool is_marked =
                 delivery.marked > 0 && m_setting.random.chance(delivery.marked / delivery.bytes);
             m_nscc.on_ack(now, round_trip, is_marked, static_cast<std::uint32_t>(bytes),

@@ -162,8 +162,8 @@ std::vector<Setting> with_nccl_variables(std::span<const Setting> settings) {
                 for (const auto& [key, value] : own.settings) {
                     all.push_back({key, value, setting.place});
                 }
-                words = setting.place == "--nccl" ? words + " " : "";
-                words += own.text();
+                words = setting.place == "--nccl" ? fmt::format("{} {}", words, own.text())
+                                                  : own.text();
             } catch (const InputError& error) {
                 throw error.at(setting.place);
             }

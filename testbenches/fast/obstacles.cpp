@@ -90,7 +90,8 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
         {probe != nullptr && window_may_bind(config, *probe, round_trip),
          "one QP cannot fill its adapter"},
     });
-    const auto first = std::ranges::find(obstacles, true, &std::pair<bool, const char*>::first);
+    const auto* const first =
+        std::ranges::find(obstacles, true, &std::pair<bool, const char*>::first);
     return first == obstacles.end() ? nullptr : first->second;
 }
 

@@ -38,11 +38,10 @@ void FastForward::start_collective(const Call& call, const nccl::Plan& plan,
     if (!entry.collective) {
         const Traffic& whole =
             traffic_of(shape, [&] { return runtime.rules.traffic_of(runtime.planner, plan); });
-        // Between nodes, an exchange may relay through any GPU of the server.
-        const bool relays = plan.layout().shape.nodes > 1 && nccl::is_exchange(plan.collective());
         const Reach reach = whole.near_bytes > 0 ? Reach::own : Reach::none;
         entry = {std::make_shared<nccl::SharedKernel>(plan, whole, stretches),
-                 relays ? Reach::server : reach, m_solos.suits(plan, shape, whole)};
+                 whole.relayed_messages > 0 ? Reach::server : reach,
+                 m_solos.suits(runtime, plan, shape, whole)};
         if (!entry.is_solo) {
             m_phases.admit(entry.collective, shape, operation.line);
         }

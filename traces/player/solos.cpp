@@ -22,11 +22,14 @@ Time rounded_lead(Time lead, Time duration) {
 Solos::Solos(Clock& clock, Phases& phases)
     : m_clock(clock), m_phases(phases), m_due(clock.calendar().event<&Solos::on_due>(this)) {}
 
-/// In the other collectives, a member may finish before the last has started.
-bool Solos::suits(const nccl::Plan& plan, const Phases::Shape& shape, const Traffic& whole) const {
+/// In the other collectives, a member may finish before the last has started. Where GPUs share an
+/// adapter, any message may cross their links.
+bool Solos::suits(const nccl::Runtime& runtime, const nccl::Plan& plan, const Phases::Shape& shape,
+                  const Traffic& whole) const {
     const auto meetings = m_meetings.find(shape);
-    return plan.layout().shape.nodes == 1 && !has_root(plan.collective()) &&
-           plan.collective() != Collective::sendrecv && whole.messages <= kMostMessages &&
+    return runtime.planner.system().gpus_per_adapter == 1 && plan.layout().shape.nodes == 1 &&
+           !has_root(plan.collective()) && plan.collective() != Collective::sendrecv &&
+           whole.messages <= kMostMessages &&
            (meetings == m_meetings.end() || meetings->second < kMostMeetings);
 }
 

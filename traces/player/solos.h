@@ -14,7 +14,8 @@ public:
     Solos(Clock& clock, Phases& phases);
 
     /// Whether a collective is to be held back until all its members have started.
-    bool suits(const nccl::Plan& plan, const Phases::Shape& shape, const Traffic& whole) const;
+    bool suits(const nccl::Runtime& runtime, const nccl::Plan& plan, const Phases::Shape& shape,
+               const Traffic& whole) const;
     /// Call just before the last of them does. The collective then ends at known times, or is sent.
     void begin(const std::shared_ptr<SharedCollective>& collective, const Phases::Shape& shape,
                const nccl::Runtime& runtime, const nccl::Plan& plan);

@@ -18,6 +18,7 @@ struct Traffic {
         far_bytes += more.far_bytes * times;
         packets += more.packets * times;
         protocol_messages += more.protocol_messages * times;
+        relayed_messages += more.relayed_messages * times;
     }
 
     std::uint64_t messages = 0;
@@ -27,6 +28,8 @@ struct Traffic {
     std::uint64_t far_bytes = 0;
     std::uint64_t packets = 0;
     std::uint64_t protocol_messages = 0;
+    /// Those that leave through the adapter of another GPU than their own.
+    std::uint64_t relayed_messages = 0;
 };
 
 /// One reading of the cluster, as far as --fast must know it.

@@ -39,6 +39,7 @@ Traffic WireRules::traffic_of(const Route& route, const Slice& slice, bool is_ou
     const std::uint64_t wire = slice.wire_bytes();
     traffic.bytes = slice.bytes;
     traffic.far_bytes = wire;
+    traffic.relayed_messages = route.is_relayed ? 1 : 0;
     if (route.id.kind == Port::Kind::collnet) {
         traffic.packets = divide_up(wire, m_mtu);
         traffic.protocol_messages = wire == 0 ? 1 : 0;
