@@ -30,22 +30,22 @@ void Fabric::start(std::function<bool()> is_over) {
     Calendar& calendar = m_network.calendar();
     m_apply = calendar.event<&Fabric::apply>(this);
     m_start = calendar.now();
-    schedule_changes();
+    schedule_next_change();
 }
 
 Time Fabric::due_time(std::size_t index) const {
     return m_start + m_plan.changes[index].time().value_or(Time{}) - m_skipped;
 }
 
-void Fabric::schedule_changes() {
-    for (std::size_t index = next_change(); index < m_plan.changes.size(); ++index) {
+void Fabric::schedule_next_change() {
+    if (const std::size_t index = next_change(); index < m_plan.changes.size()) {
         m_network.calendar().schedule(due_time(index), m_apply, index);
     }
 }
 
 void Fabric::skip(Time duration) {
     m_skipped += duration;
-    schedule_changes();
+    schedule_next_change();
 }
 
 void Fabric::apply(std::size_t index) {
@@ -68,6 +68,11 @@ void Fabric::apply(std::size_t index) {
         if (change.node != kNone && change.takes_down()) {
             m_rerouter->on_switch_failed(change.node);
         }
+    }
+    if (next_change() < m_plan.changes.size() && due_time(next_change()) == due_time(index)) {
+        apply(next_change());
+    } else {
+        schedule_next_change();
     }
 }
 

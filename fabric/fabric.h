@@ -48,7 +48,7 @@ public:
 private:
     std::size_t next_change() const { return m_plan.initial_changes + m_incidents.size(); }
     Time due_time(std::size_t index) const;
-    void schedule_changes();
+    void schedule_next_change();
     void apply(std::size_t index);
     void stall(const Change& change) const;
     void set_cables(const std::vector<bool>& up);

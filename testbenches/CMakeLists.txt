@@ -2,11 +2,13 @@ hcasim_library(testbench
   SOURCES config/background_options.cpp config/config.cpp config/config_file.cpp
           config/firmware_options.cpp config/host_overrides.cpp config/idle_settings.cpp
           config/islands.cpp config/opensm_conf.cpp config/perf_options.cpp
+          config/price_list.cpp
           fast/conversation.cpp fast/courier.cpp fast/flow_tier.cpp fast/obstacles.cpp fast/probe.cpp
           fast/rig.cpp fast/skipping.cpp fast/spread_trial.cpp
           parallel/partitioning.cpp
           results/cluster_counters.cpp results/explanation.cpp results/firmware_report.cpp
           results/job_result.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp
+          results/training_result.cpp
           results/report/csv.cpp results/report/picture.cpp results/report/recorder.cpp
           results/report/sampler.cpp results/report/timeline.cpp
           cluster/cluster.cpp cluster/firmware_watch.cpp cluster/fitting.cpp cluster/prefetcher.cpp
@@ -23,7 +25,7 @@ hcasim_library(testbench
           workloads/script/software.cpp workloads/script/software_polling.cpp
           workloads/script/vocabulary.cpp
   USES hcasim::capture hcasim::cpu_tools hcasim::fabric hcasim::hca hcasim::host_if hcasim::player
-       hcasim::rtl hcasim::trace_readers nlohmann_json::nlohmann_json
+       hcasim::rtl hcasim::trace_readers hcasim::training nlohmann_json::nlohmann_json
   PRIVATE fmt::fmt hcasim::json_input hcasim::profiles hcasim::reference_firmware
           tomlplusplus::tomlplusplus)
 
@@ -34,7 +36,7 @@ target_link_libraries(hcasim_mpi_world PRIVATE $<$<BOOL:${HCASIM_MPI}>:MPI::MPI_
 target_link_libraries(hcasim_testbench PUBLIC hcasim::mpi_world)
 
 find_file(HCASIM_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js)
-set(page style.css elements.js drawings.js sections.js comparison.js report.js)
+set(page style.css elements.js drawings.js sections.js choice.js comparison.js report.js)
 list(TRANSFORM page PREPEND results/report/page/)
 if(HCASIM_CHART_JS)
   list(APPEND page "${HCASIM_CHART_JS}")
@@ -55,7 +57,8 @@ endif()
 
 hcasim_library(cli
   SOURCES cli/arguments.cpp cli/child_process.cpp cli/commands.cpp cli/convert.cpp
-          cli/fabric_commands.cpp cli/inspect.cpp cli/jobs.cpp cli/launch.cpp cli/manual.cpp
+          cli/fabric_commands.cpp cli/goodput.cpp cli/inspect.cpp cli/jobs.cpp cli/launch.cpp
+          cli/manual.cpp
           cli/memory.cpp cli/options.cpp cli/record_mpi.cpp cli/recordings.cpp cli/reference.cpp
           cli/register_page.cpp cli/runs.cpp cli/stage_log.cpp
           cli/calibrate/calibrate.cpp cli/calibrate/findings.cpp cli/calibrate/fit.cpp
@@ -65,6 +68,7 @@ hcasim_library(cli
           cli/output/fabric_description.cpp cli/output/firmware_report.cpp
           cli/output/job_report.cpp cli/output/output_file.cpp cli/output/record_table.cpp
           cli/output/table.cpp cli/output/terminal.cpp cli/output/text_report.cpp
+          cli/output/training_report.cpp
           cli/sweep/compare.cpp cli/sweep/comparison.cpp cli/sweep/grid.cpp cli/sweep/sweep.cpp
   USES hcasim::testbench
   PRIVATE Boost::program_options fmt::fmt hcasim::json_input hcasim::recorder_image hcasim::report_page)

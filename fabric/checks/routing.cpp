@@ -100,6 +100,10 @@ private:
         Damage damage(m_plan.topology);
         std::set<std::vector<bool>> seen{m_plan.up};
         for (const Change& change : m_plan.changes) {
+            // A rule that recurs has thousands, and each takes the routing of the whole fabric.
+            if (change.recurrence > 1) {
+                continue;
+            }
             damage.apply(change);
             const std::vector<bool> up = damage.cables_up();
             if (change.time() && seen.insert(up).second) {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/base/error.h"
+#include "models/base/random.h"
 #include "models/base/text.h"
 
 namespace hcasim::fabric {
@@ -44,20 +46,74 @@ Change resolve(const EventRule& rule, const Topology& topology) {
     return change;
 }
 
+/// A random failure takes one cable: of those that are named, or of all of a kind.
+Change resolve_candidates(const EventRule& rule, const Topology& topology) {
+    const std::string name = rule.names.size() == 1 ? lower_case(rule.names.front()) : "";
+    if (name != "cables" && name != "uplinks") {
+        return {rule, false, resolve(rule, topology).cables};
+    }
+    Change change{rule};
+    for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
+        const Cable& cable = topology.cables[index];
+        if (cable.is_used() && (name == "cables" || cable.joins_switches())) {
+            change.cables.push_back(index);
+        }
+    }
+    if (change.cables.empty()) {
+        throw InputError("no cable joins two switches");
+    }
+    return change;
+}
+
+std::vector<Change> recurrences_of(const EventRule& rule, const Topology& topology, Random random) {
+    constexpr Time kLatest = Time::seconds(std::int64_t{30} * 86400);
+    const Change model = rule.mtbf ? resolve_candidates(rule, topology) : resolve(rule, topology);
+    const Time first = rule.at.value_or(Time{});
+    std::vector<Change> changes;
+    Time at = rule.every ? first - *rule.every : first;
+    for (std::uint32_t number = 1;
+         number <= rule.count.value_or(EventRule::kMostRecurrences) && at < kLatest; ++number) {
+        Change change{rule, false, {}, model.node, model.stalled, number};
+        change.rule.text = fmt::format("{}, time {}", rule.text, number);
+        if (rule.every) {
+            at += *rule.every;
+            change.cables = model.cables;
+        } else {
+            at += Time::ps(std::llround(-std::log1p(-random.uniform()) *
+                                        static_cast<double>(rule.mtbf->in_ps())));
+            change.cables = {
+                model.cables[random.below(static_cast<std::uint32_t>(model.cables.size()))]};
+            change.rule.text +=
+                ", at " + topology.name_of(topology.cables[change.cables.front()].first);
+        }
+        change.rule.at = at;
+        change.rule.until = rule.until ? std::optional(at + (*rule.until - first)) : std::nullopt;
+        changes.push_back(std::move(change));
+    }
+    return changes;
+}
+
 }  // namespace
 
-std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const Topology& topology) {
+std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const Topology& topology,
+                                    std::uint64_t seed) {
     std::vector<Change> changes;
-    for (const EventRule& rule : rules) {
+    for (std::size_t number = 0; number < rules.size(); ++number) {
+        const EventRule& rule = rules[number];
+        std::vector<Change> own;
         try {
-            changes.push_back(resolve(rule, topology));
+            own = rule.recurs()
+                      ? recurrences_of(rule, topology, Random(seed, Stream::failures, number))
+                      : std::vector{resolve(rule, topology)};
         } catch (const InputError& error) {
             throw error.at("fabric.events: " + quote(rule.text));
         }
-        if (rule.until) {
-            Change undoing = changes.back();
-            undoing.undoes = true;
-            changes.push_back(undoing);
+        for (Change& change : own) {
+            changes.push_back(change);
+            if (rule.until) {
+                change.undoes = true;
+                changes.push_back(change);
+            }
         }
     }
     std::ranges::stable_sort(changes, {}, &Change::time);

@@ -20,6 +20,9 @@ struct Change {
     /// The host that a `stall` rule names, or else kNone.
     std::uint32_t stalled = kNone;
 
+    /// Which time this is of a rule that recurs, from 1. Otherwise 0.
+    std::uint32_t recurrence = 0;
+
     std::optional<Time> time() const { return undoes ? rule.until : rule.at; }
     bool alters_routes() const {
         return rule.action == EventRule::Action::down || rule.action == EventRule::Action::up;
@@ -29,7 +32,8 @@ struct Change {
 };
 
 /// Turns rules into changes in order of time, those without a time first. Throws InputError.
-std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const Topology& topology);
+std::vector<Change> resolve_changes(const std::vector<EventRule>& rules, const Topology& topology,
+                                    std::uint64_t seed);
 
 /// Which cables and switches have failed. A cable works if it and both of its ends do.
 class Damage {

@@ -30,6 +30,24 @@ void check_rule(const EventRule& rule) {
     }
 }
 
+void check_recurrence(const EventRule& rule) {
+    if (rule.every && rule.mtbf) {
+        throw InputError("it recurs either every so often, or at random with an mtbf");
+    }
+    if (rule.count && !rule.recurs()) {
+        throw InputError("count goes with every or mtbf");
+    }
+    if (rule.every && (!rule.until || *rule.until - rule.at.value_or(Time{}) >= *rule.every)) {
+        throw InputError("every needs a for or an until that ends before the next time");
+    }
+    if (rule.mtbf && (rule.action == Action::up || rule.action == Action::stall)) {
+        throw InputError("mtbf goes with down and set");
+    }
+    if (rule.recurs() && (rule.metres || rule.latency)) {
+        throw InputError("a cable's length cannot change during a run");
+    }
+}
+
 EventRule parse_rule(std::string_view text) {
     const std::vector<std::string_view> words = split_words(text);
     EventRule rule{printable(fmt::format("{}", fmt::join(words, " ")))};
@@ -40,6 +58,11 @@ EventRule parse_rule(std::string_view text) {
     const Range<Time> times{Time{}, Time::seconds(86400)};
     fields.add("at", rule.at, times, "");
     fields.add("until", rule.until, times, "");
+    std::optional<Time> length;
+    fields.add("for", length, {Time::ns(1), times.most}, "");
+    fields.add("every", rule.every, {Time::us(1), times.most}, "");
+    fields.add("mtbf", rule.mtbf, {Time::us(1), times.most}, "");
+    fields.add("count", rule.count, {1, EventRule::kMostRecurrences}, "");
     fields.add("rate", rule.rate, {Rate::mbps(100), Rate::gbps(9600)}, "");
     fields.add("ber", rule.bit_error_rate, {0, 0.5}, "");
     fields.add("metres", rule.metres, {0, 100'000}, "");
@@ -55,7 +78,14 @@ EventRule parse_rule(std::string_view text) {
             throw InputError(quote(word.substr(0, equals)) + " is given twice");
         }
     }
+    if (rule.until && (length || rule.mtbf)) {
+        throw InputError("until does not go with for or mtbf: say how long it lasts with for");
+    }
+    if (length) {
+        rule.until = rule.at.value_or(Time{}) + *length;
+    }
     check_rule(rule);
+    check_recurrence(rule);
     return rule;
 }
 

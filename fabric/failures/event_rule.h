@@ -13,6 +13,10 @@ namespace hcasim::fabric {
 struct EventRule {
     enum class Action : std::uint8_t { down, up, set, stall };
 
+    static constexpr std::uint32_t kMostRecurrences = 10'000;
+
+    bool recurs() const { return every || mtbf; }
+
     std::string text;
     Action action = Action::down;
     /// What the rule applies to: one host, switch or port, or the cables between two neighbours.
@@ -21,6 +25,11 @@ struct EventRule {
     std::optional<Time> at;
     /// When the rule is undone, if ever.
     std::optional<Time> until;
+    /// A rule that recurs does so at this interval, or at random with this mean interval, `count`
+    /// times. Each time, it lasts as long as from `at` to `until`.
+    std::optional<Time> every;
+    std::optional<Time> mtbf;
+    std::optional<std::uint32_t> count;
 
     std::optional<Rate> rate;
     std::optional<double> bit_error_rate;

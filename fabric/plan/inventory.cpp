@@ -6,14 +6,20 @@ namespace hcasim::fabric {
 
 void Inventory::add(const Plan& plan, std::uint32_t hosts) {
     const MediaParameters& media = plan.parameters.media;
+    const auto buy = [this](double count, double price, std::string_view part) {
+        cost += count * price;
+        if (price == 0) {
+            unpriced.insert("price." + std::string(part));
+        }
+    };
     for (const Chips& chips : chips_of(plan)) {
         switches += chips.count;
         switch_watts += chips.gbps / 100 * media.switch_watts_per_100g;
-        cost += static_cast<double>(chips.count) * media.switch_price;
+        buy(static_cast<double>(chips.count), media.switch_price, "switch");
     }
     adapters += hosts;
     adapter_watts += hosts * media.adapter_watts;
-    cost += hosts * media.adapter_price;
+    buy(hosts, media.adapter_price, "adapter");
     const auto is_present = [hosts](CableEnd end) {
         return end.is_switch() || (end.is_host() && end.node < hosts);
     };
@@ -25,11 +31,15 @@ void Inventory::add(const Plan& plan, std::uint32_t hosts) {
         const CablePlan own = plan.cable_plan(index, plan.initial_changes);
         const double hundreds = static_cast<double>(own.rate.bits_per_second()) / 100e9;
         ++cables;
-        cost += own.media[0] == Medium::copper ? media.of(Medium::copper).price : media.cable_price;
+        const bool is_copper = own.media[0] == Medium::copper;
+        buy(1, is_copper ? media.of(Medium::copper).price : media.cable_price,
+            is_copper ? "copper" : "cable");
         for (const Medium end : own.media) {
             ++ends[static_cast<std::size_t>(end)];
             transceiver_watts += hundreds * media.of(end).watts_per_100g;
-            cost += end == Medium::copper ? 0 : media.of(end).price;
+            if (end != Medium::copper) {
+                buy(1, media.of(end).price, kMediumNames[static_cast<std::size_t>(end)]);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "fabric/plan/plan.h"
 
 namespace hcasim::fabric {
@@ -22,6 +24,8 @@ struct Inventory {
     double adapter_watts = 0;
     double transceiver_watts = 0;
     double cost = 0;
+    /// The keys of the prices that are 0, of parts that the fabric has.
+    std::set<std::string> unpriced;
 };
 
 }  // namespace hcasim::fabric

@@ -81,7 +81,7 @@ void Parameters::declare(ParameterTable& table) {
         {"fabric.events",
          "Failures and degraded links, such as 'down leaf0 spine1 at=20us', with ; between them",
          "down, up, set or stall; a host, switch, port or two neighbours; then any of at, until, "
-         "rate, ber, metres and latency",
+         "for, every, mtbf, count, rate, ber, metres and latency",
          [this] { return ParameterValue{text_of(events)}; },
          [this](std::string_view text) {
              events = parse_event_rules(text);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "fabric/plan/chips.h"
 #include "fabric/plan/partitions.h"
@@ -111,7 +112,7 @@ Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_par
       link(link_parameters),
       congestion(congestion_parameters),
       topology(load_topology(parameters.topology, parameters.format)),
-      changes(resolve_changes(parameters.events, topology)),
+      changes(resolve_changes(parameters.events, topology, parameters.seed)),
       initial_changes(std::ranges::count(changes, std::optional<Time>{}, &Change::time)),
       up(cables_up_at_first(topology, std::span(changes).first(initial_changes))),
       m_layers(layers_for(parameters, topology, link.lanes)),
@@ -277,12 +278,15 @@ CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
     bool is_stated = stated.has_value();
 
     const std::span<const Change> past = std::span(changes).first(applied);
+    std::set<std::string_view> undone;
+    for (const Change& change : past) {
+        if (change.undoes) {
+            undone.insert(change.rule.text);
+        }
+    }
     for (const Change& change : past) {
         const EventRule& rule = change.rule;
-        const bool is_over = std::ranges::any_of(past, [&rule](const Change& other) {
-            return other.undoes && other.rule.text == rule.text;
-        });
-        if (is_over || !std::ranges::binary_search(change.cables, cable)) {
+        if (undone.contains(rule.text) || !std::ranges::binary_search(change.cables, cable)) {
             continue;
         }
         plan.rate = rule.rate.value_or(plan.rate);

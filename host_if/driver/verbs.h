@@ -76,6 +76,11 @@ struct QpPolicy {
 
     /// The SL, or on Ethernet the priority. RoCE's convention is priority 3, with DSCP 26.
     std::uint32_t level_on(bool ethernet) const { return service_level.value_or(ethernet ? 3 : 0); }
+    /// Takes another level, with that level's usual DSCP.
+    void move_to_level(std::uint32_t level) {
+        service_level = level;
+        dscp.reset();
+    }
     std::uint32_t dscp_for(std::uint32_t level) const {
         return dscp.value_or(level == 3 ? 26 : 8 * level);
     }

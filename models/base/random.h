@@ -31,6 +31,8 @@ enum class Stream : std::uint64_t {
     bit_errors,
     placement,
     flows,
+    experts,
+    failures,
 };
 
 /// A seeded stream of random numbers. It has its own distributions, because the standard ones

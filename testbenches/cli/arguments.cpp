@@ -142,6 +142,8 @@ public:
             take_variable(value);
         } else if (name == "config") {
             read_into(m_from_files, value);
+        } else if (name == "prices") {
+            read_into(m_from_files, value, bench::read_prices);
         } else if (name == "opensm") {
             read_into(m_from_files, value, bench::read_opensm_settings);
         } else if (name == "nic") {
@@ -199,7 +201,7 @@ public:
 
 private:
     bool has_file_as_subject() const {
-        constexpr std::array<std::string_view, 4> kFiles{"TRACE", "SCRIPT", "ELF", "FILE"};
+        constexpr std::array<std::string_view, 5> kFiles{"TRACE", "MODEL", "SCRIPT", "ELF", "FILE"};
         return std::ranges::count(kFiles, m_command.subject) > 0;
     }
 

@@ -23,6 +23,32 @@ constexpr auto kCollectiveOptions =
                           {"channels", "collective.channels", "N"},
                           {"chunk", "collective.chunk", "SIZE"}});
 
+constexpr auto kTrainingOptions = std::to_array<Alias>({
+    {"tp", "train.tp", "N"},
+    {"pp", "train.pp", "N"},
+    {"cp", "train.cp", "N"},
+    {"ep", "train.ep", "N"},
+    {"interleave", "train.interleave", "N"},
+    {"batch", "train.batch", "N"},
+    {"micro-batch", "train.micro_batch", "N"},
+    {"sequence", "train.sequence", "N"},
+    {"recompute", "train.recompute", "KIND"},
+    {"sequence-parallel", "train.sequence_parallel", "on|off"},
+    {"tp-overlap", "train.tp_overlap", "on|off"},
+    {"zero", "train.zero", "STAGE"},
+    {"attention", "train.attention", "KIND"},
+    {"precision", "train.precision", "bf16|fp8"},
+    {"skew", "train.skew", "X"},
+    {"tokens", "train.tokens", "N"},
+});
+constexpr auto kJobOptions = std::to_array<Alias>({
+    {"job", "workload.jobs", "PATH[@RANKS]"},
+    {"straggler", "workload.stragglers", "RANK:FACTOR"},
+    {"compute-scale", "workload.compute_scale", "X"},
+    kPlacement,
+    kQps,
+});
+
 std::vector<Alias> joined(std::vector<Alias> first, std::span<const Alias> second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;
@@ -37,6 +63,16 @@ compressed, and an archive counts as a folder.
   hcasim replay profiles/ --server h100 --straggler 3:1.5
   hcasim replay resnet50.txt --ranks 16 --net ib,roce
   hcasim replay flows.cm --topology fat-tree:16 --rate 100G --json result.json
+)";
+
+constexpr std::string_view kTrainDetails =
+    R"(MODEL is a Hugging Face config.json, or one of gpt3-13b, gpt3-175b, llama3-8b, llama3-70b, llama3-405b,
+mixtral-8x7b, mixtral-8x22b and deepseek-v3. The ranks that --tp, --cp and --pp leave over are
+data-parallel. A plan that does not divide them, or does not fit a GPU's memory, is refused.
+
+  hcasim train llama3-70b --ranks 1024 --tp 8 --pp 4 --server h100 --net ib,roce,uet --fast
+  hcasim train mixtral --ranks 64 --ep 8 --pp 4 --sequence 4096 --skew 0.3 --server h100 --fast
+  hcasim train config.json --ranks 32 --zero 3 --batch 256 --server b200 --fast --prices prices.toml
 )";
 
 constexpr std::string_view kPerfDetails =
@@ -118,9 +154,10 @@ for a run. The fit changes a few physical parameters, and --config takes the fil
 )";
 
 constexpr std::string_view kConvertDetails =
-    R"(TRACE is anything that replay reads. docs/graphs.md describes hcasim's own format. GOAL has no
-collectives, so it gets the messages of the chosen algorithm.
+    R"(TRACE is anything that replay reads, or a model as train takes it. docs/graphs.md describes hcasim's
+own format. GOAL has no collectives, so it gets the messages of the chosen algorithm.
 
+  hcasim convert llama3-8b --ranks 16 --tp 8 --server h100 -o llama.graph
   hcasim convert resnet50.txt --ranks 16 -o resnet50.graph
   hcasim convert chakra/ --algorithm ring -o step.goal
 )";
@@ -200,20 +237,16 @@ std::vector<Alias> perf_options() {
 std::span<const Command> commands() {
     static const std::vector<Command> kCommands{
         {"replay", "TRACE", "Replay a trace on a simulated cluster", kReplayDetails,
-         joined({kRanks,
-                 kIterations,
-                 kTransport,
-                 kModelParallel,
-                 kGroups,
-                 kFormat,
-                 kDimensions,
-                 {"job", "workload.jobs", "PATH[@RANKS]"},
-                 {"straggler", "workload.stragglers", "RANK:FACTOR"},
-                 {"compute-scale", "workload.compute_scale", "X"},
-                 kPlacement,
-                 kQps},
+         joined(joined({kRanks, kIterations, kTransport, kModelParallel, kGroups, kFormat,
+                        kDimensions},
+                       kJobOptions),
                 kCollectiveOptions),
          true, replay},
+        {"train", "MODEL", "Simulate a step of a model's training", kTrainDetails,
+         joined(
+             joined(joined({kRanks, kIterations, kTopologyFormat}, kTrainingOptions), kJobOptions),
+             kCollectiveOptions),
+         true, train},
         {"perf", "TEST", "Measure bandwidth or latency between two hosts", kPerfDetails,
          perf_options(), true, perf},
         {"collective", "OP", "Measure one collective over all ranks", kCollectiveDetails,
@@ -274,8 +307,16 @@ std::span<const Command> commands() {
          calibrate},
         {"convert", "TRACE", "Write a trace as a graph of hcasim's own, or as GOAL",
          kConvertDetails,
-         joined({kRanks, kIterations, kModelParallel, kGroups, kFormat, kDimensions},
-                kCollectiveOptions),
+         joined(joined({kRanks,
+                        kIterations,
+                        kModelParallel,
+                        kGroups,
+                        kFormat,
+                        kDimensions,
+                        {"server", "server.preset", "NAME"},
+                        {"seed", "run.seed", "N"}},
+                       kCollectiveOptions),
+                kTrainingOptions),
          false, convert},
         {"record",
          "-- COMMAND...",

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "testbenches/cli/arguments.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::cli {
 
@@ -20,8 +21,12 @@ std::span<const Command> commands();
 /// which is none of `inputs`.
 void check_outputs(const Arguments& arguments, std::span<const std::string> inputs);
 
+/// The graph of the model that the arguments name. Throws InputError.
+traces::Graph training_graph(const Arguments& arguments);
+
 // The subcommands. Each returns the exit status, and throws any InputError before it simulates.
 int replay(const Arguments& arguments);
+int train(const Arguments& arguments);
 int perf(const Arguments& arguments);
 int collective(const Arguments& arguments);
 int traffic(const Arguments& arguments);

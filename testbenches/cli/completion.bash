@@ -25,6 +25,8 @@ _hcasim_choices() {
             --routing) echo static adaptive spray ;;
             --server) echo a100 h100 h200 b200 nvl72 gb300 ualink ;;
             --library) echo nccl mpi ;;
+            --recompute) echo none selective full ;;
+            train) echo gpt3-{13,175}b llama3-{8,70,405}b mixtral-8x{7,22}b deepseek-v3 ;;
             perf) echo {write,read,send,atomic}_{bw,lat} ;;
             traffic) echo permutation incast poisson ;;
             export) echo ibnetdiscover graphviz tables ;;

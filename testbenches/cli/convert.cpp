@@ -4,6 +4,7 @@
 #include "testbenches/cli/commands.h"
 #include "testbenches/cli/output/output_file.h"
 #include "traces/readers/trace.h"
+#include "traces/training/model.h"
 #include "traces/writers/writers.h"
 
 namespace hcasim::cli {
@@ -21,8 +22,16 @@ int convert(const Arguments& arguments) {
     }
     OutputFile::check(path, arguments.inputs);
     const bench::Config& config = arguments.config;
+    const bool is_model = traces::training::names_a_model(arguments.subject);
+    for (const std::string& key : config.keys_changed_by_flags) {
+        if (!is_model && (key.starts_with("train.") || key == "server.preset")) {
+            throw InputError(
+                fmt::format("{} is for a model, and {} is a trace", key, quote(arguments.subject)));
+        }
+    }
     const traces::Graph graph =
-        traces::without_flows(traces::load_trace(arguments.subject, config.trace));
+        is_model ? training_graph(arguments)
+                 : traces::without_flows(traces::load_trace(arguments.subject, config.trace));
 
     OutputFile file(path);
     const traces::TextSink sink = [&file](std::string_view text) {

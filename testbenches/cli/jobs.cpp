@@ -17,6 +17,7 @@
 #include "traces/options/library.h"
 #include "traces/patterns.h"
 #include "traces/readers/trace.h"
+#include "traces/training/step.h"
 
 namespace hcasim::cli {
 namespace {
@@ -50,8 +51,12 @@ int play(const Arguments& arguments, traces::Graph graph, Kind kind = Kind::any)
             throw error.at("--job PATH[@RANKS]");
         }
     }
-    bench::TraceWorkload workload(std::move(graphs), arguments.config, kind);
-    return run_on_each_fabric(arguments, workload);
+    Arguments fitted = arguments;
+    for (const traces::Graph& each : graphs) {
+        fitted.config.class_levels.insert(each.service_levels.begin(), each.service_levels.end());
+    }
+    bench::TraceWorkload workload(std::move(graphs), fitted.config, kind);
+    return run_on_each_fabric(fitted, workload);
 }
 
 int run_on_one_cable_if_two(Arguments arguments, bench::Workload& workload) {
@@ -147,6 +152,24 @@ std::uint32_t iterations_of(traces::Collective operation, std::uint32_t ranks, B
 
 int replay(const Arguments& arguments) {
     return play(arguments, traces::load_trace(arguments.subject, arguments.config.trace));
+}
+
+traces::Graph training_graph(const Arguments& arguments) {
+    const bench::Config& config = arguments.config;
+    const traces::training::Model model = traces::training::load_model(arguments.subject);
+    traces::Graph graph =
+        graph_of(model, config.training, required(config.trace.ranks, arguments, "--ranks N"),
+                 config.trace.iterations.value_or(1), config.seed);
+    if (config.server.preset == traces::ServerOptions::Preset::none && config.server.gpus == 1) {
+        graph.notes.emplace_back(
+            "without --server, each GPU has a host to itself, and is an H100 unless gpu.* says "
+            "otherwise");
+    }
+    return graph;
+}
+
+int train(const Arguments& arguments) {
+    return play(arguments, training_graph(arguments));
 }
 
 int perf(const Arguments& arguments) {

@@ -25,7 +25,7 @@ std::string overview() {
 }
 
 int dispatch(std::vector<std::string> words) {
-    const std::set<std::string_view> divisible{"replay", "collective", "traffic"};
+    const std::set<std::string_view> divisible{"replay", "train", "collective", "traffic"};
     if (words.empty() || !divisible.contains(words[0]) ||
         std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0) {
         go_on_alone(words.empty() ? "" : quote(words[0]));

@@ -62,6 +62,7 @@ std::vector<Option> own_options(const Command& command) {
     add_for({"sweep", "compare"}, {"report", "FILE", "Also write the table and its plots as HTML"});
     add_for({"convert"},
             {"to", "FORMAT", "graph or goal. Default: goal if FILE ends in .goal, and else graph"});
+    add_for({"convert"}, {"set", "KEY=VALUE", "Any setting, such as those of train.* and gpu.*"});
     add_for({"calibrate"},
             {"collective", "OP", "The collective of a log of nccl-tests that does not name it"});
     add_for({"calibrate"}, {"plot", "FILE", "Also plot the errors before and after, as SVG"});
@@ -107,6 +108,8 @@ std::vector<Option> cluster_options() {
     options.push_back(
         {"opensm", "FILE",
          "Settings from an opensm.conf: its engine, QoS tables and congestion control"});
+    options.push_back(
+        {"prices", "FILE", "Each fabric's prices and power, as in traces/examples/prices.toml"});
     options.push_back({"config", "FILE", "Settings from a TOML file, or from a run's JSON"});
     options.push_back({"set", "KEY=VALUE", "Any setting; 'hcasim config' lists them all"});
     return options;

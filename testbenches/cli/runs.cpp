@@ -6,6 +6,7 @@
 #include "models/base/text.h"
 #include "testbenches/cli/child_process.h"
 #include "testbenches/cli/commands.h"
+#include "testbenches/cli/goodput.h"
 #include "testbenches/cli/launch.h"
 #include "testbenches/cli/memory.h"
 #include "testbenches/cli/output/json_text.h"
@@ -69,6 +70,17 @@ Json simulate(const Arguments& arguments, const bench::Config& config, const Fin
     json["command"] = arguments.command;
     json["workload"] = printable(arguments.subject);
     return json;
+}
+
+/// The same run without the events that recur, if it has such and a fixed amount of work.
+std::optional<Json> run_calmly(const Arguments& arguments, const bench::Config& config,
+                               bench::Workload& workload) {
+    const std::optional<bench::Config> calm = without_recurring_events(config);
+    if (!calm || (workload.jobs().empty() && arguments.command != "perf")) {
+        return std::nullopt;
+    }
+    return Json::parse(run_in_child(
+        [&] { return simulate({arguments.command}, *calm, {}, workload, nullptr).dump(); }));
 }
 
 void announce_length(const bench::Config& config, const bench::Workload& workload,
@@ -146,7 +158,11 @@ int run_on_each_fabric(const Arguments& arguments, bench::Workload& workload) {
                             mpi_rank ? &*mpi_rank : nullptr)
                 .dump();
         };
+        const std::optional<Json> calm = run_calmly(arguments, config, workload);
         runs.push_back(Json::parse(configs.size() == 1 ? run() : run_in_child(run)));
+        if (calm) {
+            add_goodput(runs.back(), *calm, config);
+        }
         if (interrupted() || runs.back()["interrupted"] == true) {
             break;
         }

@@ -82,7 +82,7 @@ void check_no_pair_crosses(const Config& config, const Workload& workload) {
 std::vector<fabric::Finding> fit_fabric(Config& config, Workload& workload) {
     const std::uint32_t hosts = config.background.hosts_beside(workload.hosts());
     if (config.fast && workload.jobs().empty()) {
-        throw InputError("--fast is for replay, collective and traffic");
+        throw InputError("--fast is for replay, train, collective and traffic");
     }
     if (config.fast) {
         check_fast(config);

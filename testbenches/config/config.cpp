@@ -88,6 +88,9 @@ void Config::declare(ParameterTable& table) {
         "run.explain", explain,
         "Say where a message's time goes, or how busy each part is and which holds the rest back");
     table.add("run.fast", fast, "Move long messages as flows, and reuse or skip whatever repeats");
+    table.add("run.reuse_above", reuse_above, {Bytes{0}, Bytes{1ULL << 62}},
+              "With --fast, a job whose operations between servers move more than this measures "
+              "each only a few times, and works out how they slow each other");
 
     table.add("workload.payload", payload, "Carry real bytes, and verify each at its destination");
     table.add("workload.gpu", gpu_buffers,
@@ -101,6 +104,7 @@ void Config::declare(ParameterTable& table) {
     jobs.declare(table);
     server.declare(table);
     player.declare(table);
+    training.declare(table);
     perf.declare(table);
     table.add("traffic.load", load, {1e-6, 10},
               "The share of its link that a poisson source offers");
@@ -209,6 +213,7 @@ Config Config::for_run(wire::Network net) const {
 }
 
 void Config::take_defaults_of(wire::Network net) {
+    prices.apply(to_string(net), fabric.media, keys_changed_by_flags);
     if (net == wire::Network::uet) {
         take_uet_defaults();
     } else if (net == wire::Network::infiniband) {
@@ -260,6 +265,10 @@ std::set<link::Marking> Config::markings() const {
         }
     }
     std::set<link::Marking> all;
+    for (const std::uint32_t level : class_levels) {
+        all.insert({static_cast<std::uint8_t>(host::QpPolicy{}.dscp_for(level)),
+                    static_cast<std::uint8_t>(level)});
+    }
     for (const std::uint32_t level : levels) {
         all.insert(
             {static_cast<std::uint8_t>(policy.dscp_for(level)), static_cast<std::uint8_t>(level)});

@@ -15,8 +15,10 @@
 #include "testbenches/config/host_overrides.h"
 #include "testbenches/config/islands.h"
 #include "testbenches/config/perf_options.h"
+#include "testbenches/config/price_list.h"
 #include "traces/options/options.h"
 #include "traces/options/servers.h"
+#include "traces/options/training.h"
 
 namespace hcasim::bench {
 
@@ -35,6 +37,7 @@ struct Config {
     std::optional<Time> stall_timeout;
     bool explain = false;
     bool fast = false;
+    Bytes reuse_above = Bytes::gib(256);
     std::string profile = "cx7";
 
     hca::Parameters hca;
@@ -65,6 +68,10 @@ struct Config {
     traces::PlayerOptions player;
     traces::JobOptions jobs;
     traces::ServerOptions server;
+    traces::TrainingOptions training;
+    /// The service levels of the workload's traffic classes.
+    std::set<std::uint32_t> class_levels;
+    PriceList prices;
     PerfOptions perf;
     double load = 0.5;
     std::uint32_t flows = 100;

@@ -103,6 +103,14 @@ void apply(const ParameterTable& table, const Setting& setting) {
     }
 }
 
+bool take_price(PriceList& prices, const Setting& setting) {
+    try {
+        return prices.take(setting.key, setting.value);
+    } catch (const InputError& error) {
+        throw error.at(setting.place);
+    }
+}
+
 /// Gives whether the value stays what it was.
 bool apply_and_compare(const ParameterTable& table, const Setting& setting) {
     const std::string key = lower_case(setting.key);
@@ -206,6 +214,18 @@ std::vector<Setting> read_settings(const std::string& path) {
     return parse_toml(text, file.name());
 }
 
+std::vector<Setting> read_prices(const std::string& path) {
+    std::vector<Setting> settings = read_settings(path);
+    for (const Setting& setting : settings) {
+        if (!PriceList::covers(setting.key) && !equal_ignoring_case(setting.key, kVersionKey)) {
+            throw InputError(fmt::format(
+                "{}: {} is no price or power, under [ib], [roce], [roce1] or [uet] or for them all",
+                setting.place, quote(setting.key)));
+        }
+    }
+    return settings;
+}
+
 Config make_config(std::span<const Setting> given) {
     const std::vector<Setting> settings = with_nccl_variables(given);
     Config config;
@@ -249,6 +269,9 @@ Config make_config(std::span<const Setting> given) {
     });
     std::set<std::string> server_keys;
     for (const Setting& setting : settings) {
+        if (take_price(config.prices, setting)) {
+            continue;
+        }
         const std::string key = lower_case(setting.key);
         const bool is_flag = setting.place.starts_with("--");
         const bool repeats = apply_and_compare(table, setting);

@@ -22,6 +22,9 @@ struct Setting {
 /// Reads a TOML file, or the configuration inside a JSON result. Throws InputError.
 std::vector<Setting> read_settings(const std::string& path);
 
+/// The same for a file that may have only prices and power.
+std::vector<Setting> read_prices(const std::string& path);
+
 /// Builds a configuration from the defaults, then the profile that the settings name, then the
 /// settings in order. Throws InputError.
 Config make_config(std::span<const Setting> given);

@@ -74,7 +74,8 @@ std::vector<Need> needs_of_congestion_control(const Config& run) {
 
 std::vector<Need> needs_of_features(std::string_view command, const Config& run) {
     const Routing routing = run.fabric.routing;
-    const bool plays = command == "replay" || command == "collective" || command == "traffic";
+    const bool plays = command == "replay" || command == "train" || command == "collective" ||
+                       command == "traffic";
     // A script or a program chooses each QP's recovery itself.
     const bool may_be_selective = run.policy.recovery == HCA_SELECTIVE ||
                                   run.nets.front() == Network::uet || command == "verbs" ||
@@ -101,14 +102,16 @@ std::vector<Need> needs_of_features(std::string_view command, const Config& run)
         {{"rtl."}, "--rtl", !run.rtl.blocks.empty(), {"rtl", "blocks"}},
         {{"firmware."}, "--firmware", !run.firmware.program.empty(), {"firmware", "program"}},
         {{"perf."}, "hcasim perf", command == "perf", {}},
+        {{"train.", "gpu."}, "hcasim train", command == "train", {}},
+        {{"run.reuse_above"}, "--fast", run.fast, {"fast"}},
         {{"traffic."}, "hcasim traffic", command == "traffic", {}},
         {{"exec."}, "hcasim exec", command == "exec", {}},
         {{"player.", "collective.", "scale_up.", "server.gpus_per_adapter"},
-         "replay, collective and traffic",
+         "replay, train, collective and traffic",
          plays,
          {}},
         {{"nccl.", "scale_up.reduces", "scale_up.reduction_efficiency"},
-         "--library nccl, for replay and collective",
+         "--library nccl, for replay, train and collective",
          plays && command != "traffic" && traces::may_use_nccl(run.player, run.server),
          {"library", "server", "preset", "nccl", "variables"}},
         {{"sharp."},

@@ -70,6 +70,7 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
         {config.islands.is_mixed, "the cluster has two fabrics"},
         {!config.background.pairs.empty(), "there is background traffic"},
         {std::ranges::any_of(jobs, uses_sharp), "switches reduce"},
+        {!config.class_levels.empty(), "operations have traffic classes"},
         {!fabric::FlowRate::knows(plan.congestion), "flows do not know this congestion control"},
         {round_trip > (plan.congestion.signals().notifications ? kLongestRoundTripOfDcqcn
                                                                : kLongestRoundTrip),

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/hca/pipeline/pipeline.h"
 #include "models/transport/attributes.h"
 
 namespace hcasim::bench {
@@ -33,6 +34,22 @@ public:
         return gauges;
     }
 
+    std::vector<Link> path_of(std::uint32_t host, std::uint32_t qp) override {
+        if (!m_trunks || std::exchange(m_changes_of_trunks, changes()) != changes()) {
+            m_trunks.emplace(m_cluster.fabric().network());
+            m_first_number += static_cast<std::uint32_t>(std::exchange(m_numbers, {}).size());
+        }
+        const hca::QueuePair& own = m_cluster.hca(host).pipeline().contexts.past_or_present_qp(qp);
+        std::vector<Link> path;
+        for (const fabric::Trunk* trunk :
+             m_trunks->path_of({host, own.context.dest_address, own.entropy})) {
+            const auto entry =
+                m_numbers.try_emplace(trunk, m_first_number + m_numbers.size()).first;
+            path.push_back({entry->second, trunk->rate});
+        }
+        return path;
+    }
+
     // Only the first island has changes.
     std::size_t changes() override { return m_cluster.fabric().incidents().size(); }
     Time time_to_change() override {
@@ -44,6 +61,11 @@ public:
 private:
     Cluster& m_cluster;
     const FlowTier* m_flows;
+    /// As they were after so many changes. Each gets a number when it is first met.
+    std::optional<fabric::Trunks> m_trunks;
+    std::size_t m_changes_of_trunks = 0;
+    std::unordered_map<const fabric::Trunk*, std::uint32_t> m_numbers;
+    std::uint32_t m_first_number = 0;
 };
 
 }  // namespace
@@ -70,6 +92,17 @@ traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const Fl
                           const Config& config) {
     return {clock, std::make_unique<ClusterHardware>(cluster, flows),
             transport::ack_timeout(config.policy.timeout) * 2};
+}
+
+bool is_worth_reusing(std::span<traces::Job* const> jobs, const Config& config) {
+    double bytes = 0;
+    for (const traces::Job* job : jobs) {
+        if (!job->nccl || !job->nccl->order().pairs_messages() || !job->graph.flows.empty()) {
+            return false;
+        }
+        bytes += job->bytes_sent(true);
+    }
+    return bytes > static_cast<double>(config.reuse_above.count());
 }
 
 void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Result& result) {

@@ -4,6 +4,7 @@
 #include "testbenches/fast/flow_tier.h"
 #include "testbenches/results/result.h"
 #include "traces/player/fast/ledger.h"
+#include "traces/player/job.h"
 
 namespace hcasim::bench {
 
@@ -13,6 +14,10 @@ void check_fast(const Config& config);
 /// Makes the ledger through which --fast reads this cluster's counters. `flows` may be null.
 traces::Ledger ledger_for(const traces::Clock& clock, Cluster& cluster, const FlowTier* flows,
                           const Config& config);
+
+/// Whether the jobs are NCCL's alone, and so long that their operations are to be measured only a
+/// few times each.
+bool is_worth_reusing(std::span<traces::Job* const> jobs, const Config& config);
 
 /// Adds what --fast left out to a result that so far holds only what was simulated.
 void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Result& result);

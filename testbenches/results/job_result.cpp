@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <numeric>
 
+#include "testbenches/results/training_result.h"
 #include "traces/player/player.h"
 
 namespace hcasim::bench {
@@ -24,6 +26,50 @@ CriticalPath critical_path_of(const traces::Graph& graph, const traces::Path& pa
         }
     }
     return result;
+}
+
+Percentiles percentiles_of(std::vector<Time> times) {
+    std::ranges::sort(times);
+    const auto at = [&times](std::size_t percent) {
+        return times[(times.size() * percent + 99) / 100 - 1];
+    };
+    return {at(50), at(99), times.back()};
+}
+
+std::vector<LabelResult> labels_of(const traces::Graph& graph, const traces::Player& player) {
+    std::vector<LabelResult> labels;
+    const std::vector<Time> exposed = player.exposed();
+    for (std::size_t index = 0; index < graph.labels.size(); ++index) {
+        const Histogram& times = player.tally().labelled[index];
+        labels.push_back({graph.labels[index],
+                          times.count(),
+                          0,
+                          {times.percentile(0.5), times.percentile(0.99), times.max()},
+                          exposed[index]});
+    }
+    std::vector<double> ranks(graph.programs.size());
+    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
+        ++ranks[graph.program_number(rank)];
+    }
+    for (std::size_t number = 0; number < ranks.size() && !labels.empty(); ++number) {
+        for (const traces::Operation& operation : graph.programs[number].operations()) {
+            if (operation.label != 0) {
+                labels[operation.label - 1].bytes += ranks[number] * sent_in(graph, operation);
+            }
+        }
+    }
+    return labels;
+}
+
+Json json_of_label(std::size_t job, const LabelResult& result) {
+    return {{"job", job},
+            {"label", result.label},
+            {"count", result.count},
+            {"bytes", std::llround(result.bytes)},
+            {"p50_us", result.percentiles.p50.in_ns() / 1000},
+            {"p99_us", result.percentiles.p99.in_ns() / 1000},
+            {"max_us", result.percentiles.max.in_ns() / 1000},
+            {"exposed_ns", result.exposed.in_ns()}};
 }
 
 void add_breakdown(Json& json, const Breakdown& sums, std::size_t ranks) {
@@ -46,6 +92,9 @@ Json json_of_collective(std::size_t job, const CollectiveResult& result) {
     json.update({{"count", result.count},
                  {"bytes", static_cast<std::uint64_t>(result.bytes / count)},
                  {"time_us", result.time_ns / count / 1000},
+                 {"p50_us", result.percentiles.p50.in_ns() / 1000},
+                 {"p99_us", result.percentiles.p99.in_ns() / 1000},
+                 {"max_us", result.percentiles.max.in_ns() / 1000},
                  {"algbw_gbs", algorithm_gbs},
                  {"busbw_gbs", algorithm_gbs * result.bus_factor}});
     return json;
@@ -84,6 +133,7 @@ JobResult job_result(const traces::Job& job, const traces::Player& player, Time 
                      Time elapsed) {
     JobResult result{job.graph.origin, job.whereabouts.hosts};
     result.library = job.library();
+    result.labels = labels_of(job.graph, player);
     if (job.graph.measured) {
         result.measured = job.graph.measured->time;
     }
@@ -103,14 +153,18 @@ JobResult job_result(const traces::Job& job, const traces::Player& player, Time 
         result.time = std::max(result.time, until - time_zero);
         path.join(rank.path);
     }
+    if (std::ranges::all_of(ranks, &traces::RankSummary::finished)) {
+        result.training = job.graph.training;
+    }
     result.critical_path = critical_path_of(job.graph, path, time_zero);
     for (const auto& [key, totals] : player.observer().collectives()) {
         const auto [number, collective, method] = key;
         const traces::Group& group = job.graph.groups[number];
-        result.collectives.push_back({name_of(collective), group.name, group.size,
-                                      result_of(method), totals.count, totals.bytes,
-                                      totals.time.in_ns(),
-                                      traces::bus_bandwidth_factor(collective, group.size)});
+        result.collectives.push_back(
+            {name_of(collective), group.name, group.size, result_of(method), totals.times.size(),
+             totals.bytes,
+             std::accumulate(totals.times.begin(), totals.times.end(), Time{}).in_ns(),
+             traces::bus_bandwidth_factor(collective, group.size), percentiles_of(totals.times)});
     }
     // However the file numbered its groups.
     std::ranges::stable_sort(result.collectives, {}, &CollectiveResult::group);
@@ -122,6 +176,7 @@ void add_jobs(Json& json, const std::vector<JobResult>& jobs) {
     std::size_t ranks = 0;
     Json list = Json::array();
     Json collectives = Json::array();
+    Json labels = Json::array();
     for (const JobResult& job : jobs) {
         all.compute_ns += job.breakdown.compute_ns;
         all.exposed_ns += job.breakdown.exposed_ns;
@@ -129,6 +184,9 @@ void add_jobs(Json& json, const std::vector<JobResult>& jobs) {
         ranks += job.hosts.size();
         for (const CollectiveResult& collective : job.collectives) {
             collectives.push_back(json_of_collective(list.size(), collective));
+        }
+        for (const LabelResult& label : job.labels) {
+            labels.push_back(json_of_label(list.size(), label));
         }
         list.push_back(
             {{"trace", job.trace}, {"ranks", job.hosts.size()}, {"time_ns", job.time.in_ns()}});
@@ -151,7 +209,13 @@ void add_jobs(Json& json, const std::vector<JobResult>& jobs) {
         json["library"] = jobs.front().library;
     }
     add_breakdown(json, all, ranks);
+    if (jobs.front().training) {
+        json["training"] = training_json(jobs.front());
+    }
     json["collectives"] = collectives;
+    if (!labels.empty()) {
+        json["labels"] = labels;
+    }
     json["critical_path"] =
         json_of_path(std::ranges::max_element(jobs, {}, &JobResult::time)->critical_path);
     json["jobs"] = list;

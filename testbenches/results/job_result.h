@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/base/time.h"
+#include "traces/graph/graph.h"
 
 namespace hcasim::traces {
 struct Job;
@@ -37,6 +38,12 @@ struct MethodResult {
 
 MethodResult result_of(const traces::Method& method);
 
+struct Percentiles {
+    Time p50;
+    Time p99;
+    Time max;
+};
+
 /// The totals of a job's collectives of one kind, group and method.
 struct CollectiveResult {
     std::string collective;
@@ -47,6 +54,18 @@ struct CollectiveResult {
     double bytes = 0;
     double time_ns = 0;
     double bus_factor = 0;
+    Percentiles percentiles;
+};
+
+/// The totals of a job's operations with one label. Each rank's part counts as one operation.
+struct LabelResult {
+    std::string label;
+    std::uint64_t count = 0;
+    /// What all ranks send in them.
+    double bytes = 0;
+    Percentiles percentiles;
+    /// The mean over ranks.
+    Time exposed;
 };
 
 /// One operation on the critical path.
@@ -79,6 +98,8 @@ struct JobResult {
     std::optional<Time> measured;
     /// Empty if the job has only flows and computation.
     std::string library;
+    std::vector<LabelResult> labels;
+    std::optional<traces::Training> training;
 };
 
 /// Collects a job's result from its player. Ranks that did not finish count for `elapsed`, the

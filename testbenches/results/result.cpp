@@ -1,5 +1,6 @@
 #include "testbenches/results/result.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "testbenches/config/config_file.h"
@@ -35,7 +36,8 @@ Json packets_of(const Result& result) {
 }
 
 /// Flows have no packets to pause, mark or trim, so those counts would be of a part of the run.
-void keep_what_flows_count(Json& json, bool may_trim) {
+/// Of an operation that recurs unsent, only the data is counted.
+void keep_what_flows_count(Json& json, bool may_trim, bool has_recurrences) {
     for (const char* key : {"trimmed", "ecn_marked", "cnp", "pause"}) {
         json["packets"].erase(key);
     }
@@ -47,7 +49,13 @@ void keep_what_flows_count(Json& json, bool may_trim) {
          {"port_xmit_packets", "port_xmit_bytes", "port_rcv_packets", "port_rcv_bytes",
           "link_downed", "tx_data_packets", "tx_data_bytes", "rx_data_packets", "rx_data_bytes",
           "tx_acknowledgements", "local_ack_timeout_err"}) {
-        kept[key] = json["counters"].at(key);
+        const std::string_view name = key;
+        if (!has_recurrences || !(name.starts_with("port_") || name == "tx_acknowledgements")) {
+            kept[key] = json["counters"].at(key);
+        }
+    }
+    if (has_recurrences) {
+        json["packets"].erase("acknowledgements");
     }
     json["counters"] = kept;
 }
@@ -240,6 +248,7 @@ Json to_json(const Result& result, const Config& config) {
                         {"skipped_packets", fast->packets},
                         {"phases_reused", fast->phases_reused},
                         {"collectives_reused", fast->solos},
+                        {"operations_reused", fast->recurrences},
                         {"reused_ns", fast->time_reused.in_ns()},
                         {"skips", fast->skips},
                         {"skipped_ns", fast->time_skipped.in_ns()}};
@@ -263,6 +272,12 @@ Json to_json(const Result& result, const Config& config) {
     }
     json["fabric"] = fabric_of(result.fabric);
     json["inventory"] = inventory_of(result.fabric.inventory, result.sim_time);
+    if (const fabric::Inventory& parts = result.fabric.inventory;
+        parts.cost > 0 && !parts.unpriced.empty()) {
+        json["notes"].push_back(
+            fmt::format("the cost on {} leaves out parts that have no price: {}", config.net_name(),
+                        fmt::join(parts.unpriced, ", ")));
+    }
     if (result.records) {
         json["records"] = script::to_json(*result.records);
     }
@@ -292,8 +307,8 @@ Json to_json(const Result& result, const Config& config) {
     add_counters(json["counters"], result.counters.host);
     add_counters(json["counters"], result.counters.faults);
     add_counters(json["counters"], result.tcp);
-    if (result.fast && result.fast->flow_bytes > 0) {
-        keep_what_flows_count(json, config.hca.link.framing.is_uet());
+    if (result.fast && result.fast->flow_bytes + result.fast->recurrences > 0) {
+        keep_what_flows_count(json, config.hca.link.framing.is_uet(), result.fast->recurrences > 0);
     }
     json["events"] = result.events;
     json["config"] = to_json(config);

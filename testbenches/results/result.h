@@ -88,6 +88,8 @@ struct FastResult {
     std::uint64_t flow_bytes = 0;
     /// Collectives within a server that took known times.
     std::uint64_t solos = 0;
+    /// Operations of a long job that took the times of their first few.
+    std::uint64_t recurrences = 0;
 };
 
 /// What the run cost the simulator itself, summed over its MPI ranks.

@@ -79,7 +79,8 @@ class Reports(unittest.TestCase):
             self.assertAlmostEqual(number(shown["Total time"][index]) / run["sim_time_ns"], 1, 2)
             self.assertEqual(number(shown["Bytes"][index]), run["bytes"])
             self.assertEqual(number(shown["Data packets"][index]), run["packets"]["data"])
-            self.assertEqual(number(shown["PFC pauses"][index]), run["packets"]["pause"])
+            if "pause" in run["packets"]:
+                self.assertEqual(number(shown["PFC pauses"][index]), run["packets"]["pause"])
         return shown
 
     def test_a_script_that_fails_is_noticed(self):
@@ -114,6 +115,17 @@ class Reports(unittest.TestCase):
         self.check_figures(page, runs)
         self.assertIn("Ranks over time", page.texts["h2"])
         self.assertNotIn("The fabric", page.texts["h2"])
+
+    def test_training_with_prices(self):
+        (self.folder / "prices.toml").write_text("ib.price.switch = 9\nroce.price.switch = 7\n")
+        page, runs = self.report("train", "llama3-8b", "--ranks=8", "--tp=8", "--server=h100",
+                                 "--net=ib,roce", "--fast", "--prices=prices.toml")
+        shown = self.check_figures(page, runs)
+        self.assertEqual(number(shown["Tokens a second"][0]),
+                         round(runs[0]["training"]["tokens_per_s"]))
+        self.assertEqual(number(shown["Network cost"][1]), runs[1]["inventory"]["cost"])
+        self.assertLessEqual({"What a step waits for", "Cost and power against time"},
+                             set(page.texts["h2"]))
 
     def test_a_run_that_failed(self):
         page, runs = self.report("perf", "write_bw", "--loss=1", status=1)

@@ -10,35 +10,6 @@
 #include "testbenches/workloads/sharp.h"
 
 namespace hcasim::bench {
-namespace {
-
-double bytes_sent_by(const traces::Graph& graph, const traces::Program& program) {
-    double total = 0;
-    for (const traces::Operation& operation : program.operations()) {
-        const auto bytes = static_cast<double>(operation.bytes);
-        if (operation.kind == traces::Kind::collective) {
-            total += bytes * traces::bus_bandwidth_factor(operation.collective,
-                                                          graph.groups[operation.group].size);
-        } else if (operation.kind != traces::Kind::receive) {
-            total += bytes;
-        }
-    }
-    return total;
-}
-
-double bytes_sent_in(const traces::Graph& graph) {
-    std::vector<double> by_program;
-    for (const traces::Program& program : graph.programs) {
-        by_program.push_back(bytes_sent_by(graph, program));
-    }
-    double total = 0;
-    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
-        total += by_program[graph.program_number(rank)];
-    }
-    return total;
-}
-
-}  // namespace
 
 TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& config, Kind kind)
     : m_kind(kind) {
@@ -55,12 +26,12 @@ TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& co
     std::ptrdiff_t first = 0;
     for (traces::Graph& graph : graphs) {
         const std::ptrdiff_t end = first + graph.ranks;
-        m_expected_bytes += bytes_sent_in(graph);
         m_jobs.push_back(std::make_unique<traces::Job>(
             std::move(graph), std::vector(hosts.begin() + first, hosts.begin() + end),
             std::vector(slowness.begin() + first, slowness.begin() + end), config.player,
             config.server, config.hca.link.rate));
         m_jobs.back()->number = static_cast<std::uint32_t>(m_jobs.size() - 1);
+        m_expected_bytes += m_jobs.back()->bytes_sent(false);
         first = end;
     }
 }
@@ -98,6 +69,9 @@ void TraceWorkload::join(Cluster& cluster, const Config& config, bool is_divided
     }
     if (skips) {
         m_fast.emplace(*m_clock, ledger_for(*m_clock, cluster, m_flows.get(), config));
+    }
+    if (skips && m_flows && is_worth_reusing(jobs(), config)) {
+        m_fast->recurrences.emplace(*m_clock, m_fast->ledger, m_fast->stretches);
     }
 }
 
@@ -242,6 +216,11 @@ void TraceWorkload::report_shortcuts(Result& result) const {
         m_fast->solos().add_latencies(result.latency);
         add_skipped(m_fast->ledger, *m_clock, result);
         result.fast->solos = m_fast->solos().count();
+        result.fast->recurrences = m_fast->recurrences ? m_fast->recurrences->count() : 0;
+    }
+    if (result.fast->recurrences > 0) {
+        // Those that were measured are no fair sample.
+        result.latency = {};
     }
     if (m_flows) {
         add_flows(*m_flows, result);

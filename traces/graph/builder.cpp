@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "models/base/error.h"
 #include "models/base/units.h"
 
@@ -89,6 +91,42 @@ std::uint32_t GraphBuilder::group(const Group& group) {
 std::optional<std::uint32_t> GraphBuilder::find_group(const std::string& name) const {
     const auto found = m_groups.find(name);
     return found == m_groups.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::uint16_t GraphBuilder::label(std::string_view name) {
+    const std::size_t place = std::ranges::find(graph.labels, name) - graph.labels.begin();
+    if (place == kMaxLabels) {
+        throw InputError(fmt::format("a graph has at most {} labels", with_commas(kMaxLabels)));
+    }
+    if (place == graph.labels.size()) {
+        graph.labels.emplace_back(name);
+    }
+    return static_cast<std::uint16_t>(place + 1);
+}
+
+std::uint8_t GraphBuilder::traffic_class(std::uint32_t service_level) {
+    std::vector<std::uint32_t>& levels = graph.service_levels;
+    const std::size_t place = std::ranges::find(levels, service_level) - levels.begin();
+    if (place == levels.size()) {
+        levels.push_back(service_level);
+    }
+    return static_cast<std::uint8_t>(place + 1);
+}
+
+void GraphBuilder::make_uneven(Operation& operation, const SizeList& sizes) {
+    const auto [entry, is_new] =
+        m_size_lists.try_emplace({sizes.is_inward, sizes.bytes}, graph.size_lists.size());
+    if (is_new) {
+        graph.size_lists.push_back(sizes);
+    }
+    operation.kind = Kind::collective;
+    operation.collective = Collective::alltoall;
+    operation.is_uneven = true;
+    operation.peer = entry->second;
+    operation.bytes = 0;
+    for (const std::uint64_t bytes : sizes.bytes) {
+        operation.bytes += std::min(bytes, kMaxMessageBytes + 1);
+    }
 }
 
 bool are_different_ranks(std::span<const std::uint32_t> members, std::uint32_t bound) {

@@ -69,6 +69,11 @@ public:
     /// are distinct, since programs reuse freed ids. Throws InputError for too many members.
     std::uint32_t group(const Group& group);
     std::optional<std::uint32_t> find_group(const std::string& name) const;
+    /// These two give the number for an Operation. The first throws InputError beyond kMaxLabels.
+    std::uint16_t label(std::string_view name);
+    std::uint8_t traffic_class(std::uint32_t service_level);
+    /// Makes `operation` an all-to-all with these sizes.
+    void make_uneven(Operation& operation, const SizeList& sizes);
     std::uint32_t all_ranks() { return group({"all", graph.ranks}); }
 
     /// Counts an assumption for the graph's notes. `what` follows the count, as in "3 scans run as
@@ -83,6 +88,7 @@ private:
     std::unordered_map<std::int64_t, std::uint32_t> m_tags;
     std::multimap<std::string, std::uint32_t> m_groups;
     std::uint64_t m_listed_members = 0;
+    std::map<std::pair<bool, std::vector<std::uint64_t>>, std::uint32_t> m_size_lists;
     Account::Counts m_counts;
 };
 

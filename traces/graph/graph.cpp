@@ -131,7 +131,10 @@ std::span<const std::uint32_t> Trigger::released_by(std::uint32_t firing) const 
 
 std::string Graph::describe(std::uint32_t rank, const Operation& operation) const {
     const auto name = names.find(operation.line);
-    const std::string layer = name == names.end() ? "" : name->second + ": ";
+    std::string layer = name == names.end() ? "" : name->second + ": ";
+    if (layer.empty() && operation.label != 0) {
+        layer = labels[operation.label - 1] + ": ";
+    }
     const std::string size = readable(Bytes{operation.bytes});
     const std::uint32_t peer = peer_of(operation, rank);
     switch (operation.kind) {

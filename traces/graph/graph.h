@@ -21,6 +21,7 @@ constexpr std::uint64_t kMaxMessageBytes = 1ULL << 44;
 constexpr std::uint64_t kMaxGeneratedOperations = 50'000'000;
 constexpr std::uint64_t kMaxListedMembers = 1U << 24;
 constexpr Time kMaxTraceTime = TextFile::kLongestDuration;
+constexpr std::size_t kMaxLabels = 1000;
 /// The format version of a graph's text form.
 constexpr std::uint64_t kGraphVersion = 1;
 /// A receive's source or tag that matches any.
@@ -80,7 +81,8 @@ struct Operation {
     Collective collective = Collective::allreduce;
     /// Computation on one stream runs one operation at a time.
     std::uint16_t stream = 0;
-    /// A message's peer, or the position of a collective's root in its group.
+    /// A message's peer, the position of a collective's root in its group, or an uneven
+    /// all-to-all's index in Graph::size_lists.
     std::uint32_t peer = 0;
     /// A message's index in Graph::tags, a flow's in Graph::flows, or a collective's number, which
     /// is the same in all its members.
@@ -89,12 +91,25 @@ struct Operation {
     /// A collective's index in Graph::groups.
     std::uint32_t group = 0;
     /// Whether `peer` is an offset from this rank, modulo the number of ranks.
-    bool peer_is_relative = false;
+    bool peer_is_relative : 1 = false;
     /// Set for a send that can finish before its receive has started.
-    bool is_buffered = false;
+    bool is_buffered : 1 = false;
+    /// Set for an all-to-all with a size for each peer.
+    bool is_uneven : 1 = false;
+    /// Its place in Graph::service_levels, from 1. With 0 it has the run's own level.
+    std::uint8_t traffic_class = 0;
+    /// Its place in Graph::labels, from 1, or 0 for none.
+    std::uint16_t label = 0;
     /// The size of a message or flow. For a collective, the whole buffer, as nccl-tests counts it.
     std::uint64_t bytes = 0;
     Time duration;
+};
+
+/// One member's sizes in an uneven all-to-all, by the peer's position in the group.
+struct SizeList {
+    /// Whether they are what the member receives, and not what it sends.
+    bool is_inward = false;
+    std::vector<std::uint64_t> bytes;
 };
 
 /// Operation `then` waits for operation `first`. Both are indices in one program.
@@ -172,6 +187,26 @@ struct Measurement {
     std::uint32_t steps = 0;
 };
 
+/// What turns the time of a graph that was made from a model into a rate of training.
+struct Training {
+    double parameters = 0;
+    /// Those that one token passes through.
+    double active_parameters = 0;
+    std::uint32_t steps = 1;
+    /// These two are of one step, without what is recomputed.
+    double tokens = 0;
+    double flops = 0;
+    /// Of all the GPUs together, in BF16.
+    double peak_flops_per_s = 0;
+    /// The tokens of the whole training.
+    double total_tokens = 0;
+    /// Of the fullest GPU.
+    double memory_bytes = 0;
+    /// The plan, with all that was left to `auto` settled.
+    std::vector<std::pair<std::string, std::uint32_t>> sizes;
+    std::vector<std::pair<std::string, std::string>> choices;
+};
+
 /// A workload, whatever it was read from.
 struct Graph {
     /// The file's name, for error messages.
@@ -184,6 +219,11 @@ struct Graph {
     std::vector<Group> groups;
     /// The file's own value of each tag.
     std::vector<std::int64_t> tags;
+    std::vector<SizeList> size_lists;
+    /// The names under which results gather operations, made safe to print.
+    std::vector<std::string> labels;
+    /// The SL, or on Ethernet the priority, of each traffic class.
+    std::vector<std::uint32_t> service_levels;
     std::vector<Flow> flows;
     std::vector<Trigger> triggers;
     /// Sentences for the user on whatever the reader assumed or left out.
@@ -192,6 +232,7 @@ struct Graph {
     /// been read.
     Account account;
     std::optional<Measurement> measured;
+    std::optional<Training> training;
 
     /// The names of layers, by line, made safe to print.
     std::map<std::uint32_t, std::string> names;
@@ -211,6 +252,10 @@ struct Graph {
 
     std::uint32_t peer_of(const Operation& message, std::uint32_t rank) const {
         return message.peer_is_relative ? (rank + message.peer) % ranks : message.peer;
+    }
+
+    std::uint32_t root_of(const Operation& collective, std::uint32_t rank) const {
+        return groups[collective.group].member(rank, collective.is_uneven ? 0 : collective.peer);
     }
 
     /// An operation in words, such as "allreduce 4 MiB in dp", after any name of its layer.

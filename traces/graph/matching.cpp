@@ -78,10 +78,31 @@ private:
 
     std::string describe(std::uint32_t rank, const Operation& operation) const {
         const std::string place = m_graph.place_of(rank, operation);
-        return fmt::format(
-            "rank {} has {} of {} bytes{}{}", rank, name_of(operation.collective), operation.bytes,
-            has_root(operation.collective) ? fmt::format(" with root {}", operation.peer) : "",
-            place.empty() ? "" : ", at " + place);
+        std::string details;
+        if (has_root(operation.collective)) {
+            details = fmt::format(" with root {}", operation.peer);
+        } else if (operation.is_uneven) {
+            details = is_inward(operation) ? " from its peers" : " to its peers";
+        }
+        if (operation.traffic_class != 0) {
+            details +=
+                fmt::format(" in class {}", m_graph.service_levels[operation.traffic_class - 1]);
+        }
+        return fmt::format("rank {} has {} of {} bytes{}{}", rank, name_of(operation.collective),
+                           operation.bytes, details, place.empty() ? "" : ", at " + place);
+    }
+
+    bool is_inward(const Operation& uneven) const {
+        return m_graph.size_lists[uneven.peer].is_inward;
+    }
+
+    /// Apart from their sizes.
+    bool are_alike(const Operation& one, const Operation& other) const {
+        if (one.collective != other.collective || one.is_uneven != other.is_uneven ||
+            one.traffic_class != other.traffic_class) {
+            return false;
+        }
+        return one.is_uneven ? is_inward(one) == is_inward(other) : one.peer == other.peer;
     }
 
     void require_member(std::uint32_t rank, std::uint32_t number, std::uint32_t first_use) {
@@ -156,15 +177,14 @@ private:
         for (const auto& [rank, operation] : present) {
             total += operation->bytes;
             is_even = is_even && operation->bytes == first.bytes;
-            if (operation->collective != first.collective || operation->peer != first.peer ||
-                !(is_even || may_be_uneven(first.collective))) {
+            if (!are_alike(*operation, first) || !(is_even || may_be_uneven(first.collective))) {
                 refuse(describe(rank, *operation));
             }
         }
         for (const auto& [rank, operation] : present) {
             operation->bytes = total / present.size();
         }
-        m_evened += is_even ? 0 : 1;
+        m_evened += is_even || first.is_uneven ? 0 : 1;
     }
 
     Graph& m_graph;

@@ -19,7 +19,7 @@ transport.retry_count = 7
 // Counts and rates are the vendors' published ones. Each value that is marked as fitted was fitted
 // to the sets that testbenches/validation/measured/nccl.toml marks so. The collective.* values are
 // the MPI library's. Reducing reads two buffers and writes one, so its rate is a third of the
-// memory's bandwidth.
+// memory's bandwidth. GpuOptions has an H100's gpu.* values, and the source of the efficiencies.
 
 constexpr std::string_view kA100 = R"(
 nic.profile = "cx6"
@@ -36,6 +36,10 @@ nccl.fence = "7us"  # fitted
 nccl.proxy_start = "2.4us"  # fitted
 nccl.flag_latency = "3us"  # fitted
 collective.reduction_rate = "4100G"
+gpu.tflops = 312
+gpu.fp8_tflops = 0
+gpu.memory_gbs = 2039
+gpu.matmul_efficiency = 0.869
 )";
 
 constexpr std::string_view kH100 = R"(
@@ -72,6 +76,9 @@ nccl.fence = "3.5us"  # fitted
 nccl.flag_latency = "2.5us"  # fitted
 collective.reduction_rate = "12800G"
 collective.prefers_hierarchy = true
+gpu.memory = "141GiB"
+gpu.memory_gbs = 4800
+gpu.fp8_efficiency = 0.734
 )";
 
 constexpr std::string_view kB200 = R"(
@@ -90,6 +97,12 @@ nccl.fence = "4.4us"  # fitted
 nccl.flag_latency = "2.2us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
+gpu.tflops = 2250
+gpu.fp8_tflops = 4500
+gpu.memory = "180GiB"
+gpu.memory_gbs = 8000
+gpu.matmul_efficiency = 0.776
+gpu.fp8_efficiency = 0.763
 )";
 
 constexpr std::string_view kNvl72 = R"(
@@ -109,6 +122,12 @@ nccl.fence = "4.2us"  # fitted
 nccl.flag_latency = "2.2us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
+gpu.tflops = 2500
+gpu.fp8_tflops = 5000
+gpu.memory = "186GiB"
+gpu.memory_gbs = 8000
+gpu.matmul_efficiency = 0.729
+gpu.fp8_efficiency = 0.723
 )";
 
 constexpr std::string_view kGb300 = R"(
@@ -128,6 +147,12 @@ nccl.fence = "4.2us"  # fitted
 nccl.flag_latency = "2.2us"  # fitted
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
+gpu.tflops = 2500
+gpu.fp8_tflops = 5000
+gpu.memory = "288GiB"
+gpu.memory_gbs = 8000
+gpu.matmul_efficiency = 0.729
+gpu.fp8_efficiency = 0.723
 )";
 
 // No product has been measured. The specification has four lanes of 200G to a station, and allows
@@ -142,6 +167,12 @@ nccl.generation = "blackwell"
 nccl.channel_rate = "416G"
 collective.reduction_rate = "21300G"
 collective.prefers_hierarchy = true
+gpu.tflops = 2250
+gpu.fp8_tflops = 4500
+gpu.memory = "180GiB"
+gpu.memory_gbs = 8000
+gpu.matmul_efficiency = 0.776
+gpu.fp8_efficiency = 0.763
 )";
 
 }  // namespace

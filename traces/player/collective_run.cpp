@@ -62,7 +62,7 @@ void CollectiveRun::post_receives(std::uint32_t number, OpenPiece& open) {
             ++open.receives_open;
             m_host.messenger().receive({m_index, number, open.posted, Ticket::Side::receive},
                                        {open.piece.rank_of(transfer), tag_of(number)},
-                                       open.piece.bytes_of(transfer.blocks));
+                                       open.piece.bytes_of(transfer));
         }
         follows_receive = !transfer.is_send();
     }
@@ -79,17 +79,18 @@ bool CollectiveRun::advance(std::uint32_t number, OpenPiece& open) {
     }
     for (; open.next < open.size; ++open.next) {
         const Transfer transfer = piece.at(open.next);
-        const std::uint64_t bytes = piece.bytes_of(transfer.blocks);
+        const std::uint64_t bytes = piece.bytes_of(transfer);
         if (transfer.is_send()) {
             ++open.sends_open;
             open.last_receiver = piece.rank_of(transfer);
             if (m_shortcut != nullptr) {
                 m_shortcut->on_send(m_rank, open.last_receiver, bytes);
             }
-            m_host.messenger().send({m_index, number, open.next, Ticket::Side::send, is_short},
-                                    open.last_receiver, tag_of(number), bytes,
-                                    open.contents ? open.contents->bytes_of(piece, transfer.blocks)
-                                                  : std::span<const std::byte>{});
+            m_host.messenger().send(
+                {m_index, number, open.next, Ticket::Side::send, is_short}, open.last_receiver,
+                tag_of(number), bytes,
+                open.contents ? open.contents->bytes_of(piece, transfer.blocks).first(bytes)
+                              : std::span<const std::byte>{});
             continue;
         }
         const auto arrival = open.arrived.extract(open.next);
@@ -125,7 +126,7 @@ void CollectiveRun::on_finished(Ticket ticket) {
         const Transfer transfer = open.piece.at(ticket.step);
         if (std::exchange(ticket.side, Ticket::Side::sum) == Ticket::Side::receive &&
             transfer.action == Transfer::Action::add &&
-            m_host.add_up(open.piece.bytes_of(transfer.blocks), ticket)) {
+            m_host.add_up(open.piece.bytes_of(transfer), ticket)) {
             return;
         }
         open.arrived[ticket.step] = m_host.messenger().take_bytes(ticket);

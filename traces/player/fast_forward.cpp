@@ -19,11 +19,10 @@ void FastForward::start_collective(const Call& call, const CollectiveSchedule& s
     const Operation& operation = call.operation;
     Entry& entry = m_collectives[{&members, operation.index}];
     if (!entry.collective) {
-        const Phases::Shape shape{&members, operation.collective, schedule.root(), operation.bytes};
-        const Traffic& whole = traffic_of(shape, [&] { return meter.of(schedule); });
+        const Traffic& whole = traffic_of(call.shape, [&] { return meter.of(schedule); });
         entry = {std::make_shared<SharedSchedule>(schedule, meter, whole, stretches),
                  whole.near_bytes > 0 ? Reach::own : Reach::none};
-        m_phases.admit(entry.collective, shape, operation.line);
+        m_phases.admit(entry.collective, call.shape, operation.line);
     }
     occupy(call.whereabouts, call.rank, entry.reach, +1);
     join(call, entry, members);
@@ -33,7 +32,7 @@ void FastForward::start_collective(const Call& call, const nccl::Plan& plan,
                                    const nccl::Runtime& runtime) {
     const Communicator& members = plan.layout().members;
     const Operation& operation = call.operation;
-    const Phases::Shape shape{&members, operation.collective, plan.root(), operation.bytes};
+    const Phases::Shape& shape = call.shape;
     Entry& entry = m_collectives[{&members, operation.index}];
     if (!entry.collective) {
         const Traffic& whole =

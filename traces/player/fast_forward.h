@@ -1,5 +1,6 @@
 #pragma once
 
+#include "traces/player/nccl/recurrences.h"
 #include "traces/player/shared_schedule.h"
 #include "traces/player/solos.h"
 
@@ -22,6 +23,7 @@ public:
         std::uint32_t index;
         const Operation& operation;
         const Whereabouts& whereabouts;
+        Phases::Shape shape;
     };
 
     /// Each takes over a rank's collective: launches it, now or later, or ends it without sending.
@@ -39,6 +41,8 @@ public:
 
     Ledger ledger;
     Stretches stretches;
+    /// If it is there, it takes the place of the phases and the solos.
+    std::optional<nccl::Recurrences> recurrences;
 
 private:
     /// The GPUs whose scale-up links a member's part may use.

@@ -55,6 +55,15 @@ Graph checked_for(Graph graph, Algorithm algorithm) {
 
 }  // namespace
 
+double sent_in(const Graph& graph, const Operation& operation) {
+    const auto bytes = static_cast<double>(operation.bytes);
+    if (operation.kind == Kind::collective) {
+        return bytes *
+               bus_bandwidth_factor(operation.collective, graph.groups[operation.group].size);
+    }
+    return operation.kind == Kind::receive ? 0 : bytes;
+}
+
 Job::Job(Graph own_graph, std::vector<std::uint32_t> hosts, std::vector<double> rank_slowness,
          const PlayerOptions& options, const ServerOptions& server, Rate rate)
     : graph(checked_for(std::move(own_graph), options.collectives.algorithm)),
@@ -63,6 +72,10 @@ Job::Job(Graph own_graph, std::vector<std::uint32_t> hosts, std::vector<double> 
       scheduler(graph, servers_of(whereabouts), options.collectives, rate),
       notes(graph.notes),
       m_eager_limit(options.eager_limit) {
+    if (options.transport == Transport::tcp && !graph.service_levels.empty()) {
+        throw InputError(fmt::format("{}: its operations have classes, which need RDMA and not TCP",
+                                     graph.origin));
+    }
     whereabouts.links.resize(graph.ranks);
     for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
         whereabouts.ranks_by_host[whereabouts.hosts[rank]] = rank;
@@ -85,7 +98,8 @@ Job::Job(Graph own_graph, std::vector<std::uint32_t> hosts, std::vector<double> 
     if (nccl) {
         // The MPI library numbers its QPs by their peers' hosts.
         const std::uint32_t all_hosts = std::ranges::max(whereabouts.hosts) + 1;
-        nccl->first_qp = HCA_FIRST_QP + (has_mpi_qps ? all_hosts * (1 + options.qps) : 0);
+        const auto classes = static_cast<std::uint32_t>(1 + graph.service_levels.size());
+        nccl->first_qp = HCA_FIRST_QP + (has_mpi_qps ? all_hosts * classes * (1 + options.qps) : 0);
     }
 }
 
@@ -148,6 +162,37 @@ std::vector<std::pair<std::uint32_t, std::uint32_t>> Job::pairs() const {
         }
     }
     return all;
+}
+
+double Job::bytes_sent(bool only_far) const {
+    // For each program, one operation for each group and peer, and what all such send.
+    using Partner = std::tuple<Kind, std::uint32_t, std::uint32_t, bool>;
+    std::vector<std::map<Partner, std::pair<Operation, double>>> sums(graph.programs.size());
+    for (std::size_t index = 0; index < sums.size(); ++index) {
+        for (const Operation& own : graph.programs[index].operations()) {
+            if (const double bytes = sent_in(graph, own); bytes > 0) {
+                auto& [example, sum] =
+                    sums[index][Partner(own.kind, own.group, own.peer, bool{own.peer_is_relative})];
+                example = own;
+                sum += bytes;
+            }
+        }
+    }
+    const auto is_far = [this](const Operation& own, std::uint32_t rank) {
+        if (own.kind != Kind::collective) {
+            return !whereabouts.share_a_server(rank, graph.peer_of(own, rank));
+        }
+        const Group& group = graph.groups[own.group];
+        return !whereabouts.share_a_server(group.member(rank, 0),
+                                           group.member(rank, group.size - 1));
+    };
+    double total = 0;
+    for (std::uint32_t rank = 0; rank < graph.ranks; ++rank) {
+        for (const auto& [partner, sum] : sums[graph.program_number(rank)]) {
+            total += !only_far || is_far(sum.first, rank) ? sum.second : 0;
+        }
+    }
+    return total;
 }
 
 std::uint64_t Job::queue_pairs() const {

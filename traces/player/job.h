@@ -15,6 +15,9 @@ struct Method {
     std::uint32_t channels = 0;
 };
 
+/// What one rank sends in an operation. A collective counts as nccl-tests' bus bandwidth does.
+double sent_in(const Graph& graph, const Operation& operation);
+
 /// A graph whose ranks are placed on hosts, and all that follows from that before a run.
 struct Job : Pinned {
     /// `hosts` and `rank_slowness` are by rank, and `rate` is a link's. Throws InputError.
@@ -29,6 +32,8 @@ struct Job : Pinned {
     /// The pairs of hosts that talk, and how many QPs that takes in all.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs() const;
     std::uint64_t queue_pairs() const;
+    /// About what the ranks send in all, or in the operations that reach beyond a server.
+    double bytes_sent(bool only_far) const;
 
     const Graph graph;
     /// The factor on each rank's compute times.

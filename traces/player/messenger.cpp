@@ -21,10 +21,12 @@ bool is_collective(std::uint32_t tag) {
 
 }  // namespace
 
-Messenger::Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
-                     Whereabouts& whereabouts, Tally& tally, const Clock& clock, FastForward* fast)
+Messenger::Messenger(host::Driver& driver, std::uint32_t rank, const Program& program,
+                     const PlayerSettings& settings, Whereabouts& whereabouts, Tally& tally,
+                     const Clock& clock, FastForward* fast)
     : m_driver(driver),
       m_rank(rank),
+      m_program(program),
       m_settings(settings),
       m_tally(tally),
       m_clock(clock),
@@ -33,6 +35,13 @@ Messenger::Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSetti
 
 bool Messenger::is_eager(std::uint64_t bytes) const {
     return bytes <= m_settings.options.eager_limit.count();
+}
+
+/// The scale-up network has no classes.
+std::uint8_t Messenger::class_of(Ticket ticket, std::uint32_t peer) const {
+    return m_settings.class_policies.empty() || m_links.is_near(peer)
+               ? 0
+               : m_program.operations()[ticket.owner].traffic_class;
 }
 
 void Messenger::count(std::uint64_t bytes) {
@@ -56,7 +65,10 @@ void Messenger::send(Ticket ticket, std::uint32_t peer, std::uint32_t tag, std::
     }
     const std::uint32_t slot = m_long_sends.add(message);
     if (!is_collective(tag)) {
-        send_control(peer, {.tag = tag, .send_slot = slot, .bytes = bytes});
+        send_control(peer, {.traffic_class = class_of(ticket, peer),
+                            .tag = tag,
+                            .send_slot = slot,
+                            .bytes = bytes});
     } else if (const auto offer = m_offer_matcher.post({peer, tag}, slot)) {
         write_to_landing(slot, m_offers.take(*offer));
     }
@@ -68,6 +80,7 @@ void Messenger::send_buffered(Ticket ticket, std::uint32_t peer, std::uint32_t t
         send_eagerly({ticket, peer, bytes}, tag);
     } else {
         send_control(peer, {.type = Control::Type::request_to_buffer,
+                            .traffic_class = class_of(ticket, peer),
                             .tag = tag,
                             .send_slot = m_long_sends.add({ticket, peer, bytes}),
                             .bytes = bytes});
@@ -76,10 +89,11 @@ void Messenger::send_buffered(Ticket ticket, std::uint32_t peer, std::uint32_t t
 
 void Messenger::send_eagerly(const Outgoing& message, std::uint32_t tag) {
     count(message.bytes);
-    EagerCounts& counts = m_eager_counts[message.peer];
+    const std::uint8_t traffic_class = class_of(message.ticket, message.peer);
+    EagerCounts& counts = eager_counts(message.peer, traffic_class);
     const bool has_room = counts.sent - counts.completed < m_settings.options.send_depth;
     const std::uint64_t pattern = PayloadSpace::source_for(message.peer, counts.sent++);
-    m_links.post({message.peer, Channel::control},
+    m_links.post({message.peer, Channel::control, traffic_class},
                  {.id = m_in_flight.add({now(), message, 1, true, has_room}),
                   .opcode = HCA_WR_SEND_WITH_IMMEDIATE,
                   .address = message.buffer.value_or(pattern),
@@ -93,7 +107,7 @@ void Messenger::send_eagerly(const Outgoing& message, std::uint32_t tag) {
 void Messenger::send_control(std::uint32_t peer, const Control& control) {
     m_tally.protocol_messages += m_links.is_near(peer) ? 0 : 1;
     m_links.post(
-        {peer, Channel::control},
+        {peer, Channel::control, static_cast<std::uint8_t>(control.traffic_class)},
         {.id = kUntracked,
          .inline_data = std::bit_cast<std::array<std::byte, Endpoint::kInlineBytes>>(control)});
 }
@@ -125,7 +139,7 @@ void Messenger::write_data(const Outgoing& send, std::uint64_t address,
         do {
             const std::uint64_t length = std::min(end - done, kLongestWrite);
             const bool last = done + length == end;
-            m_links.post({send.peer, bulk_channel(stripe)},
+            m_links.post({send.peer, bulk_channel(stripe), class_of(send.ticket, send.peer)},
                          {.id = last ? id : kUntracked,
                           .opcode = last && immediate ? HCA_WR_WRITE_WITH_IMMEDIATE : HCA_WR_WRITE,
                           .address = source + done,
@@ -142,7 +156,10 @@ void Messenger::write_data(const Outgoing& send, std::uint64_t address,
 void Messenger::receive(Ticket ticket, Envelope wanted, std::uint64_t bytes) {
     if (is_collective(wanted.tag) && !is_eager(bytes)) {
         name_landing(ticket, wanted.source,
-                     {.type = Control::Type::offer, .tag = wanted.tag, .bytes = bytes});
+                     {.type = Control::Type::offer,
+                      .traffic_class = class_of(ticket, wanted.source),
+                      .tag = wanted.tag,
+                      .bytes = bytes});
         return;
     }
     const std::uint32_t slot = m_receives.add(ticket);
@@ -238,9 +255,11 @@ void Messenger::on_sent(std::uint64_t id) {
     }
     // After a skip, it stands for the later message that ends at this time.
     m_tally.note_message({m_rank, sent.message.peer, sent.posted + m_clock.skipped(),
-                          now() + m_clock.skipped(), sent.message.bytes});
+                          now() + m_clock.skipped(), sent.message.bytes,
+                          m_program.operations()[sent.message.ticket.owner].label});
     if (sent.is_eager) {
-        ++m_eager_counts[sent.message.peer].completed;
+        ++eager_counts(sent.message.peer, class_of(sent.message.ticket, sent.message.peer))
+              .completed;
     }
     if (sent.message.buffer && carries_bytes()) {
         m_driver.memory().discard(*sent.message.buffer, sent.message.bytes);
@@ -280,8 +299,11 @@ void Messenger::finish_landing(std::uint32_t slot, std::uint32_t peer) {
 
 void Messenger::on_eager(const hca_cqe& cqe) {
     const std::uint32_t peer = Endpoint::peer_of(cqe);
-    const host::Origin origin{m_links.host_of(peer),
-                              PayloadSpace::source_for(m_rank, m_eager_counts[peer].received++)};
+    const std::uint32_t qp = m_links.is_near(peer) ? 0 : cqe.qp - HCA_FIRST_QP;
+    const auto traffic_class =
+        static_cast<std::uint8_t>(qp % m_settings.qps_of_peer() / m_settings.qps_of_class());
+    const std::uint64_t number = eager_counts(peer, traffic_class).received++;
+    const host::Origin origin{m_links.host_of(peer), PayloadSpace::source_for(m_rank, number)};
     Arrival arrival{{peer, cqe.immediate}};
     if (is_collective(cqe.immediate)) {
         arrival.data = read(m_links.buffer_of(cqe), cqe.length);

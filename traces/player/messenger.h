@@ -47,8 +47,9 @@ struct Ticket {
 class Messenger : Pinned {
 public:
     /// `fast` is null without --fast.
-    Messenger(host::Driver& driver, std::uint32_t rank, const PlayerSettings& settings,
-              Whereabouts& whereabouts, Tally& tally, const Clock& clock, FastForward* fast);
+    Messenger(host::Driver& driver, std::uint32_t rank, const Program& program,
+              const PlayerSettings& settings, Whereabouts& whereabouts, Tally& tally,
+              const Clock& clock, FastForward* fast);
 
     Endpoint& endpoint() { return m_links.endpoint(); }
     const Endpoint& endpoint() const { return m_links.endpoint(); }
@@ -83,7 +84,7 @@ public:
 private:
     /// The rendezvous protocol's message.
     struct Control {
-        enum class Type : std::uint32_t {
+        enum class Type : std::uint16_t {
             request_to_send,
             request_to_buffer,
             clear_to_send,
@@ -91,6 +92,8 @@ private:
         };
 
         Type type = Type::request_to_send;
+        /// That of the message, which its protocol's messages take too.
+        std::uint16_t traffic_class = 0;
         std::uint32_t tag = 0;
         std::uint32_t send_slot = 0;
         std::uint32_t landing_slot = 0;
@@ -141,7 +144,11 @@ private:
     };
 
     bool is_eager(std::uint64_t bytes) const;
+    std::uint8_t class_of(Ticket ticket, std::uint32_t peer) const;
     void count(std::uint64_t bytes);
+    EagerCounts& eager_counts(std::uint32_t peer, std::uint8_t traffic_class) {
+        return m_eager_counts[peer + traffic_class * kMaxRanks];
+    }
     void send_eagerly(const Outgoing& message, std::uint32_t tag);
     void send_control(std::uint32_t peer, const Control& control);
     std::uint32_t name_landing(std::optional<Ticket> ticket, std::uint32_t peer, Control control);
@@ -162,6 +169,7 @@ private:
 
     host::Driver& m_driver;
     std::uint32_t m_rank;
+    const Program& m_program;
     const PlayerSettings& m_settings;
     Tally& m_tally;
     const Clock& m_clock;

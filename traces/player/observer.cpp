@@ -73,9 +73,8 @@ void Observer::on_collective_end(std::uint32_t rank, std::uint32_t index, Time n
     if (++instance.finished == members.size()) {
         CollectiveTotals& totals =
             m_totals[{operation.group, operation.collective, m_job.method_of(operation, rank)}];
-        ++totals.count;
         totals.bytes += static_cast<double>(operation.bytes);
-        totals.time += instance.last_finish - instance.meeting->last().end;
+        totals.times.push_back(instance.last_finish - instance.meeting->last().end);
         m_instances.erase(entry);
     }
 }

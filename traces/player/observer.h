@@ -12,10 +12,9 @@ namespace hcasim::traces {
 
 /// The totals of the collectives with one kind, group and method.
 struct CollectiveTotals {
-    std::uint64_t count = 0;
     double bytes = 0;
-    /// The sum of their times, each from when its last member started until its last finished.
-    Time time;
+    /// Each is from when its last member started until its last finished.
+    std::vector<Time> times;
 };
 
 /// Records what only a view of all ranks shows: how long each collective took, and who waited for

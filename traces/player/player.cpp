@@ -7,8 +7,13 @@ Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver*
     : m_playback{scene, job.graph, settings, job.scheduler, job.whereabouts, {job, scene.events}},
       m_number(job.number),
       m_plan(std::move(job.connections)),
+      m_exposed_elsewhere(job.graph.labels.size()),
       m_firings(job.graph.triggers.size()) {
     m_playback.fire_trigger = Callback<std::uint32_t, std::uint32_t>::to<&Player::fire>(this);
+    for (const std::uint32_t level : job.graph.service_levels) {
+        m_playback.settings.class_policies.emplace_back(settings.policy).move_to_level(level);
+    }
+    m_playback.tally.labelled.resize(job.graph.labels.size());
     m_playback.tally.spans = job.spans;
     m_playback.tally.latency_counts =
         scene.fast != nullptr ? &scene.fast->ledger.latencies : nullptr;
@@ -19,6 +24,7 @@ Player::Player(Job& job, const PlayerSettings& settings, std::span<host::Driver*
         if (scene.fast != nullptr) {
             runtime.stretches = &scene.fast->stretches;
             runtime.ledger = &scene.fast->ledger;
+            runtime.recurrences = scene.fast->recurrences ? &*scene.fast->recurrences : nullptr;
         }
     }
     for (std::uint32_t rank = 0; rank < job.graph.ranks; ++rank) {
@@ -172,6 +178,17 @@ std::vector<RankSummary> Player::summaries() const {
     return all;
 }
 
+std::vector<Time> Player::exposed() const {
+    std::vector<Time> means = m_exposed_elsewhere;
+    for (const auto& [number, rank] : m_ranks) {
+        const std::vector<Time> own = rank.exposed();
+        for (std::size_t label = 0; label < own.size(); ++label) {
+            means[label] += own[label] / m_playback.graph.ranks;
+        }
+    }
+    return means;
+}
+
 void Player::hear(const RemoteEvent& event) {
     if (event.kind == RemoteEvent::Kind::trigger) {
         release(event.index, event.time);
@@ -181,13 +198,15 @@ void Player::hear(const RemoteEvent& event) {
 }
 
 void Player::pack(MessageBuffer& buffer) const {
-    buffer.put(summaries());
+    buffer.put(summaries(), exposed());
     m_playback.tally.pack(buffer);
 }
 
 void Player::merge(MessageBuffer& buffer) {
     const auto theirs = buffer.next<std::vector<RankSummary>>();
     m_elsewhere.insert(m_elsewhere.end(), theirs.begin(), theirs.end());
+    std::ranges::transform(m_exposed_elsewhere, buffer.next<std::vector<Time>>(),
+                           m_exposed_elsewhere.begin(), std::plus{});
     m_playback.tally.merge(buffer);
 }
 

@@ -31,6 +31,8 @@ public:
     const Observer& observer() const { return m_playback.observer; }
     /// The summaries of this partition's ranks, and of those merged from other partitions.
     std::vector<RankSummary> summaries() const;
+    /// For each of Graph::labels, the mean of the ranks' exposed times.
+    std::vector<Time> exposed() const;
 
     // For parallel runs: takes remote events during the run, and exchanges results at its end.
     void hear(const RemoteEvent& event);
@@ -49,6 +51,8 @@ private:
     std::vector<RankConnections> m_plan;
     std::map<std::uint32_t, Rank> m_ranks;
     std::vector<RankSummary> m_elsewhere;
+    /// Their part of exposed().
+    std::vector<Time> m_exposed_elsewhere;
     std::vector<host::Task<>> m_tasks;
     std::vector<std::uint32_t> m_firings;
     /// Each flow's index in its source's program.

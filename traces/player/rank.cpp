@@ -25,10 +25,11 @@ Rank::Rank(Playback& playback, host::Driver& driver, std::uint32_t rank, double 
       m_cpu(driver.cpu()),
       m_rank(rank),
       m_slowness(slowness),
-      m_messenger(driver, rank, playback.settings, playback.whereabouts, playback.tally,
+      m_messenger(driver, rank, m_program, playback.settings, playback.whereabouts, playback.tally,
                   playback.scene.clock, playback.scene.fast),
       m_missing(m_program.dependency_counts()),
       m_unfinished(m_missing.size()),
+      m_exposure(playback.graph.labels.size()),
       m_released(m_cpu.calendar().event<&Rank::on_released>(this)),
       m_compute_start(m_cpu.calendar().event<&Rank::on_compute_start>(this)),
       m_compute_end(m_cpu.calendar().event<&Rank::on_compute_end>(this)),
@@ -56,6 +57,7 @@ host::Task<> Rank::open(const RankConnections& plan) {
 host::Task<> Rank::run() {
     m_outset = core_now();
     m_last_finish = core_now();
+    m_exposure.start(core_now());
     m_path.end = core_now();
     m_path.last_rank = m_rank;
     const auto outset = std::make_shared<Path>(m_path);
@@ -108,8 +110,23 @@ void Rank::delay_until(Time when, Ticket ticket) {
     m_cpu.calendar().schedule(when, m_delay_over, std::uint64_t{m_delayed.add(ticket)});
 }
 
+/// Null without --fast, and where NCCL's streams take their own shortcuts.
+FastForward* Rank::fast_forward() const {
+    return m_playback.nccl && m_playback.nccl->recurrences != nullptr ? nullptr
+                                                                      : m_playback.scene.fast;
+}
+
+FastForward::Call Rank::call_of(std::uint32_t index) {
+    return {*this,
+            m_rank,
+            index,
+            operation(index),
+            m_playback.whereabouts,
+            m_playback.scheduler.communicators().shape_of(operation(index), m_rank)};
+}
+
 void Rank::note_message(const Operation& message, int change) const {
-    FastForward* fast = m_playback.scene.fast;
+    FastForward* fast = fast_forward();
     if (fast != nullptr && (message.kind == Kind::send || message.kind == Kind::flow)) {
         fast->note_message(m_playback.whereabouts, m_rank,
                            m_playback.graph.peer_of(message, m_rank), change);
@@ -125,10 +142,9 @@ void Rank::start(const Ready& ready) {
         queue_compute(ready);
         return;
     }
-    note_start(index);
     note_message(next, +1);
-    m_running[index] = {ready.cause};
-    release_successors(index, true, *ready.cause);
+    m_running[index] = {ready.cause, ready.chain};
+    note_start(index);
     if (next.kind == Kind::send || next.kind == Kind::receive) {
         start_message(index);
     } else if (next.kind == Kind::collective) {
@@ -175,8 +191,8 @@ Time Rank::duration_of(std::uint32_t index) const {
 void Rank::queue_compute(const Ready& ready) {
     if (duration_of(ready.index) == Time{}) {
         // A join of dependencies, which need not wait for its stream.
-        m_running[ready.index] = {ready.cause};
-        release_successors(ready.index, true, *ready.cause);
+        m_running[ready.index] = {ready.cause, ready.chain, now()};
+        release_successors(ready.index, true, *ready.cause, ready.chain);
         finish(ready.index);
         return;
     }
@@ -188,12 +204,12 @@ void Rank::queue_compute(const Ready& ready) {
 }
 
 void Rank::start_compute(ComputeStream& stream, Time earliest) {
-    const auto [index, cause] = stream.waiting.take();
+    const auto [index, cause, chain] = stream.waiting.take();
     Path& path = stream.path;
     path.join(*cause);
     // Any wait beyond that was for the core, which was busy with messages.
     path.stretch(earliest);
-    m_running[index] = {std::make_shared<Path>(path)};
+    m_running[index] = {std::make_shared<Path>(path), chain};
     path.extend(Kind::compute, m_rank, index, earliest + duration_of(index));
     schedule(earliest, m_compute_start, index);
     schedule(path.end, m_compute_end, index);
@@ -201,23 +217,22 @@ void Rank::start_compute(ComputeStream& stream, Time earliest) {
 
 void Rank::start_collective(std::uint32_t index) {
     const Operation& collective = operation(index);
-    auto& [cause, meeting] = m_running[index];
-    meeting = m_playback.observer.on_collective_start(m_rank, index, now(), cause);
-    FastForward* fast = m_playback.scene.fast;
-    const FastForward::Call call{*this, m_rank, index, collective, m_playback.whereabouts};
+    Running& running = m_running[index];
+    running.meeting = m_playback.observer.on_collective_start(m_rank, index, now(), running.cause);
+    FastForward* fast = fast_forward();
     if (m_nccl) {
         const nccl::Runtime& runtime = *m_playback.nccl;
         const nccl::Plan plan = runtime.planner.plan_of(collective, m_rank);
         if (fast != nullptr && !plan.moves_nothing()) {
-            fast->start_collective(call, plan, runtime);
+            fast->start_collective(call_of(index), plan, runtime);
         } else {
-            launch(index, plan, nullptr, false);
+            m_nccl->start_collective(index, plan);
         }
         return;
     }
     const CollectiveSchedule schedule = m_playback.scheduler.schedule(collective, m_rank);
     if (fast != nullptr && schedule.pieces() > 0) {
-        fast->start_collective(call, schedule, m_playback.meter);
+        fast->start_collective(call_of(index), schedule, m_playback.meter);
     } else {
         launch(index, schedule, nullptr, false);
     }
@@ -289,13 +304,14 @@ void Rank::on_delay_over(std::uint64_t slot) {
 
 void Rank::on_compute_start(std::uint64_t index) {
     const auto own = static_cast<std::uint32_t>(index);
+    m_exposure.on_compute_start(m_running.at(own).chain);
     note_start(own);
-    release_successors(own, true, *m_running.at(own).cause);
     wake();
 }
 
 void Rank::on_compute_end(std::uint64_t index) {
     m_activity.note(now(), work_of(operation(static_cast<std::uint32_t>(index))), -1);
+    m_exposure.on_compute_end(now());
     finish(static_cast<std::uint32_t>(index));
     ComputeStream& stream = m_streams.at(operation(static_cast<std::uint32_t>(index)).stream);
     stream.is_busy = !stream.waiting.empty();
@@ -311,8 +327,9 @@ void Rank::on_message_finished(Ticket ticket) {
         return;
     }
     if (ticket.side == Ticket::Side::match) {
-        auto& [cause, meeting] = m_running.at(ticket.owner);
-        meeting = m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, now(), cause);
+        Running& running = m_running.at(ticket.owner);
+        running.meeting =
+            m_playback.observer.on_match(ticket.piece, m_rank, ticket.step, now(), running.cause);
         return;
     }
     const Operation& owner = operation(ticket.owner);
@@ -347,8 +364,8 @@ void Rank::review_collective(std::uint32_t index) {
 }
 
 void Rank::finish_collective(std::uint32_t index) {
-    if (FastForward* fast = m_playback.scene.fast) {
-        fast->finish_collective({*this, m_rank, index, operation(index), m_playback.whereabouts},
+    if (FastForward* fast = fast_forward()) {
+        fast->finish_collective(call_of(index),
                                 m_playback.scheduler.members(operation(index), m_rank));
     }
     m_playback.observer.on_collective_end(m_rank, index, now());
@@ -363,9 +380,9 @@ void Rank::finish_collective(std::uint32_t index) {
 
 void Rank::note_start(std::uint32_t index) {
     m_activity.note(now(), work_of(operation(index)), +1);
-    if (const SpanLog* log = m_playback.tally.spans; log != nullptr && log->wants(m_rank)) {
-        m_starts[index] = now();
-    }
+    Running& running = m_running.at(index);
+    running.start = now();
+    release_successors(index, true, *running.cause, running.chain);
 }
 
 void Rank::finish(std::uint32_t index) {
@@ -375,31 +392,37 @@ void Rank::finish(std::uint32_t index) {
     if (kind != Kind::compute) {
         m_activity.note(now(), Activity::Work::communication, -1);
     }
-    if (const auto start = m_starts.extract(index); !start.empty()) {
-        SpanLog& log = *m_playback.tally.spans;
-        log.add(log.operations, {m_rank, index, start.mapped(), now()});
+    const auto& [cause, chain, start, meeting] = running.mapped();
+    const bool is_join = kind == Kind::compute && duration_of(index) == Time{};
+    if (SpanLog* log = m_playback.tally.spans; log != nullptr && log->wants(m_rank) && !is_join) {
+        log->add(log->operations, {m_rank, index, start, now()});
     }
+    const std::uint16_t label = operation(index).label;
+    if (label != 0) {
+        m_playback.tally.labelled[label - 1].add(now() - start);
+    }
+    m_last_chain = kind == Kind::compute ? chain : m_exposure.extend(chain, label, now());
     --m_unfinished;
     note_message(operation(index), -1);
     m_last_finish = now();
-    const auto& [cause, meeting] = running.mapped();
     m_path = meeting ? meeting->known_to(m_playback.whereabouts.server_of(m_rank), now(),
                                          m_playback.settings.least_latency)
                      : *cause;
-    if (kind == Kind::compute && duration_of(index) == Time{}) {
+    if (is_join) {
         m_path.stretch(now());
     } else {
         m_path.extend(kind, m_rank, index, now());
     }
-    release_successors(index, false, m_path);
+    release_successors(index, false, m_path, m_last_chain);
 }
 
-void Rank::release_successors(std::uint32_t index, bool on_start, const Path& cause) {
+void Rank::release_successors(std::uint32_t index, bool on_start, const Path& cause,
+                              const Exposure::SharedChain& chain) {
     Cause shared;
     for (const Successor successor : m_program.after(index)) {
         if (static_cast<bool>(successor.on_start) == on_start && --m_missing[successor.then] == 0) {
             shared = shared ? shared : std::make_shared<Path>(cause);
-            m_ready.push({successor.then, shared});
+            m_ready.push({successor.then, shared, chain});
         }
     }
 }
@@ -434,7 +457,7 @@ std::string Rank::describe_wait(std::uint32_t index) const {
         std::optional<std::uint32_t> peer =
             run == m_collectives.end() ? m_rank : run->second.awaited_peer();
         peer = m_nccl ? m_nccl->awaited_peer(index) : peer;
-        if (const FastForward* fast = m_playback.scene.fast; fast != nullptr && peer == m_rank) {
+        if (const FastForward* fast = fast_forward(); fast != nullptr && peer == m_rank) {
             peer =
                 fast->absentee(stuck, m_playback.scheduler.members(stuck, m_rank)).value_or(m_rank);
         }

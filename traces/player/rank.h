@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "traces/player/activity.h"
+#include "traces/player/exposure.h"
 #include "traces/player/fast_forward.h"
 #include "traces/player/nccl/streams.h"
 #include "traces/player/observer.h"
@@ -74,6 +75,8 @@ public:
     bool finished() const { return m_unfinished == 0 && !awaits_completions(); }
     Time last_finish() const { return m_last_finish; }
     RankSummary summary() const;
+    /// For each of Graph::labels, how long the rank has waited for it and computed nothing.
+    std::vector<Time> exposed() const { return m_exposure.totals(m_last_chain); }
     /// When the last event that needs no message is due, such as the end of a computation.
     Time busy_until() const;
     /// A sentence for each operation that has started and cannot finish.
@@ -84,10 +87,13 @@ private:
         std::uint32_t index = 0;
         /// The critical path to whatever the operation waited for longest.
         Cause cause;
+        Exposure::SharedChain chain;
     };
 
     struct Running {
         Cause cause;
+        Exposure::SharedChain chain;
+        Time start;
         /// Null if the operation waits for no other rank, or has met none yet.
         Observer::SharedMeeting meeting;
     };
@@ -120,8 +126,11 @@ private:
     void on_message_finished(Ticket ticket);
     void review_collective(std::uint32_t index);
     void note_start(std::uint32_t index);
+    FastForward::Call call_of(std::uint32_t index);
+    FastForward* fast_forward() const;
     void finish(std::uint32_t index);
-    void release_successors(std::uint32_t index, bool on_start, const Path& cause);
+    void release_successors(std::uint32_t index, bool on_start, const Path& cause,
+                            const Exposure::SharedChain& chain);
     void schedule(Time when, const Event& event, std::uint32_t argument);
     void wake();
 
@@ -153,11 +162,11 @@ private:
     std::map<std::uint32_t, CollectiveRun> m_collectives;
     std::map<std::uint16_t, ComputeStream> m_streams;
     Slots<Ticket> m_delayed;
-    /// When each running operation started. Kept only if this rank's spans are logged.
-    std::map<std::uint32_t, Time> m_starts;
     Time m_adder_free;
 
     Activity m_activity;
+    Exposure m_exposure;
+    Exposure::SharedChain m_last_chain;
     Path m_path;
     Time m_outset;
     Time m_busy_until;

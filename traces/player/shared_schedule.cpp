@@ -47,7 +47,7 @@ Traffic Meter::of(const CollectiveSchedule& schedule) const {
             const Piece piece = schedule.piece(pieces.first, rank);
             for (std::uint32_t index = 0; index < piece.size(); ++index) {
                 if (const Transfer transfer = piece.at(index); transfer.is_send()) {
-                    total.add(of(rank, piece.rank_of(transfer), piece.bytes_of(transfer.blocks)),
+                    total.add(of(rank, piece.rank_of(transfer), piece.bytes_of(transfer)),
                               pieces.second);
                 }
             }

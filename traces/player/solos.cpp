@@ -35,7 +35,8 @@ bool Solos::suits(const nccl::Runtime& runtime, const nccl::Plan& plan, const Ph
 
 Solos::Known& Solos::know(const nccl::Runtime& runtime, const nccl::Plan& plan,
                           const Phases::Shape& shape, const std::vector<Time>& leads) {
-    const Key key{&runtime.planner, std::get<Collective>(shape), std::get<3>(shape), leads};
+    const Key key{&runtime.planner, std::get<Collective>(shape), std::get<3>(shape), plan.split(),
+                  leads};
     const auto entry = m_known.find(key);
     return entry != m_known.end()
                ? entry->second

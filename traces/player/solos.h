@@ -30,8 +30,9 @@ public:
     void add_latencies(Histogram& latency) const;
 
 private:
-    /// A planner, a collective and its bytes, and each member's lead.
-    using Key = std::tuple<const nccl::Planner*, Collective, std::uint64_t, std::vector<Time>>;
+    /// A planner, a collective with its bytes or its split, and each member's lead.
+    using Key = std::tuple<const nccl::Planner*, Collective, std::uint64_t, const Split*,
+                           std::vector<Time>>;
 
     struct Known {
         nccl::Rehearsal rehearsal;

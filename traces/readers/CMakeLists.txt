@@ -1,5 +1,6 @@
 # What the readers share.
-hcasim_library(trace_reading SOURCES common/format.cpp common/labelled_program.cpp common/reading.cpp
+hcasim_library(trace_reading
+  SOURCES common/format.cpp common/labelled_program.cpp common/loops.cpp common/reading.cpp
   USES hcasim::traces
   PRIVATE fmt::fmt)
 

@@ -9,6 +9,7 @@
 
 #include "models/base/text.h"
 #include "traces/readers/common/labelled_program.h"
+#include "traces/readers/common/loops.h"
 #include "traces/readers/common/reading.h"
 
 namespace hcasim::traces {
@@ -17,7 +18,7 @@ namespace {
 class NativeReader {
 public:
     explicit NativeReader(Source& source)
-        : m_source(source), m_file(source.open(0)), m_builder(m_file.name()) {}
+        : m_source(source), m_file(source.open(0)), m_loops(m_file), m_builder(m_file.name()) {}
 
     Reading read() {
         next_line();
@@ -48,11 +49,13 @@ public:
 
 private:
     bool next_line() {
-        m_words = m_file.next_words();
+        m_words = m_loops.next();
         m_next = 0;
-        // Any line that is not understood refuses the file.
-        m_graph.account.meet(more() ? 1 : 0);
-        m_graph.account.use("statements", more() ? 1 : 0);
+        if (more() && !m_loops.is_repeating()) {
+            // Any line that is not understood refuses the file.
+            m_graph.account.meet();
+            m_graph.account.use("statements", 1);
+        }
         return more();
     }
 
@@ -77,7 +80,12 @@ private:
 
     template <class Value>
     Value take_quantity(std::string_view what, Value (*parse)(std::string_view)) {
-        const std::string_view word = take(what);
+        return quantity_of(take(what), what, parse);
+    }
+
+    template <class Value>
+    Value quantity_of(std::string_view word, std::string_view what,
+                      Value (*parse)(std::string_view)) const {
         try {
             return parse(word);
         } catch (const InputError& error) {
@@ -180,13 +188,43 @@ private:
         } else if (take_if("wait")) {
             do {
                 for (const std::string_view label : take_list("a label")) {
-                    m_block->builder().await(m_block->find(label));
+                    if (!is_of_no_turn(label)) {
+                        m_block->builder().await(m_block->find(label));
+                    }
                 }
             } while (more());
+        } else if (take_if("repeat")) {
+            m_loops.open(take_count("the number of turns", kMaxGeneratedOperations));
+        } else if (take_if("end")) {
+            expect_end();
+            close_loop();
         } else {
             read_operation();
         }
         expect_end();
+    }
+
+    /// In a loop, a label that comes later means the turn before. The first turn has none.
+    bool is_of_no_turn(std::string_view label) {
+        const bool is_unknown = m_loops.is_in_loop() && !m_block->has(label);
+        if (is_unknown) {
+            m_due_labels.emplace(label, m_loops.line());
+        }
+        return is_unknown;
+    }
+
+    void close_loop() {
+        m_loops.close();
+        if (m_loops.is_in_loop()) {
+            return;
+        }
+        for (const auto& [label, line] : std::exchange(m_due_labels, {})) {
+            if (!m_block->has(label)) {
+                m_file.fail_at(line,
+                               fmt::format("no operation in this loop or before it is labelled {}",
+                                           quote(label)));
+            }
+        }
     }
 
     void read_group() {
@@ -229,16 +267,14 @@ private:
     }
 
     void close_block() {
+        m_loops.require_closed();
         if (m_block) {
             m_graph.programs.push_back(m_block->finish());
         }
     }
 
     void read_operation() {
-        if (m_words[0].ends_with(':')) {
-            const std::string_view label = take("");
-            m_block->label_next(label.substr(0, label.size() - 1));
-        }
+        const std::string_view own_label = m_words[0].ends_with(':') ? take("") : "";
         const bool is_async = take_if("async");
         Operation operation = read_verb();
         ProgramBuilder& builder = m_block->builder();
@@ -252,7 +288,9 @@ private:
             follows_sequence = false;
             if (!take_if("nothing")) {
                 for (const std::string_view label : take_list("a label")) {
-                    m_block->depend(label, builder.size(), on_start);
+                    if (!is_of_no_turn(label)) {
+                        m_block->depend(label, builder.size(), on_start);
+                    }
                 }
             }
         }
@@ -260,6 +298,9 @@ private:
             finish_collective(operation);
         } else if (operation.kind != Kind::compute && operation.index != kAny) {
             operation.index = m_builder.tag(m_tag);
+        }
+        if (!own_label.empty()) {
+            m_block->label_next(own_label.substr(0, own_label.size() - 1), operation.line);
         }
         const std::uint32_t index =
             follows_sequence ? builder.beside(operation) : builder.add(operation);
@@ -269,7 +310,7 @@ private:
     }
 
     Operation read_verb() {
-        Operation operation{.line = m_file.line_number()};
+        Operation operation{.line = m_loops.line()};
         m_tag = 0;
         m_group.reset();
         const std::string verb = lower_case(take("an operation"));
@@ -282,6 +323,8 @@ private:
                 m_file.fail("a message is 'send SIZE to RANK' or 'recv SIZE from RANK'");
             }
             read_peer(operation);
+        } else if (verb == "alltoallv") {
+            read_sizes(operation);
         } else if (const std::optional<Collective> collective = parse_collective(verb)) {
             operation.kind = Kind::collective;
             operation.collective = *collective;
@@ -290,12 +333,32 @@ private:
                                   : take_quantity("a size", parse_bytes).count();
         } else {
             std::vector<std::string> verbs = collective_names();
-            verbs.insert(verbs.end(),
-                         {"compute", "send", "recv", "wait", "async", "rank", "group"});
+            verbs.insert(verbs.end(), {"alltoallv", "compute", "send", "recv", "wait", "async",
+                                       "rank", "group", "repeat", "end"});
             m_file.fail(
                 fmt::format("unknown operation {}{}", quote(verb), suggestion(verb, verbs)));
         }
         return operation;
+    }
+
+    void read_sizes(Operation& operation) {
+        SizeList sizes{take_if("from")};
+        if (!sizes.is_inward && !take_if("to")) {
+            m_file.fail("an uneven all-to-all is 'alltoallv to SIZES' or 'alltoallv from SIZES'");
+        }
+        for (const std::string_view size : take_list("a list of sizes")) {
+            sizes.bytes.push_back(quantity_of(size, "a size", parse_bytes).count());
+        }
+        m_builder.make_uneven(operation, sizes);
+    }
+
+    void read_label(Operation& operation) {
+        const std::string name = printable(take("a name"));
+        try {
+            operation.label = m_builder.label(name);
+        } catch (const InputError& error) {
+            m_file.fail(error.what());
+        }
     }
 
     void read_peer(Operation& message) {
@@ -328,6 +391,11 @@ private:
                                  std::numeric_limits<std::int64_t>::max()));
                 m_tag = is_negative ? -m_tag : m_tag;
             }
+        } else if (take_if("label")) {
+            read_label(operation);
+        } else if ((is_collective || operation.kind == Kind::send) && take_if("class")) {
+            const auto level = static_cast<std::uint32_t>(take_count("the class", 15));
+            operation.traffic_class = m_builder.traffic_class(level);
         } else if (operation.kind == Kind::send && take_if("buffered")) {
             operation.is_buffered = true;
         } else if (is_collective && take_if("group")) {
@@ -346,19 +414,28 @@ private:
     void finish_collective(Operation& operation) {
         operation.group = m_group ? *m_group : m_builder.all_ranks();
         const std::uint32_t size = m_graph.groups[operation.group].size;
-        if (operation.peer >= size && m_graph.ranks > 0) {
+        if (operation.is_uneven) {
+            const std::size_t listed = m_graph.size_lists[operation.peer].bytes.size();
+            if (listed != size && m_graph.ranks > 0) {
+                m_file.fail(
+                    fmt::format("it lists {} sizes, and its group has {} members", listed, size));
+            }
+        } else if (operation.peer >= size && m_graph.ranks > 0) {
             m_file.fail(fmt::format("the root is a position in the group, from 0 to {}", size - 1));
         }
     }
 
     Source& m_source;
     TextFile m_file;
+    Loops m_loops;
     GraphBuilder m_builder;
     Graph& m_graph = m_builder.graph;
     /// The ranks, or as many as there could be if the file is only looked at and does not say.
     std::uint32_t m_bound = 0;
     std::set<std::string> m_notes;
     std::optional<LabelledProgram> m_block;
+    /// The labels that the open loops have used before defining them, with their lines.
+    std::map<std::string, std::uint32_t> m_due_labels;
 
     // The line being read.
     std::vector<std::string_view> m_words;

@@ -35,7 +35,7 @@ TEST(LayerTable, GroupsFollowTensorPipelineAndExpertParallelism) {
     EXPECT_THAT(members(graph.groups[collectives[2].group], 21), ElementsAre(21, 29));
     EXPECT_THAT(members(graph.groups[collectives[3].group], 21), ElementsAre(17, 21, 25, 29));
     EXPECT_EQ(collectives[0].bytes, 64);
-    EXPECT_THAT(graph.notes, ElementsAre(HasSubstr("checkpoints")));
+    EXPECT_TRUE(graph.notes.empty());
 }
 
 TEST(LayerTable, AnAstraAllGatherStatesOneRanksPart) {

@@ -95,7 +95,7 @@ private:
             for (std::uint32_t step = 0; step < piece.size(); ++step) {
                 const Transfer transfer = piece.at(step);
                 const std::string label = fmt::format("l{}_{}_{}", index, number, step);
-                write_message(label, transfer.is_send(), piece.bytes_of(transfer.blocks),
+                write_message(label, transfer.is_send(), piece.bytes_of(transfer),
                               piece.rank_of(transfer), tag);
                 m_sink(step == 0 ? fmt::format("{} requires s{}\n", label, index)
                                  : fmt::format("{} irequires {}\n", label, before));

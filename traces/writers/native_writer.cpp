@@ -80,9 +80,14 @@ private:
         const std::string size = to_string(Bytes{operation.bytes});
         if (operation.kind == Kind::collective) {
             const std::string& group = m_names[operation.group];
+            const std::string in_group = group == "all" ? "" : " group " + group;
+            if (operation.is_uneven) {
+                const SizeList& sizes = m_graph.size_lists[operation.peer];
+                return fmt::format("alltoallv {} {}{}", sizes.is_inward ? "from" : "to",
+                                   fmt::join(sizes.bytes, ","), in_group);
+            }
             return name_of(operation.collective) +
-                   (operation.collective == Collective::barrier ? "" : " " + size) +
-                   (group == "all" ? "" : " group " + group) +
+                   (operation.collective == Collective::barrier ? "" : " " + size) + in_group +
                    (operation.peer == 0 ? "" : fmt::format(" root {}", operation.peer));
         }
         const bool sends = operation.kind == Kind::send;
@@ -91,6 +96,14 @@ private:
         return fmt::format("{} {} {} {}{}{}", sends ? "send" : "recv", size, sends ? "to" : "from",
                            peer_text(operation), tag == "0" ? "" : " tag " + tag,
                            operation.is_buffered ? " buffered" : "");
+    }
+
+    std::string marks_of(const Operation& operation) const {
+        std::string text;
+        if (operation.traffic_class != 0) {
+            text = fmt::format(" class {}", m_graph.service_levels[operation.traffic_class - 1]);
+        }
+        return operation.label == 0 ? text : text + " label " + m_graph.labels[operation.label - 1];
     }
 
     void write_program(const Program& program) {
@@ -111,6 +124,7 @@ private:
         for (std::uint32_t index = 0; index < size; ++index) {
             std::string line = is_labelled[index] ? fmt::format("  n{}: ", index) : "  ";
             line += text_of(program.operations()[index]);
+            line += marks_of(program.operations()[index]);
             line += counts[index] == 0 && index > 0 ? " after nothing" : "";
             for (std::string_view last; !stated.empty() && stated.front().then == index;
                  stated.pop_front()) {

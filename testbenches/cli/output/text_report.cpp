@@ -14,12 +14,21 @@
 #include "testbenches/cli/output/json_text.h"
 #include "testbenches/cli/output/record_table.h"
 #include "testbenches/cli/output/table.h"
+#include "testbenches/cli/output/training_report.h"
 
 namespace hcasim::cli {
 namespace {
 
 std::string as_significant(const Json& value) {
     return fmt::format("{:.3g}", value.get<double>());
+}
+
+std::string as_percent(const Json& value) {
+    return fmt::format("{:.1f}%", 100 * value.get<double>());
+}
+
+std::string as_rounded(const Json& value) {
+    return with_commas(std::llround(value.get<double>()));
 }
 
 /// A figure is shown if the JSON has it.
@@ -37,8 +46,21 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Recovery", "/config/transport/recovery", as_text},
     {"Total time", "/sim_time_ns", as_time},
     {"Measured, as the trace states", "/measured_time_ns", as_time},
+    {"Without the failures", "/goodput/time_without_failures_ns", as_time},
+    {"Failures", "/goodput/failures", as_count},
+    {"Goodput", "/goodput/share", as_percent},
+    {"Tokens a second", "/training/tokens_per_s", as_rounded},
+    {"Tokens a second for each GPU", "/training/tokens_per_s_per_gpu", as_rounded},
+    {"MFU", "/training/mfu", as_percent},
+    {"Days", "/training/days", as_fixed<2>},
     {"Compute, mean of ranks", "/compute_ns", as_time},
     {"Exposed communication", "/exposed_communication_ns", as_time},
+    {"  tensor-parallel", "/training/exposed_ns/tp", as_time},
+    {"  context-parallel", "/training/exposed_ns/cp", as_time},
+    {"  expert-parallel", "/training/exposed_ns/ep", as_time},
+    {"  data-parallel", "/training/exposed_ns/dp", as_time},
+    {"  pipeline, with its filling", "/training/exposed_ns/pp", as_time},
+    {"  waiting for the last rank", "/training/exposed_ns/sync", as_time},
     {"Overlapped communication", "/overlapped_communication_ns", as_time},
     {"Message latency, median", "/message_latency_ns/p50", as_time},
     {"Tail latency, p99", "/message_latency_ns/p99", as_time},
@@ -51,6 +73,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Bytes sent as flows", "/fast/flow_bytes", as_count},
     {"Phases reused", "/fast/phases_reused", as_count},
     {"Collectives reused", "/fast/collectives_reused", as_count},
+    {"Operations reused", "/fast/operations_reused", as_count},
     {"Steady time skipped", "/fast/skipped_ns", as_time},
     {"Retransmitted packets", "/packets/retransmitted", as_count},
     {"Drops", "/packets/dropped", as_count},
@@ -204,6 +227,18 @@ std::string event_list(const Json& run) {
     return text.empty() ? "" : fmt::format("\n{}\n{}", fabric_name(run), text);
 }
 
+std::string label_of(const Figure& figure, const Json& run) {
+    const std::string_view pointer = figure.pointer;
+    if (pointer == "/training/days") {
+        return fmt::format("Days for {:g} billion tokens",
+                           run["config"]["train"]["tokens"].get<double>() / 1e9);
+    }
+    const bool is_one_step =
+        run.contains("training") && run["training"]["step_ns"] == run["sim_time_ns"];
+    return pointer == "/sim_time_ns" && (run["command"] == "replay" || is_one_step) ? "Step time"
+                                                                                    : figure.label;
+}
+
 std::string summary_table(const std::vector<Json>& runs) {
     std::vector<Row> rows{{""}};
     for (const Json& run : runs) {
@@ -211,8 +246,7 @@ std::string summary_table(const std::vector<Json>& runs) {
     }
     for (const Figure& figure : kSummaryFigures) {
         const Json::json_pointer pointer(figure.pointer);
-        const bool is_step = pointer.back() == "sim_time_ns" && runs.front()["command"] == "replay";
-        Row row{is_step ? "Step time" : figure.label};
+        Row row{label_of(figure, runs.front())};
         bool any = false;
         for (const Json& run : runs) {
             any = any || run.contains(pointer);
@@ -239,7 +273,7 @@ std::string finding_text(const Json& finding) {
 }
 
 std::string text_report(const std::vector<Json>& runs) {
-    std::string text = heading(runs.front());
+    std::string text = heading(runs.front()) + training_heading(runs.front());
     for (const Json& run : runs) {
         if (!run["results"].empty()) {
             text += fmt::format("\n{}\n{}", fabric_name(run), results_table(run["results"]));

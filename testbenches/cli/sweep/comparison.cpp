@@ -33,6 +33,12 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {"retransmitted", "Resent", "/packets/retransmitted"},
     {"dropped", "Drops", "/packets/dropped"},
     {"pause", "Pauses", "/packets/pause"},
+    {"tokens_per_s", "Tokens/s", "/training/tokens_per_s"},
+    {"mfu", "MFU", "/training/mfu"},
+    {"days", "Days", "/training/days"},
+    {"goodput", "Goodput", "/goodput/share"},
+    {"power_w", "Power (W)", "/inventory/power_w"},
+    {"cost", "Cost", "/inventory/cost"},
 });
 
 std::optional<double> value_of(const Json& run, const Metric& metric) {

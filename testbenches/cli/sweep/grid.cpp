@@ -61,8 +61,8 @@ std::vector<GridPoint> multiplied(const std::vector<GridPoint>& points, std::str
 }
 
 const Command& simulating_command(const std::string& name) {
-    const std::set<std::string_view> names{"replay", "perf", "collective", "traffic",
-                                           "verbs",  "boot", "exec"};
+    const std::set<std::string_view> names{"replay",  "train", "perf", "collective",
+                                           "traffic", "verbs", "boot", "exec"};
     if (!names.contains(name)) {
         throw InputError(
             fmt::format("sweep runs one of {}, and not {}", fmt::join(names, ", "), quote(name)));

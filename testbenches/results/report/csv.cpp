@@ -31,23 +31,26 @@ std::string csv_line(const std::vector<std::string>& cells) {
 
 void write_flows_csv(const Recorder& recorder, const Result& result, const TextSink& sink) {
     sink(csv_line({"source", "destination", "source_name", "destination_name", "bytes", "start_ns",
-                   "time_ns"}));
-    const auto write = [&](const FlowResult& flow) {
+                   "time_ns", "label"}));
+    const auto write = [&](const FlowResult& flow, const std::string& label) {
         sink(csv_line({std::to_string(flow.source), std::to_string(flow.destination),
                        recorder.cluster.name_of(flow.source),
                        recorder.cluster.name_of(flow.destination), std::to_string(flow.bytes),
                        fmt::format("{:.3f}", flow.start.in_ns()),
-                       fmt::format("{:.3f}", flow.duration.in_ns())}));
+                       fmt::format("{:.3f}", flow.duration.in_ns()), label}));
     };
     for (const traces::Job* job : recorder.workload.jobs()) {
         const std::vector<std::uint32_t>& hosts = job->whereabouts.hosts;
         for (const traces::Span& span :
              job->graph.flows.empty() ? job->spans->messages : std::deque<traces::Span>{}) {
             write({hosts[span.rank], hosts[span.index], span.bytes, span.start - recorder.zero,
-                   span.end - span.start});
+                   span.end - span.start},
+                  span.label == 0 ? "" : job->graph.labels[span.label - 1]);
         }
     }
-    std::ranges::for_each(result.flows, write);
+    for (const FlowResult& flow : result.flows) {
+        write(flow, "");
+    }
 }
 
 void write_counters_csv(const Recorder& recorder, const nlohmann::ordered_json& totals,

@@ -39,7 +39,8 @@ std::string report_page(const nlohmann::ordered_json& data) {
         letter == '<' ? page += "\\u003c" : page += letter;
     }
     page.append("</script>\n<script>\n").append(page_part("chart")).append("</script>\n<script>\n");
-    for (const char* part : {"elements", "drawings", "sections", "comparison", "report"}) {
+    for (const char* part :
+         {"elements", "drawings", "sections", "choice", "comparison", "report"}) {
         page += page_part(part);
     }
     return page + "</script>\n</body>\n</html>\n";

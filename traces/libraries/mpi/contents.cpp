@@ -18,7 +18,7 @@ std::span<const std::byte> Contents::bytes_of(const Piece& piece, Blocks blocks)
 void Contents::take(const Piece& piece, const Transfer& transfer,
                     std::span<const std::byte> bytes) {
     const std::uint64_t offset = piece.offset_of(transfer.blocks.first);
-    if (bytes.size() != piece.bytes_of(transfer.blocks)) {
+    if (bytes.size() != piece.bytes_of(transfer)) {
         return;
     }
     const auto target = m_buffer.begin() + static_cast<std::ptrdiff_t>(offset);

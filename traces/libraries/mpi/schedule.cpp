@@ -131,6 +131,15 @@ std::uint32_t Piece::size() const {
     return total;
 }
 
+std::uint64_t Piece::bytes_of(const Transfer& transfer) const {
+    if (split == nullptr) {
+        return bytes_of(transfer.blocks);
+    }
+    const std::uint32_t peer = rank_of(transfer);
+    return std::min(block_bytes,
+                    transfer.is_send() ? split->bytes(rank, peer) : split->bytes(peer, rank));
+}
+
 Transfer Piece::at(std::uint32_t index) const {
     auto phase = phases.begin();
     for (; index >= phase->size(); ++phase) {
@@ -141,13 +150,19 @@ Transfer Piece::at(std::uint32_t index) const {
 
 CollectiveSchedule::CollectiveSchedule(const Operation& operation, const Communicator& members,
                                        std::uint32_t root, const CollectiveOptions& options,
-                                       Rate rate)
+                                       Rate rate, const Split* split)
     : m_collective(operation.collective),
       m_members(&members),
       m_root(root),
+      m_split(split),
       m_bytes(m_collective == Collective::barrier ? 0 : operation.bytes),
       m_algorithm(algorithm_for(operation, members, options, rate)) {
     if (members.size() == 1 || (m_bytes == 0 && m_collective != Collective::barrier)) {
+        return;
+    }
+    if (split != nullptr) {
+        m_bytes = split->longest * members.size();
+        m_pieces = 1;
         return;
     }
     const bool is_tree = m_algorithm == Algorithm::tree;
@@ -299,8 +314,12 @@ std::vector<Phase> CollectiveSchedule::phases_for(const Seating& seating, std::u
 Piece CollectiveSchedule::piece(std::uint64_t number, std::uint32_t rank) const {
     const std::uint64_t bytes = bytes_of_piece(number);
     const Seating seating = seating_for(static_cast<std::uint32_t>(number % m_channels));
-    return {seating, phases_for(seating, seating.position_of(rank), number / m_channels % 2 == 1),
-            bytes / m_members->size(), static_cast<std::uint32_t>(bytes % m_members->size())};
+    return {seating,
+            phases_for(seating, seating.position_of(rank), number / m_channels % 2 == 1),
+            bytes / m_members->size(),
+            static_cast<std::uint32_t>(bytes % m_members->size()),
+            m_split,
+            rank};
 }
 
 bool can_run_as(Collective collective, Algorithm algorithm) {

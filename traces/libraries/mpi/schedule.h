@@ -39,11 +39,17 @@ public:
         return offset_of(blocks.first + blocks.count) - offset_of(blocks.first);
     }
 
+    /// The same as that of its blocks, except in an uneven all-to-all, which only starts them.
+    std::uint64_t bytes_of(const Transfer& transfer) const;
+
     Seating seating;
     std::vector<Phase> phases;
     std::uint64_t block_bytes = 0;
     /// How many blocks at the start are one byte longer than `block_bytes`.
     std::uint32_t longer_blocks = 0;
+    /// For an uneven all-to-all: its sizes, and the member whose part this is.
+    const Split* split = nullptr;
+    std::uint32_t rank = 0;
 };
 
 /// How a collective is carried out: its algorithm and its pieces. Every member works out the same.
@@ -51,7 +57,7 @@ class CollectiveSchedule {
 public:
     /// `root` is a rank, and `rate` that of a member's link.
     CollectiveSchedule(const Operation& operation, const Communicator& members, std::uint32_t root,
-                       const CollectiveOptions& options, Rate rate);
+                       const CollectiveOptions& options, Rate rate, const Split* split = nullptr);
 
     Collective collective() const { return m_collective; }
     Algorithm algorithm() const { return m_algorithm; }
@@ -90,6 +96,7 @@ private:
     Collective m_collective;
     const Communicator* m_members;
     std::uint32_t m_root;
+    const Split* m_split;
     std::uint64_t m_bytes;
     Algorithm m_algorithm;
     std::uint32_t m_channels = 1;
@@ -112,8 +119,12 @@ public:
     }
 
     CollectiveSchedule schedule(const Operation& operation, std::uint32_t rank) {
-        return {operation, members(operation, rank),
-                m_graph.groups[operation.group].member(rank, operation.peer), m_options, m_rate};
+        return {operation,
+                members(operation, rank),
+                m_graph.root_of(operation, rank),
+                m_options,
+                m_rate,
+                m_communicators.split_of(operation, rank)};
     }
 
 private:

@@ -17,7 +17,7 @@ Checker::Checker(const Plan& plan, std::uint32_t rank, std::uint64_t seed)
     switch (plan.collective()) {
     case Collective::alltoall:
         for (const std::uint32_t peer : layout.members.ranks) {
-            count(own, block, peer, +1);
+            count(own, plan.bytes_between(peer, rank), peer, +1);
         }
         break;
     case Collective::reducescatter:

@@ -32,6 +32,7 @@ void Connections::add(const ConnectionId& id, std::uint32_t sender, std::uint32_
     }
     for (const auto [proxy, index] : {ends.sender, ends.receiver}) {
         End& end = m_ends[proxy][index];
+        end.traffic_class = id.traffic_class;
         end.slot_bytes = std::max(end.slot_bytes, format.slot_bytes);
         end.has_flags = end.has_flags || format.protocol != Protocol::simple;
     }

@@ -23,6 +23,7 @@ struct ConnectionId {
     /// Ranks. A fan has its node in both, and CollNet its head's number and then its rank.
     std::uint32_t source = 0;
     std::uint32_t destination = 0;
+    std::uint8_t traffic_class = 0;
 };
 
 /// One end of a connection between nodes, which a proxy serves.
@@ -37,6 +38,7 @@ struct End {
     /// The longest slice that the connection will carry, and whether any has LL's or LL128's flags.
     std::uint32_t slot_bytes = 0;
     bool has_flags = false;
+    std::uint8_t traffic_class = 0;
 };
 
 /// An end, by the rank whose proxy has it and its index there.

@@ -53,10 +53,7 @@ std::uint32_t first_channel_of(const Layout& layout, std::uint32_t round) {
 class ExchangeBuilder {
 public:
     ExchangeBuilder(const Plan& plan, std::uint32_t rank)
-        : m_plan(plan),
-          m_layout(plan.layout()),
-          m_rank(rank),
-          m_parts(parts_of_message(m_layout, plan.block_bytes())) {}
+        : m_plan(plan), m_layout(plan.layout()), m_rank(rank) {}
 
     Routines build() {
         const Communicator& members = m_layout.members;
@@ -90,31 +87,32 @@ private:
         return m_layout.seat_of(peer).node != m_layout.seat_of(m_rank).node;
     }
 
-    Format format_to(std::uint32_t peer) const {
-        const std::uint64_t bytes = m_plan.block_bytes();
+    Format format_to(std::uint32_t peer, std::uint64_t bytes, std::uint32_t parts) const {
         const std::uint32_t step = exchange_step_bytes(m_layout);
         if (is_far(peer)) {
             const std::uint32_t divisor = bytes < kSteps * std::uint64_t{step} ? 2 : 1;
             return {Protocol::simple, step / (bytes < step ? 4 : divisor)};
         }
-        return peer != m_rank && bytes <= m_parts * kLongestLlPart
+        return peer != m_rank && bytes <= parts * kLongestLlPart
                    ? Format{Protocol::ll, kLlStepBytes}
                    : Format{Protocol::simple, step};
     }
 
     /// Adds this member's side of a message. One to itself is a copy.
     void add(std::uint32_t source, std::uint32_t destination) {
-        const std::uint64_t bytes = m_plan.block_bytes();
+        const std::uint64_t bytes = m_plan.bytes_between(source, destination);
+        const std::uint32_t parts = parts_of_message(m_layout, bytes);
         const std::uint32_t peer = source == m_rank ? destination : source;
-        const Format format = format_to(peer);
+        const Format format = format_to(peer, bytes, parts);
         const std::uint32_t round = m_layout.round_of(source, destination);
         const std::uint32_t owner =
             m_plan.collective() == Collective::gather ? source : destination;
-        const Step model{.extent = {m_plan.blocks() > 1 ? m_layout.index_of(owner) * bytes : 0},
-                         .reads_input = source == m_rank,
-                         .writes_output = destination == m_rank};
-        const std::uint64_t part_bytes = round_up(divide_up(bytes, m_parts), 4096);
-        for (std::uint32_t part = 0; part < m_parts; ++part) {
+        const Step model{
+            .extent = {m_plan.blocks() > 1 ? m_layout.index_of(owner) * m_plan.block_bytes() : 0},
+            .reads_input = source == m_rank,
+            .writes_output = destination == m_rank};
+        const std::uint64_t part_bytes = round_up(divide_up(bytes, parts), 4096);
+        for (std::uint32_t part = 0; part < parts; ++part) {
             const std::uint64_t offset = std::min(part * part_bytes, bytes);
             Routine routine = stream({offset, std::min(part_bytes, bytes - offset)},
                                      Line::of(format.protocol).data_in(format.slot_bytes), model);
@@ -173,7 +171,6 @@ private:
     const Plan& m_plan;
     const Layout& m_layout;
     std::uint32_t m_rank;
-    std::uint32_t m_parts;
     /// By channel and batch, and then by round.
     std::map<std::pair<std::uint32_t, std::uint32_t>, Rounds> m_batches;
 };

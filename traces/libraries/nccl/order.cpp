@@ -62,7 +62,8 @@ void Order::list_sends(std::uint32_t rank, std::uint64_t eager_limit) {
         const Operation& send = m_graph.program_of(rank).operations()[index];
         if (send.kind == Kind::send) {
             m_messages[{rank, m_graph.peer_of(send, rank)}].push_back(
-                {index, 0, send.bytes, send.is_buffered || send.bytes <= eager_limit});
+                {index, 0, send.bytes, send.is_buffered || send.bytes <= eager_limit,
+                 send.traffic_class, send.label});
         }
     }
 }

@@ -14,6 +14,9 @@ struct Message {
     std::uint64_t bytes = 0;
     /// Set if the graph counts on the send to finish before its receive has started.
     bool is_buffered = false;
+    /// These are the send's.
+    std::uint8_t traffic_class = 0;
+    std::uint16_t label = 0;
 };
 
 /// The order in which ranks issue their operations: that of the program, as far as the

@@ -60,6 +60,11 @@ Plan::Plan(const Layout& layout, Collective collective, std::uint32_t root, std:
     divide();
 }
 
+Plan::Plan(const Layout& layout, const Split& split)
+    : Plan(layout, Collective::alltoall, 0, split.longest * layout.shape.ranks) {
+    m_split = &split;
+}
+
 Plan Plan::message(const Layout& pair, std::uint32_t source, std::uint64_t bytes) {
     Plan plan(pair, Collective::sendrecv, source, bytes);
     plan.m_is_message = true;
@@ -95,6 +100,16 @@ std::uint32_t Plan::blocks() const {
         m_collective == Collective::allreduce || m_collective == Collective::broadcast ||
         m_collective == Collective::reduce || m_collective == Collective::sendrecv;
     return is_whole ? 1 : m_layout->shape.ranks;
+}
+
+std::uint64_t Plan::bytes_between(std::uint32_t source, std::uint32_t destination) const {
+    if (m_split == nullptr) {
+        return m_block_bytes;
+    }
+    // The blocks of a shortened plan are shorter than the longest message.
+    const double share = static_cast<double>(m_block_bytes) /
+                         static_cast<double>(std::max<std::uint64_t>(m_split->longest, 1));
+    return std::llround(share * static_cast<double>(m_split->bytes(source, destination)));
 }
 
 Plan::Part Plan::part_of(std::uint32_t channel) const {

@@ -25,6 +25,8 @@ public:
 
     /// `root` is a rank. Throws InputError if NCCL_PROTO leaves no choice.
     Plan(const Layout& layout, Collective collective, std::uint32_t root, std::uint64_t bytes);
+    /// An uneven all-to-all. Its blocks have room for the longest message.
+    Plan(const Layout& layout, const Split& split);
     /// One message, to the other member of a communicator of two.
     static Plan message(const Layout& pair, std::uint32_t source, std::uint64_t bytes);
     /// The same algorithm and protocol, for `share` of the bytes.
@@ -43,6 +45,9 @@ public:
     /// How many blocks the buffer has: one for each member if they differ, and otherwise one.
     std::uint32_t blocks() const;
     std::uint64_t block_bytes() const { return m_block_bytes; }
+    /// What one member of an exchange sends to another.
+    std::uint64_t bytes_between(std::uint32_t source, std::uint32_t destination) const;
+    const Split* split() const { return m_split; }
     Part part_of(std::uint32_t channel) const;
     /// The format of a connection that carries chunks of one step each.
     Format plain_format() const;
@@ -50,12 +55,17 @@ public:
     /// One member's work, ordered by channel and batch.
     std::vector<Routine> routines(std::uint32_t rank) const;
 
+    /// These are the operation's.
+    std::uint8_t traffic_class = 0;
+    std::uint16_t label = 0;
+
 private:
     void divide();
 
     const Layout* m_layout;
     Collective m_collective;
     std::uint32_t m_root;
+    const Split* m_split = nullptr;
     std::uint64_t m_block_bytes = 0;
     std::uint64_t m_part_bytes = 0;
     Choice m_choice;

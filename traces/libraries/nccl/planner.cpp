@@ -59,9 +59,9 @@ Planner::Planner(const Graph& graph, std::vector<std::uint32_t> hosts, Communica
         connect_collectives(rank);
     }
     for (const auto& [pair, messages] : m_order.messages()) {
-        std::set<std::uint64_t> sizes;
+        std::set<std::pair<std::uint64_t, std::uint8_t>> sizes;
         for (const Message& message : messages) {
-            if (sizes.insert(message.bytes).second) {
+            if (sizes.emplace(message.bytes, message.traffic_class).second) {
                 connect(plan_of(pair, message), pair.first);
             }
         }
@@ -79,11 +79,10 @@ Planner::Planner(const Graph& graph, std::vector<std::uint32_t> hosts, Communica
 
 void Planner::connect_collectives(std::uint32_t rank) {
     // Thousands of collectives have a handful of shapes.
-    std::set<std::tuple<std::uint32_t, Collective, std::uint32_t, std::uint64_t>> shapes;
+    std::set<CollectiveShape> shapes;
     for (const Operation& operation : m_graph.program_of(rank).operations()) {
         if (operation.kind == Kind::collective &&
-            shapes.emplace(operation.group, operation.collective, operation.peer, operation.bytes)
-                .second) {
+            shapes.insert(m_communicators.shape_of(operation, rank)).second) {
             const Plan plan = plan_of(operation, rank);
             if (!plan.moves_nothing() && !is_exchange(plan.collective())) {
                 (plan.ignores_algo() ? m_ignores_algo : m_heeds_algo) = true;
@@ -115,8 +114,14 @@ const Layout& Planner::layout_of(const Communicator& members) {
 }
 
 Plan Planner::plan_of(const Operation& collective, std::uint32_t rank) {
-    return {layout_of(m_communicators.of(collective.group, rank)), collective.collective,
-            m_graph.groups[collective.group].member(rank, collective.peer), collective.bytes};
+    const Layout& layout = layout_of(m_communicators.of(collective.group, rank));
+    const Split* split = m_communicators.split_of(collective, rank);
+    Plan plan = split != nullptr ? Plan(layout, *split)
+                                 : Plan(layout, collective.collective,
+                                        m_graph.root_of(collective, rank), collective.bytes);
+    plan.traffic_class = collective.traffic_class;
+    plan.label = collective.label;
+    return plan;
 }
 
 Plan Planner::plan_of(Order::Pair pair, const Message& message) {
@@ -125,7 +130,10 @@ Plan Planner::plan_of(Order::Pair pair, const Message& message) {
     if (is_new) {
         entry->second = {{low, high}, 1, {{low, 0}, {high, 1}}};
     }
-    return Plan::message(layout_of(entry->second), pair.first, message.bytes);
+    Plan plan = Plan::message(layout_of(entry->second), pair.first, message.bytes);
+    plan.traffic_class = message.traffic_class;
+    plan.label = message.label;
+    return plan;
 }
 
 /// The first of the GPUs that share an adapter has the proxy for them all.
@@ -174,6 +182,7 @@ Route Planner::route_of(const Plan& plan, std::uint32_t rank, const Routine& rou
                         const Port& port, bool is_outward) const {
     const Layout& layout = plan.layout();
     Route route{{layout.id, routine.channel, port.kind}};
+    route.id.traffic_class = plan.traffic_class;
     if (port.kind == Port::Kind::collnet) {
         route.id.source = port.number;
         route.id.destination = rank;

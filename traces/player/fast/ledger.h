@@ -46,7 +46,15 @@ class Hardware {
 public:
     virtual ~Hardware() = default;
 
+    /// One direction of a cable, or of all the cables over which packets are spread.
+    struct Link {
+        std::uint32_t number = 0;
+        double bytes_per_ns = 0;
+    };
+
     virtual Gauges read() = 0;
+    /// The links that a QP's packets take now. Empty if that cannot be said.
+    virtual std::vector<Link> path_of(std::uint32_t host, std::uint32_t qp) = 0;
     /// The failures, repairs and other changes so far, and how long it is until the next.
     virtual std::size_t changes() = 0;
     virtual Time time_to_change() = 0;

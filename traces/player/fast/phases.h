@@ -13,8 +13,7 @@ namespace hcasim::traces {
 /// For --fast: records each phase of collectives, and replays its times when the phase recurs.
 class Phases : Pinned {
 public:
-    /// Collectives of one shape send the same messages between the same ranks.
-    using Shape = std::tuple<const Communicator*, Collective, std::uint32_t, std::uint64_t>;
+    using Shape = CollectiveShape;
 
     Phases(Clock& clock, Ledger& ledger);
 

@@ -24,7 +24,7 @@ host::QpInit CollNetEnd::qp_init() const {
 
 void CollNetEnd::publish(const Slice& slice, Time when) {
     m_addends.store(m_context.memory, m_written, slice);
-    m_slots[m_written++ % kSteps] = {static_cast<std::uint32_t>(slice.bytes)};
+    m_slots[m_written++ % kSteps] = {static_cast<std::uint32_t>(slice.bytes), slice.label};
     m_context.alarm.at(when + m_context.options.flag_latency, m_on_filled);
 }
 
@@ -70,7 +70,7 @@ void CollNetEnd::on_completion(RequestId id, const hca_cqe& cqe) {
         m_bytes_under_way -= cqe.length;
         slot.summed += cqe.length;
         if (slot.summed == slot.bytes) {
-            m_context.note_message(m_end.peer, slot.posted, slot.bytes);
+            m_context.note_message(m_end.peer, slot.posted, slot.bytes, slot.label);
             m_context.tell_gpu(m_on_freed);
         }
     }

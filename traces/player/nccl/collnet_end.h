@@ -28,6 +28,7 @@ public:
 private:
     struct Slot {
         std::uint32_t bytes = 0;
+        std::uint16_t label = 0;
         std::uint32_t sent = 0;
         std::uint32_t summed = 0;
         Time posted;

@@ -7,6 +7,8 @@
 
 namespace hcasim::traces::nccl {
 
+class Recurrences;
+
 /// What the GPUs of one job share.
 struct Runtime {
     Runtime(Planner& own_planner, const PlayerSettings& own_settings, Tally& own_tally,
@@ -27,6 +29,8 @@ struct Runtime {
     /// Null without --fast.
     Stretches* stretches = nullptr;
     Ledger* ledger = nullptr;
+    /// Null too unless the job is long.
+    Recurrences* recurrences = nullptr;
 
     /// By rank, for those that have connections to other nodes.
     std::map<std::uint32_t, Proxy> proxies;

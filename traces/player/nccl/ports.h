@@ -45,6 +45,8 @@ struct Slice {
     std::uint64_t bytes = 0;
     /// Empty without --payload.
     std::vector<Piece> pieces;
+    /// That of its operation.
+    std::uint16_t label = 0;
 };
 
 class Inlet {

@@ -20,10 +20,11 @@ void ProxyContext::post_receive(host::QueuePair& qp, std::uint64_t id,
               "a proxy's receive queue has room");
 }
 
-void ProxyContext::note_message(std::uint32_t peer, Time posted, std::uint64_t bytes) const {
+void ProxyContext::note_message(std::uint32_t peer, Time posted, std::uint64_t bytes,
+                                std::uint16_t label) const {
     if (bytes > 0) {
         tally.note_message(
-            {rank, peer, posted + clock.skipped(), cpu->now() + clock.skipped(), bytes});
+            {rank, peer, posted + clock.skipped(), cpu->now() + clock.skipped(), bytes, label});
     }
 }
 

@@ -46,7 +46,8 @@ struct ProxyContext {
     void post(host::QueuePair& qp, std::span<const host::SendRequest> requests);
     void post_receive(host::QueuePair& qp, std::uint64_t id, std::span<const hca_sge> list);
     /// Records a message whose data was posted at `posted`, and has now been acknowledged.
-    void note_message(std::uint32_t peer, Time posted, std::uint64_t bytes) const;
+    void note_message(std::uint32_t peer, Time posted, std::uint64_t bytes,
+                      std::uint16_t label) const;
 
     std::uint32_t rank;
     const Options& options;

@@ -87,12 +87,12 @@ host::Task<> Proxy::connect(std::uint32_t index, host::QpInit shared) {
     shared.send_depth = own.send_depth;
     shared.receive_depth = own.receive_depth;
     shared.max_inline = own.max_inline;
+    const host::QpPolicy& policy = m_settings.policy_of(end.traffic_class);
     const bool is_collnet = end.role == End::Role::collnet;
     for (std::uint32_t number = 0; number < (is_collnet ? 1 : m_context.rules.qps()); ++number) {
         shared.number = m_planner.qp_number(index, number);
         host::QpAttributes attributes{m_planner.host_of(end.peer),
-                                      m_planner.qp_number(end.peer_index, number),
-                                      m_settings.policy};
+                                      m_planner.qp_number(end.peer_index, number), policy};
         if (is_collnet) {
             attributes.dest_address = connections.groups()[end.peer_index].address;
             attributes.dest_qp = connections.groups()[end.peer_index].qp;

@@ -9,7 +9,8 @@ Buffer Sender::buffer_for(Protocol protocol) const {
 
 void Sender::publish(const Slice& slice, Time when) {
     buffer_for(slice.protocol).store(m_context.memory, m_written, slice);
-    m_slots[m_written++ % kSteps] = {slice.protocol, static_cast<std::uint32_t>(slice.bytes)};
+    m_slots[m_written++ % kSteps] = {slice.protocol, static_cast<std::uint32_t>(slice.bytes),
+                                     slice.label};
     const Time relay = m_is_relayed ? m_context.relay_latency : Time{};
     m_context.alarm.at(when + relay + m_context.options.flag_latency, m_on_filled);
 }
@@ -65,7 +66,7 @@ void Sender::on_completion(RequestId id, const hca_cqe& /*cqe*/) {
     --m_slots[id.slot].parts_left;
     for (; m_completed < m_posted && m_slots[m_completed % kSteps].parts_left == 0; ++m_completed) {
         const Slot& slot = m_slots[m_completed % kSteps];
-        m_context.note_message(m_end.peer, slot.posted, slot.bytes);
+        m_context.note_message(m_end.peer, slot.posted, slot.bytes, slot.label);
         m_context.tell_gpu(m_on_freed);
     }
 }

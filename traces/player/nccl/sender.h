@@ -27,6 +27,7 @@ private:
     struct Slot {
         Protocol protocol = Protocol::simple;
         std::uint32_t bytes = 0;
+        std::uint16_t label = 0;
         std::uint32_t parts_left = 0;
         Time posted;
     };

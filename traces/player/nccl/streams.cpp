@@ -1,6 +1,9 @@
 #include "traces/player/nccl/streams.h"
 
+#include <utility>
+
 #include "models/base/random.h"
+#include "traces/player/nccl/recurrences.h"
 
 namespace hcasim::traces::nccl {
 
@@ -47,14 +50,37 @@ std::optional<std::uint32_t> Streams::pass_turn(std::uint32_t collective) {
     return take_turn(group);
 }
 
-void Streams::launch(std::uint32_t collective, const Plan& plan, Pacer* pacer, bool is_resumed) {
+void Streams::launch_kernel(std::uint32_t collective, const Plan& plan, Pacer* pacer,
+                            bool is_resumed, std::function<void()> on_gone) {
     std::optional<Kernel>& kernel = m_collectives[operation(collective).group].kernel;
-    const auto on_end = [this, &kernel, collective] {
+    const auto on_end = [&kernel, then = std::move(on_gone)] {
         kernel.reset();
-        m_listener.on_finished(collective);
+        then();
     };
     kernel.emplace(m_device, plan,
                    Kernel::Launch{mix(operation(collective).index), pacer, is_resumed, {}, on_end});
+}
+
+void Streams::launch(std::uint32_t collective, const Plan& plan, Pacer* pacer, bool is_resumed) {
+    launch_kernel(collective, plan, pacer, is_resumed,
+                  [this, collective] { m_listener.on_finished(collective); });
+}
+
+void Streams::start_collective(std::uint32_t collective, const Plan& plan) {
+    const Runtime& runtime = m_device.runtime;
+    if (runtime.recurrences == nullptr || plan.moves_nothing()) {
+        launch(collective, plan, nullptr, false);
+        return;
+    }
+    const auto launch_own = [this, collective](const Plan& own, Pacer* pacer,
+                                               std::function<void()> on_gone) {
+        launch_kernel(collective, own, pacer, false, std::move(on_gone));
+    };
+    const auto end = [this, collective] {
+        m_listener.on_finished(collective);
+    };
+    runtime.recurrences->start(runtime, plan, operation(collective).index, m_device.rank,
+                               {launch_own, end});
 }
 
 std::optional<std::uint32_t> Streams::awaited_peer(std::uint32_t collective) const {
@@ -62,6 +88,11 @@ std::optional<std::uint32_t> Streams::awaited_peer(std::uint32_t collective) con
     const CollectiveStream& stream = m_collectives.at(own.group);
     if (stream.waiting.contains(own.index)) {
         return std::nullopt;
+    }
+    const Runtime& runtime = m_device.runtime;
+    if (!stream.kernel && runtime.recurrences != nullptr) {
+        return runtime.recurrences->absentee(runtime.planner.plan_of(own, m_device.rank), own.index)
+            .value_or(m_device.rank);
     }
     return stream.kernel ? stream.kernel->awaited_peer() : m_device.rank;
 }
@@ -97,27 +128,48 @@ void Streams::start_message(std::uint32_t index) {
 /// A buffered send stands for one in a group with its rank's receives. It must not wait for the
 /// receiver's program, so the receiver takes it in unasked.
 void Streams::advance(MessageStream& stream) {
-    if (stream.kernel || stream.next == stream.messages->size()) {
+    if (stream.is_busy || stream.next == stream.messages->size()) {
         return;
     }
     const Message& message = stream.message();
     if (!m_started.contains(stream.operation()) && (stream.sends || !message.is_buffered)) {
         return;
     }
-    const Plan plan = m_device.runtime.planner.plan_of(stream.pair, message);
-    Kernel::Launch launch{mix(stream.pair.second, stream.next), pacer_for(message, plan)};
-    launch.on_end = [this, &stream] {
+    stream.is_busy = true;
+    const Runtime& runtime = m_device.runtime;
+    const Plan plan = runtime.planner.plan_of(stream.pair, message);
+    const auto end = [this, &stream] {
         on_message_end(stream);
     };
-    if (!stream.sends) {
-        launch.on_first_data = [this, &stream] {
-            stream.has_data = true;
-            if (m_started.contains(stream.operation())) {
-                m_listener.on_matched(stream.operation());
-            }
-        };
+    if (runtime.recurrences == nullptr) {
+        launch_message(stream, plan, pacer_for(message, plan), end);
+        return;
     }
+    const auto launch_own = [this, &stream](const Plan& own, Pacer* pacer,
+                                            std::function<void()> on_gone) {
+        launch_message(stream, own, pacer, std::move(on_gone));
+    };
+    runtime.recurrences->start(runtime, plan, stream.next, m_device.rank, {launch_own, end});
+}
+
+void Streams::launch_message(MessageStream& stream, const Plan& plan, Pacer* pacer,
+                             std::function<void()> on_gone) {
+    Kernel::Launch launch{mix(stream.pair.second, stream.next), pacer};
+    launch.on_end = [&stream, then = std::move(on_gone)] {
+        stream.kernel.reset();
+        then();
+    };
+    launch.on_first_data = [this, &stream] {
+        on_data(stream);
+    };
     stream.kernel = std::make_unique<Kernel>(m_device, plan, std::move(launch));
+}
+
+void Streams::on_data(MessageStream& stream) {
+    if (!stream.sends && !std::exchange(stream.has_data, true) &&
+        m_started.contains(stream.operation())) {
+        m_listener.on_matched(stream.operation());
+    }
 }
 
 Pacer* Streams::pacer_for(const Message& message, const Plan& plan) {
@@ -134,7 +186,7 @@ Pacer* Streams::pacer_for(const Message& message, const Plan& plan) {
 
 void Streams::on_message_end(MessageStream& stream) {
     Runtime& runtime = m_device.runtime;
-    stream.kernel.reset();
+    on_data(stream);
     const auto pacer = runtime.pacers.find(&stream.message());
     if (pacer != runtime.pacers.end() && pacer->second.is_over()) {
         runtime.ledger->traffic.add(pacer->second.unsent());
@@ -145,6 +197,7 @@ void Streams::on_message_end(MessageStream& stream) {
     } else {
         m_arrived.insert(stream.operation());
     }
+    stream.is_busy = false;
     stream.has_data = false;
     ++stream.next;
     advance(stream);

@@ -31,6 +31,8 @@ public:
     /// Call when a collective has finished. Gives the next of its communicator, if that has asked.
     std::optional<std::uint32_t> pass_turn(std::uint32_t collective);
     void launch(std::uint32_t collective, const Plan& plan, Pacer* pacer, bool is_resumed);
+    /// Launches a collective, or leaves that to the runtime's Recurrences.
+    void start_collective(std::uint32_t collective, const Plan& plan);
     /// A rank that a collective waits for. Nothing if it waits for its turn.
     std::optional<std::uint32_t> awaited_peer(std::uint32_t collective) const;
 
@@ -53,6 +55,7 @@ private:
         bool sends = false;
         const std::vector<Message>* messages = nullptr;
         std::size_t next = 0;
+        bool is_busy = false;
         bool has_data = false;
         std::unique_ptr<Kernel> kernel;
     };
@@ -60,7 +63,12 @@ private:
     const Operation& operation(std::uint32_t index) const { return m_program.operations()[index]; }
     std::optional<std::uint32_t> take_turn(std::uint32_t group);
     MessageStream& stream_of(const Operation& message);
+    void launch_kernel(std::uint32_t collective, const Plan& plan, Pacer* pacer, bool is_resumed,
+                       std::function<void()> on_gone);
     void advance(MessageStream& stream);
+    void launch_message(MessageStream& stream, const Plan& plan, Pacer* pacer,
+                        std::function<void()> on_gone);
+    void on_data(MessageStream& stream);
     Pacer* pacer_for(const Message& message, const Plan& plan);
     void on_message_end(MessageStream& stream);
 

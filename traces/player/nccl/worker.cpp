@@ -34,6 +34,7 @@ Worker::Worker(const Assignment& assignment, const Routine& routine, Callback<> 
         m_outs.push_back({&outlet, route, links_of(route)});
     }
     m_slice.protocol = routine.format.protocol;
+    m_slice.label = assignment.plan.label;
 
     if (assignment.pacer != nullptr) {
         m_runner.on_cut = Callback<std::uint64_t, std::uint64_t>::to<&Worker::on_cut>(this);
@@ -355,7 +356,7 @@ void Worker::count(const Route& route, bool is_outward, Time began) {
         const std::uint32_t peer = route.id.is_fan() ? m_device.rank : route.id.destination;
         runtime.tally.note_message({m_device.rank, peer, began + skipped,
                                     m_fenced_at + runtime.scale_up.latency() + skipped,
-                                    traffic.bytes});
+                                    traffic.bytes, m_slice.label});
     }
 }
 

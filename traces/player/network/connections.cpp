@@ -28,8 +28,9 @@ public:
 private:
     void add_program(std::uint32_t rank, Carried carried) {
         // Thousands of collectives have a handful of shapes.
-        std::set<std::tuple<std::uint32_t, Collective, std::uint32_t, std::uint64_t>> shapes;
+        std::set<CollectiveShape> shapes;
         for (const Operation& operation : m_graph.program_of(rank).operations()) {
+            m_class = operation.traffic_class;
             if (operation.kind == Kind::send && carried.messages) {
                 add_messages(rank, m_graph.peer_of(operation, rank), operation.bytes);
             } else if (operation.kind == Kind::flow) {
@@ -38,9 +39,7 @@ private:
                     m_ranks[operation.peer].receives_messages = true;
                 }
             } else if (operation.kind == Kind::collective && carried.collectives &&
-                       shapes
-                           .emplace(operation.group, operation.collective, operation.peer,
-                                    operation.bytes)
+                       shapes.insert(m_scheduler.communicators().shape_of(operation, rank))
                            .second) {
                 add_collective(rank, m_scheduler.schedule(operation, rank));
             }
@@ -80,8 +79,8 @@ private:
             return;
         }
         const std::vector<std::uint32_t>& hosts = m_whereabouts.hosts;
-        m_total += m_ranks[rank].connections.insert({hosts[peer], channel}).second ? 1 : 0;
-        m_total += m_ranks[peer].connections.insert({hosts[rank], channel}).second ? 1 : 0;
+        m_total += m_ranks[rank].connections.insert({hosts[peer], channel, m_class}).second ? 1 : 0;
+        m_total += m_ranks[peer].connections.insert({hosts[rank], channel, m_class}).second ? 1 : 0;
         check_queue_pairs(m_total);
     }
 
@@ -91,6 +90,8 @@ private:
     const Whereabouts& m_whereabouts;
     std::vector<RankConnections> m_ranks;
     std::uint64_t m_total = 0;
+    /// That of the operation being planned.
+    std::uint8_t m_class = 0;
 };
 
 }  // namespace

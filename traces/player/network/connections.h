@@ -26,6 +26,8 @@ inline Channel bulk_channel(std::uint32_t qp) {
 struct Connection {
     std::uint32_t peer = 0;
     Channel channel = Channel::control;
+    /// Each traffic class has QPs of its own.
+    std::uint8_t traffic_class = 0;
 
     auto operator<=>(const Connection&) const = default;
 };

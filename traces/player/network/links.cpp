@@ -30,7 +30,8 @@ Links::Links(host::Driver& driver, std::uint32_t rank, const PlayerSettings& set
 
 void Links::post(Connection connection, const Endpoint::Post& request) {
     if (!is_near(connection.peer)) {
-        m_endpoint->post({host_of(connection.peer), connection.channel}, request);
+        m_endpoint->post({host_of(connection.peer), connection.channel, connection.traffic_class},
+                         request);
         return;
     }
     Links* receiver = m_whereabouts.links[connection.peer];

@@ -13,6 +13,15 @@ namespace hcasim::traces {
 
 /// The parts of a run's configuration that the player needs.
 struct PlayerSettings {
+    const host::QpPolicy& policy_of(std::uint8_t traffic_class) const {
+        return traffic_class == 0 ? policy : class_policies[traffic_class - 1];
+    }
+    /// The MPI library's QPs to one peer: in one traffic class, and in all.
+    std::uint32_t qps_of_class() const { return 1 + options.qps; }
+    std::uint32_t qps_of_peer() const {
+        return qps_of_class() * static_cast<std::uint32_t>(1 + class_policies.size());
+    }
+
     PlayerOptions options;
     host::QpPolicy policy;
     bool payload = false;
@@ -22,6 +31,8 @@ struct PlayerSettings {
     /// The least time in which anything gets from one server to another.
     Time least_latency;
     bool is_infiniband = false;
+    /// For each of Graph::service_levels.
+    std::vector<host::QpPolicy> class_policies;
 };
 
 /// When a flow started, and when its sender polled its last completion.
@@ -46,6 +57,9 @@ struct Tally {
     void pack(MessageBuffer& buffer) const {
         buffer.put(messages, bytes, protocol_messages, results, flows);
         latency.pack(buffer);
+        for (const Histogram& times : labelled) {
+            times.pack(buffer);
+        }
     }
 
     /// Adds the tally that another partition has packed.
@@ -63,6 +77,9 @@ struct Tally {
                 other.flows[flow].finish == Time::never() ? flows[flow] : other.flows[flow];
         }
         latency.merge(Histogram::unpack(buffer));
+        for (Histogram& times : labelled) {
+            times.merge(Histogram::unpack(buffer));
+        }
     }
 
     std::uint64_t messages = 0;
@@ -71,6 +88,8 @@ struct Tally {
     std::uint64_t protocol_messages = 0;
     /// Message latency, from handing the data to the driver until its completion is polled.
     Histogram latency;
+    /// For each of Graph::labels, how long its operations took, each in its own rank.
+    std::vector<Histogram> labelled;
     /// What --payload found when it checked the collectives' results.
     host::PayloadTotals results;
     /// The times of each flow in Graph::flows.

@@ -14,6 +14,8 @@ struct Span {
     Time start;
     Time end;
     std::uint64_t bytes = 0;
+    /// That of a message's operation.
+    std::uint16_t label = 0;
 };
 
 /// The spans that are recorded of one job, for reports and timelines.

@@ -15,7 +15,8 @@ VerbsEndpoint::VerbsEndpoint(host::Driver& driver, std::uint32_t host,
           "send queue", {settings.options.send_depth, "WQEs", "player.send_depth"})) {}
 
 std::uint32_t VerbsEndpoint::qp_number(Connection connection) const {
-    return HCA_FIRST_QP + (1 + m_settings.options.qps) * connection.peer +
+    return HCA_FIRST_QP + m_settings.qps_of_peer() * connection.peer +
+           m_settings.qps_of_class() * connection.traffic_class +
            static_cast<std::uint32_t>(connection.channel);
 }
 
@@ -37,8 +38,10 @@ host::Task<> VerbsEndpoint::open(host::ProtectionDomain pd, const RankConnection
         init.number = qp_number(connection);
         init.max_inline = connection.channel == Channel::control ? kInlineBytes : 0;
         host::QueuePair* qp = co_await m_driver.create_qp(init);
+        const host::QpPolicy& policy = m_settings.policy_of(connection.traffic_class);
         const host::QpAttributes attributes{
-            connection.peer, qp_number({m_host, connection.channel}), m_settings.policy};
+            connection.peer, qp_number({m_host, connection.channel, connection.traffic_class}),
+            policy};
         co_await m_driver.connect(qp, attributes);
         m_links[init.number].qp = qp;
     }
@@ -122,7 +125,7 @@ void VerbsEndpoint::submit(host::QueuePair& qp, const Post& request) {
 std::optional<hca_cqe> VerbsEndpoint::poll() {
     std::optional<hca_cqe> cqe = m_cq->poll();
     if (cqe && cqe->status != HCA_WC_SUCCESS) {
-        cqe->source_address = (cqe->qp - HCA_FIRST_QP) / (1 + m_settings.options.qps);
+        cqe->source_address = (cqe->qp - HCA_FIRST_QP) / m_settings.qps_of_peer();
     } else if (cqe && !host::is_receive(*cqe)) {
         Link& link = m_links.at(cqe->qp);
         if (!link.backlog.empty() && link.qp->free_send_slots() > 0) {

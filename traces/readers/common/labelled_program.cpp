@@ -39,9 +39,13 @@ std::uint32_t LabelledProgram::number_of(std::string_view label) {
     return slot - 1;
 }
 
-void LabelledProgram::label_next(std::string_view label) {
+bool LabelledProgram::has(std::string_view label) {
+    return (m_labels[number_of(label)].operation & kUnresolved) == 0;
+}
+
+void LabelledProgram::label_next(std::string_view label, std::uint32_t line) {
     std::uint32_t& operation = m_labels[number_of(label)].operation;
-    if ((operation & kUnresolved) == 0) {
+    if ((operation & kUnresolved) == 0 && m_builder.at(operation).line != line) {
         m_file.fail(fmt::format("label {} is already used at line {}", quote(label),
                                 m_builder.at(operation).line));
     }
@@ -67,7 +71,7 @@ void LabelledProgram::depend(std::string_view first, std::string_view then, bool
 }
 
 void LabelledProgram::depend(std::string_view first, std::uint32_t then, bool on_start) {
-    m_builder.depend({kUnresolved | number_of(first), then, on_start});
+    m_builder.depend({has(first) ? find(first) : kUnresolved | number_of(first), then, on_start});
 }
 
 Program LabelledProgram::finish() {

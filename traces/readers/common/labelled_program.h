@@ -13,7 +13,9 @@ public:
     ProgramBuilder& builder() { return m_builder; }
 
     // Each throws InputError.
-    void label_next(std::string_view label);
+    /// Labels the next operation. If its `line` is given, a loop may come by that line again.
+    void label_next(std::string_view label, std::uint32_t line = 0);
+    bool has(std::string_view label);
     /// The index of the operation with this label, which must have been added already.
     std::uint32_t find(std::string_view label);
     void depend(std::string_view first, std::string_view then, bool on_start);

@@ -135,6 +135,11 @@ private:
                 m_file.fail(fmt::format("{} announces {} layers, and lists fewer",
                                         quote(words[next - 2]), listed));
             }
+            const bool keeps = equal_ignoring_case(words[next - 2], "checkpoints");
+            for (const std::string_view row : std::span(words).subspan(next, listed)) {
+                (keeps ? m_table.checkpoints : m_table.recomputing)
+                    .insert(m_file.count(row, "a layer's number", kMostLayers));
+            }
             next += listed;
         }
         if (is_dlrm && !m_table.last_bottom_layer) {
@@ -164,12 +169,9 @@ private:
         } else if (key == "ep" || key == "expert_parallel_npu_group") {
             m_table.expert_parallel = read_size(name, value);
         } else if (key == "checkpoints" || key == "checkpoint_initiates") {
-            const std::uint64_t listed = m_file.count(value, name, kMostValue);
-            if (listed > 0 && key == "checkpoints") {
-                m_table.notes.push_back(fmt::format(
-                    "{} activation checkpoints are ignored: no forward pass is repeated", listed));
-            }
-            return listed;
+            return m_file.count(value, name, kMostValue);
+        } else if (key == "vpp") {
+            m_table.chunks = static_cast<std::uint32_t>(m_file.count(value, name, kMostLayers));
         } else if (key == "mode") {
             m_table.is_inference = m_file.count(value, name, 1) == 1;
         } else if (key == "ga") {
@@ -181,7 +183,7 @@ private:
                 m_file.count(value.substr(0, value.find('.')), name, kMaxMessageBytes);
         } else if (key == "dlrm_last_bottom_layer" && m_strategy.name.starts_with("hybrid_dlrm")) {
             m_table.last_bottom_layer = m_file.count(value, "the last bottom layer", kMostLayers);
-        } else if (key != "vpp") {
+        } else {
             m_table.notes.push_back(fmt::format("option {} is unknown, and ignored", quote(name)));
         }
         return 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,12 @@ struct LayerTable {
     std::optional<std::uint32_t> model_parallel;
     std::uint32_t pipeline_parallel = 1;
     std::uint32_t expert_parallel = 1;
+    /// The runs of layers that each stage has.
+    std::uint32_t chunks = 1;
+    /// Going backward, each of the `recomputing` rows first repeats the forward pass from the last
+    /// checkpoint.
+    std::set<std::size_t> checkpoints;
+    std::set<std::size_t> recomputing;
     /// How many microbatches the rows hold, one after another.
     std::uint32_t microbatches = 1;
     /// The bytes that a microbatch passes from each rank to its peer in the next stage, and back.

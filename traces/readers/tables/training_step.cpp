@@ -5,6 +5,7 @@
 #include "models/base/error.h"
 #include "models/base/text.h"
 #include "traces/graph/builder.h"
+#include "traces/training/pipeline.h"
 
 namespace hcasim::traces {
 namespace {
@@ -36,7 +37,6 @@ public:
     }
 
     Graph build(std::uint32_t iterations) {
-        constexpr std::uint64_t kMostLayerRuns = 5'000'000;
         if (m_table.layers.size() * iterations > kMostLayerRuns) {
             fail(m_table.header_line,
                  fmt::format("{} iterations of {} layers are more than {} in all", iterations,
@@ -59,35 +59,34 @@ public:
             graph.notes.push_back(fmt::format("the table was written for {} ranks, and runs on {}",
                                               *m_table.ranks, m_ranks));
         }
-        const std::uint32_t stages = m_table.pipeline_parallel;
-        if (stages == 1 || !find_microbatches()) {
-            add_program({}, iterations);
-            return m_builder.finish(true);
+        check_checkpoints();
+        m_microbatches = {0, m_table.layers.size()};
+        m_schedule.has_backward = !m_table.is_inference;
+        if (m_table.pipeline_parallel > 1 && find_microbatches()) {
+            m_schedule.stages = m_table.pipeline_parallel;
+            find_chunks();
         }
-        add_program({.has_next = true}, iterations);
-        add_program({.has_previous = true}, iterations);
-        if (stages > 2) {
-            add_program({true, true}, iterations);
+        if (m_table.layers.size() * iterations > kMostLayerRuns / m_schedule.stages) {
+            fail(m_table.header_line,
+                 fmt::format("{} iterations of {} layers in {} stages are more than {} in all",
+                             iterations, m_table.layers.size(), m_schedule.stages, kMostLayerRuns));
         }
-        for (std::uint32_t rank = 0; rank < m_ranks; ++rank) {
-            const std::uint32_t stage = rank / (m_ranks / stages);
-            const std::uint32_t later = stage == stages - 1 ? 1 : 2;
-            graph.program_numbers.push_back(stage == 0 ? 0 : later);
+        for (std::uint32_t stage = 0; stage < m_schedule.stages; ++stage) {
+            add_program(stage, iterations);
+        }
+        for (std::uint32_t rank = 0; rank < m_ranks && m_schedule.stages > 1; ++rank) {
+            graph.program_numbers.push_back(rank / (m_ranks / m_schedule.stages));
         }
         return m_builder.finish(true);
     }
 
 private:
-    struct Stage {
-        bool has_previous = false;
-        bool has_next = false;
-    };
+    static constexpr std::uint64_t kMostLayerRuns = 5'000'000;
 
     /// In rows.
     struct Microbatches {
         std::size_t first = 0;
         std::size_t length = 0;
-        std::size_t end = 0;
     };
 
     [[noreturn]] void fail(std::uint32_t line, std::string_view cause) const {
@@ -142,13 +141,13 @@ private:
         for (std::size_t index = 0; index < layers.size(); ++index) {
             rows[layers[index].name].push_back(index);
         }
-        m_microbatches = {0, layers.size(), layers.size()};
         for (std::size_t index = 0; index < layers.size() && m_table.microbatches > 1; ++index) {
             const std::vector<std::size_t>& same = rows[layers[index].name];
             const std::size_t length = same.size() > 1 ? same[1] - same[0] : 0;
             const std::size_t end = index + length * same.size();
             if (same.size() == m_table.microbatches && end <= layers.size()) {
-                m_microbatches = {index, length, end};
+                m_microbatches = {index, length};
+                m_schedule.microbatches = m_table.microbatches;
                 return true;
             }
         }
@@ -161,42 +160,72 @@ private:
         return true;
     }
 
-    void add_program(Stage stage, std::uint32_t iterations) {
+    void find_chunks() {
+        const auto chunks = static_cast<std::uint32_t>(
+            std::min<std::size_t>(m_table.chunks, m_microbatches.length));
+        if (m_schedule.microbatches % m_schedule.stages == 0) {
+            m_schedule.chunks = std::max(chunks, 1U);
+        } else if (chunks > 1) {
+            m_builder.graph.notes.push_back(fmt::format(
+                "{} stages do not divide {} microbatches, so they are not interleaved as vpp says",
+                m_schedule.stages, m_schedule.microbatches));
+        }
+    }
+
+    void check_checkpoints() const {
+        for (const std::size_t row : m_table.recomputing) {
+            if (row >= m_table.layers.size() || m_table.checkpoints.empty() ||
+                *m_table.checkpoints.begin() > row) {
+                fail(m_table.header_line, fmt::format("checkpoint_initiates has layer {}, which is "
+                                                      "none that follows a checkpoint",
+                                                      row));
+            }
+        }
+    }
+
+    void add_program(std::uint32_t stage, std::uint32_t iterations) {
         m_program.emplace(m_table.origin);
         m_updates.assign(m_table.layers.size(), std::nullopt);
         for (std::uint32_t iteration = 0; iteration < iterations; ++iteration) {
-            for (std::size_t index = 0; index < m_table.layers.size(); ++index) {
-                pass(stage, Kind::receive, index, false);
-                add_forward(index);
-                pass(stage, Kind::send, index, true);
-            }
-            for (std::size_t index = m_table.layers.size(); !m_table.is_inference && index-- > 0;) {
-                pass(stage, Kind::receive, index, true);
-                add_backward(index);
-                pass(stage, Kind::send, index, false);
-            }
+            add_step(stage);
         }
         m_builder.graph.programs.push_back(m_program->finish());
     }
 
-    /// A microbatch's first layer borders on the previous stage, and its last on the next.
-    void pass(Stage stage, Kind kind, std::size_t index, bool with_next) {
-        const auto [first, length, end] = m_microbatches;
-        if (!(with_next ? stage.has_next : stage.has_previous) || index < first || index >= end ||
-            (index - first) % length != (with_next ? length - 1 : 0)) {
-            return;
-        }
-        const std::uint32_t apart = m_ranks / m_table.pipeline_parallel;
-        const Operation message{.kind = kind,
-                                .peer = with_next ? apart : m_ranks - apart,
-                                .index = m_builder.tag(0),
-                                .line = m_table.layers[index].line,
-                                .peer_is_relative = true,
+    /// The rows after the microbatches run once all have gone forward.
+    void add_step(std::uint32_t stage) {
+        const auto [first, length] = m_microbatches;
+        const std::uint32_t count = m_schedule.microbatches;
+        const Operation message{.index = m_builder.tag(0),
+                                .line = m_table.header_line,
                                 .bytes = m_table.pipeline_bytes};
-        if (kind == Kind::send) {
-            m_program->beside(message);
-        } else {
-            m_program->then(message);
+        training::StageLinks links(m_schedule, stage, m_ranks, message, *m_program);
+        add_rows(0, first, true);
+        for (std::size_t number = 0; number < links.turns().size(); ++number) {
+            const training::Turn turn = links.turns()[number];
+            // Going backward, the table is read from its end.
+            const std::size_t start =
+                first +
+                length * (turn.is_forward() ? turn.microbatch : count - 1 - turn.microbatch);
+            links.receive(number);
+            add_rows(start + length * turn.chunk / m_schedule.chunks,
+                     start + length * (turn.chunk + 1) / m_schedule.chunks, turn.is_forward());
+            links.send(number);
+            if (turn == training::Turn{m_schedule.chunks - 1, count - 1}) {
+                add_rows(first + length * count, m_table.layers.size(), true);
+                add_rows(first + length * count, m_table.layers.size(), false);
+            }
+        }
+        add_rows(0, first, false);
+    }
+
+    void add_rows(std::size_t first, std::size_t end, bool is_forward) {
+        for (std::size_t index = first; index < end; ++index) {
+            if (is_forward) {
+                add_forward(index);
+            } else if (!m_table.is_inference) {
+                add_backward(first + end - 1 - index);
+            }
         }
     }
 
@@ -243,8 +272,23 @@ private:
             add_dlrm_backward(index);
             return;
         }
+        if (m_table.recomputing.contains(index)) {
+            recompute_before(index);
+        }
         add_blocking(m_table.layers[index], m_table.layers[index].input_gradient);
         add_weight_gradient(index);
+    }
+
+    void recompute_before(std::size_t end) {
+        const std::size_t first = *std::prev(m_table.checkpoints.upper_bound(end));
+        m_recomputed += end - first;
+        if (m_recomputed > kMostLayerRuns) {
+            fail(m_table.header_line,
+                 fmt::format("more than {} layers are recomputed in all", kMostLayerRuns));
+        }
+        for (const Layer& layer : std::span(m_table.layers).subspan(first, end - first)) {
+            add_blocking(layer, layer.forward);
+        }
     }
 
     /// The embedding's gradients are known once the top layers are done, and travel while the
@@ -294,6 +338,8 @@ private:
     std::optional<std::uint32_t> m_model;
     std::uint32_t m_data = 1;
     Microbatches m_microbatches;
+    training::Schedule m_schedule;
+    std::uint64_t m_recomputed = 0;
     GraphBuilder m_builder;
     std::optional<ProgramBuilder> m_program;
     std::optional<std::uint32_t> m_embedding_exchange;

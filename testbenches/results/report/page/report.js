@@ -34,9 +34,11 @@ function buildPage({runs, comparison}) {
   const verdict = comparison && shown.length === 0 && comparisonVerdict(comparison);
   const failures = runs.filter(run => !run.config)
                        .map(run => element('p', 'problem', `${run.label}: ${run.problems[0]}`));
+  const trade = tradeSection(choicesOf(whole, comparison));
   const sections = shown.length === 0 ? [] : [
-    figuresSection, breakdownSection, sizesSection, ranksSection, distributionsSection,
-    throughputSection, topologySection, portsSection, adapterSection, ladderSection
+    figuresSection, () => !comparison && trade, trainingSection, labelsSection, breakdownSection,
+    sizesSection, ranksSection, distributionsSection, throughputSection, topologySection,
+    portsSection, adapterSection, ladderSection
   ];
   document.title = `hcasim: ${title}`;
   document.querySelector('main').append(
@@ -44,6 +46,7 @@ function buildPage({runs, comparison}) {
               'header', '', element('h1', '', title), element('p', 'hint', setting),
               ...verdictsOf(shown), verdict && element('p', 'verdict', verdict), ...failures),
           comparison && comparisonSection(comparison),
+          comparison && trade,
           ...sections.map(make => make(shown)),
           configSection(whole.slice(0, 200)),
   ].filter(part => part));

@@ -20,6 +20,10 @@ function outcomeOf(run) {
   if ('gbps' in last) {
     return `messages of ${count(last.bytes)} bytes reach ${number(last.gbps)} Gb/s`;
   }
+  if (run.training) {
+    return `a step takes ${duration(run.training.step_ns)}, which is ${
+        count(run.training.tokens_per_s)} tokens a second`;
+  }
   const bandwidth =
       'busbw_gbs' in last ? `, a bus bandwidth of ${number(last.busbw_gbs)} GB/s` : '';
   return `it takes ${duration(run.sim_time_ns)}${bandwidth}`;
@@ -58,6 +62,13 @@ function causeOf(run) {
 const FIGURES = [
   ['Total time', run => run.sim_time_ns, duration],
   ['Measured, as the trace states', run => run.measured_time_ns, duration],
+  ['Goodput, with its failures', run => run.goodput.share, share => `${(100 * share).toFixed(1)}%`],
+  ['Tokens a second', run => run.training.tokens_per_s, count],
+  ['MFU', run => run.training.mfu, share => `${(100 * share).toFixed(1)}%`],
+  [
+    'Days of training', run => run.training,
+    ({days, tokens}) => `${number(days)} for ${number(tokens / 1e9)} billion tokens`
+  ],
   [
     'Latency, median', run => 1000 * run.results[run.results.length - 1].latency_us || undefined,
     duration
@@ -79,6 +90,7 @@ const FIGURES = [
   ['Congestion marks', run => run.packets.ecn_marked, count],
   ['PFC pauses', run => run.packets.pause, count],
   ['Network power (W)', run => run.inventory.power_w, count],
+  ['Network cost', run => run.inventory.cost, count],
 ];
 
 function figureOf(run, pick) {
