@@ -37,7 +37,7 @@ struct Config {
     std::optional<Time> stall_timeout;
     bool explain = false;
     bool fast = false;
-    Bytes reuse_above = Bytes::gib(256);
+    Bytes reuse_above = Bytes::gib(512);
     std::string profile = "cx7";
 
     hca::Parameters hca;

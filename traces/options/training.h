@@ -25,8 +25,8 @@ struct GpuOptions {
     /// FlashAttention-2's paper gives 50 to 73% of an A100's peak, where a product reaches 87%.
     double attention_share = 0.7;
     // Fitted to four steps on A100s. docs/training.md has them.
-    double sustained_share = 0.95;
-    double memory_efficiency = 0.8;
+    double sustained_share = 0.99;
+    double memory_efficiency = 0.83;
     /// Assumed.
     Time kernel_gap = Time::us(5);
 

@@ -5,7 +5,8 @@
 namespace hcasim::traces::nccl {
 namespace {
 
-constexpr std::uint32_t kTries = 2;
+/// A shorter operation is measured twice, since chance and cold caches count for more in it.
+constexpr std::uint64_t kLongBytes = Bytes::gib(4).count();
 /// Members whose finishes are this close, as a share of the whole, finish together.
 constexpr double kGrain = 1.0 / 256;
 
@@ -60,16 +61,17 @@ std::shared_ptr<Recurrences::Habit> Recurrences::habit_of(const Runtime& runtime
     return habit;
 }
 
-bool Recurrences::can_reuse(const Habit& habit) const {
+/// A measurement that is under way will be over by the time that the last member starts.
+bool Recurrences::can_reuse(const Habit& habit, bool is_last) const {
     // Others may yet slow it.
     constexpr double kMargin = 4;
-    if (!habit.can_be_held || habit.tries[habit.last_company] < kTries) {
+    const std::uint32_t tries = habit.tries[habit.last_company] + (is_last ? 0 : habit.under_way);
+    if (!habit.can_be_held || tries < (habit.whole.bytes > kLongBytes ? 1 : 2)) {
         return false;
     }
-    Hardware& hardware = m_ledger.hardware();
-    return habit.whole.far_bytes == 0 ||
-           (habit.changes == 2 * hardware.changes() &&
-            from_ns(kMargin * habit.work_in(habit.last_company)) < hardware.time_to_change());
+    return habit.whole.far_bytes == 0 || habit.finishes.empty() ||
+           from_ns(kMargin * habit.work_in(habit.last_company)) <
+               m_ledger.hardware().time_to_change();
 }
 
 void Recurrences::start(const Runtime& runtime, const Plan& plan, std::uint64_t number,
@@ -90,7 +92,7 @@ void Recurrences::start(const Runtime& runtime, const Plan& plan, std::uint64_t 
     }
     if (run.pacer) {
         launch(run, place);
-    } else if ((is_new || is_last) && !can_reuse(*run.habit)) {
+    } else if ((is_new || is_last) && !can_reuse(*run.habit, is_last)) {
         run.pacer.emplace(m_stretches, plan, run.habit->whole);
         for (std::uint32_t other = 0; other < members.size(); ++other) {
             if (run.parts[other].launch) {
@@ -117,6 +119,7 @@ void Recurrences::begin(Run& run) {
     run.among_all.uses = &*run.habit->uses;
     m_all.enter(run.among_all, run.start);
     if (run.pacer) {
+        ++run.habit->under_way;
         run.among_sent.uses = run.among_all.uses;
         m_sent.enter(run.among_sent, run.start);
         return;
@@ -152,6 +155,7 @@ void Recurrences::learn(const Run& run) {
     const Time now = m_clock.now();
     const double ns = (now - run.start).in_ns();
     Habit& habit = *run.habit;
+    --habit.under_way;
     if (!habit.can_be_held || ns == 0) {
         return;
     }

@@ -50,6 +50,8 @@ private:
         std::array<std::uint32_t, 2> samples{};
         std::array<double, 2> sum_of_work{};
         std::size_t last_company = 0;
+        /// Those that have begun to be measured, and have not ended.
+        std::uint32_t under_way = 0;
         /// The share of the whole at which each place finishes, the earliest first.
         std::vector<std::pair<double, std::uint32_t>> finishes;
     };
@@ -89,7 +91,7 @@ private:
 
     static RunId id_of(const Plan& plan, std::uint64_t number);
     std::shared_ptr<Habit> habit_of(const Runtime& runtime, const Plan& plan);
-    bool can_reuse(const Habit& habit) const;
+    bool can_reuse(const Habit& habit, bool is_last) const;
     void launch(Run& run, std::uint32_t place);
     void begin(Run& run);
     void on_kernel_end(Run& run, std::uint32_t place);
