@@ -93,6 +93,7 @@ public:
 
 private:
     static constexpr std::uint32_t kMostLayers = 10'000;
+    static constexpr std::uint32_t kMostExperts = 4096;
     static constexpr std::uint32_t kLargest = 1U << 27;
 
     [[noreturn]] void fail(std::string_view cause) const {
@@ -242,6 +243,9 @@ private:
         experts.count = size_of({"n_routed_experts", "num_local_experts", "num_experts"});
         if (experts.count == 0) {
             return;
+        }
+        if (experts.count > kMostExperts) {
+            fail(fmt::format("a layer has more than {} experts", with_commas(kMostExperts)));
         }
         experts.active = require({"num_experts_per_tok", "experts_per_token"});
         if (experts.active > experts.count) {
