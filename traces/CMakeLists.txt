@@ -26,7 +26,8 @@ hcasim_library(player
           player/fast/crowd.cpp player/fast/phases.cpp player/fast/shared_collective.cpp
           player/fast/stretches.cpp
           player/nccl/collnet_end.cpp player/nccl/demand.cpp player/nccl/device.cpp player/nccl/fifo.cpp
-          player/nccl/kernel.cpp player/nccl/pacer.cpp player/nccl/proxied.cpp player/nccl/proxy.cpp
+          player/nccl/habits.cpp player/nccl/kernel.cpp player/nccl/pacer.cpp
+          player/nccl/proxied.cpp player/nccl/proxy.cpp
           player/nccl/receiver.cpp player/nccl/recurrences.cpp player/nccl/rehearsal.cpp
           player/nccl/sender.cpp player/nccl/strand.cpp
           player/nccl/streams.cpp player/nccl/wire_rules.cpp player/nccl/worker.cpp

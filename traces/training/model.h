@@ -88,7 +88,7 @@ private:
 
 /// Takes a preset's name, a Hugging Face config.json, or its folder. Throws InputError.
 Model load_model(const std::string& name);
-/// Whether load_model() is meant by the name, and not a reader of traces.
+/// Whether load_model() is meant by the name, and not a reader of traces. A folder is a trace's.
 bool names_a_model(const std::string& name);
 
 }  // namespace hcasim::traces::training

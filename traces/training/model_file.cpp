@@ -147,7 +147,7 @@ private:
         for (const std::string_view key : keys) {
             if (const nlohmann::json* value = value_of(key);
                 value != nullptr && value->is_string()) {
-                return lower_case(value->get<std::string>());
+                return lower_case(trimmed(value->get<std::string>()));
             }
         }
         return "";
@@ -319,10 +319,13 @@ Model load_model(const std::string& name) {
 
 bool names_a_model(const std::string& name) {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(config_at(name), ignored)) {
+    if (!std::filesystem::is_regular_file(name, ignored)) {
         return find_preset(name) != nullptr && !std::filesystem::exists(name, ignored);
     }
-    const TextFile file(config_at(name).string());
+    if (std::filesystem::path(name).filename() == "config.json") {
+        return true;
+    }
+    const TextFile file(name);
     const std::string_view text = trimmed(file.beginning());
     return text.starts_with('{') && text.find("\"vocab_size\"") != std::string_view::npos &&
            text.find("\"traceEvents\"") == std::string_view::npos;

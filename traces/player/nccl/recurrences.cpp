@@ -1,12 +1,11 @@
 #include "traces/player/nccl/recurrences.h"
 
 #include <cmath>
+#include <utility>
 
 namespace hcasim::traces::nccl {
 namespace {
 
-/// A shorter operation is measured twice, since chance and cold caches count for more in it.
-constexpr std::uint64_t kLongBytes = Bytes::gib(4).count();
 /// Members whose finishes are this close, as a share of the whole, finish together.
 constexpr double kGrain = 1.0 / 256;
 
@@ -21,11 +20,6 @@ Time from_ns(double ns) {
 
 }  // namespace
 
-double Recurrences::Habit::work_in(std::size_t company) const {
-    const std::size_t known = samples[company] > 0 ? company : 1 - company;
-    return sum_of_work[known] / samples[known];
-}
-
 Recurrences::Recurrences(Clock& clock, Ledger& ledger, Stretches& stretches)
     : m_clock(clock),
       m_ledger(ledger),
@@ -36,42 +30,27 @@ Recurrences::RunId Recurrences::id_of(const Plan& plan, std::uint64_t number) {
     return {&plan.layout(), number, plan.is_message() ? plan.root() : kAny};
 }
 
-std::shared_ptr<Recurrences::Habit> Recurrences::habit_of(const Runtime& runtime,
-                                                          const Plan& plan) {
-    Hardware& hardware = m_ledger.hardware();
-    std::shared_ptr<Habit>& habit =
-        m_habits[{&plan.layout(), plan.collective(), plan.root(), plan.block_bytes(), plan.split(),
-                  plan.traffic_class, plan.is_message()}];
-    if (!habit) {
-        habit = std::make_shared<Habit>(Habit{plan,
-                                              runtime.rules.traffic_of(runtime.planner, plan),
-                                              {},
-                                              needs_all_members(plan),
-                                              ~std::size_t{0}});
-    }
-    // While routes are being mended, its paths are not known. Within a server nothing changes.
-    const bool is_far = habit->whole.far_bytes > 0;
-    const bool is_settled = !is_far || hardware.time_to_change() > Time{};
-    const std::size_t changes = is_far ? 2 * hardware.changes() + (is_settled ? 0 : 1) : 0;
-    if (habit->changes != changes) {
-        habit = std::make_shared<Habit>(Habit{plan, habit->whole,
-                                              is_settled ? demand_of(runtime, plan) : std::nullopt,
-                                              habit->can_be_held, changes});
-    }
-    return habit;
+bool Recurrences::ends_before_change(const Habit& habit, const Timing& timing) const {
+    // Others may yet slow it.
+    constexpr double kMargin = 4;
+    const Time room =
+        habit.whole.far_bytes == 0 ? Time::never() : m_ledger.hardware().time_to_change();
+    return room == Time::never() || (timing.samples > 0 && from_ns(kMargin * timing.work) < room);
 }
 
 /// A measurement that is under way will be over by the time that the last member starts.
-bool Recurrences::can_reuse(const Habit& habit, bool is_last) const {
-    // Others may yet slow it.
-    constexpr double kMargin = 4;
+bool Recurrences::is_known(const Habit& habit, bool is_last) const {
     const std::uint32_t tries = habit.tries[habit.last_company] + (is_last ? 0 : habit.under_way);
-    if (!habit.can_be_held || tries < (habit.whole.bytes > kLongBytes ? 1 : 2)) {
-        return false;
-    }
-    return habit.whole.far_bytes == 0 || habit.finishes.empty() ||
-           from_ns(kMargin * habit.work_in(habit.last_company)) <
-               m_ledger.hardware().time_to_change();
+    return habit.can_be_held && tries >= habit.tries_needed() &&
+           ends_before_change(habit, habit.timing_in(habit.last_company));
+}
+
+/// Of its kin, one that began no later will be measured by the time that it should end.
+bool Recurrences::can_borrow(const Habit& habit, bool is_last) const {
+    const Kin* kin = habit.kin;
+    return habit.can_be_held && kin != nullptr && habit.last_company == 0 &&
+           kin->alone.samples + (is_last ? kin->begun : kin->launched) >= habit.tries_needed() &&
+           ends_before_change(habit, kin->alone);
 }
 
 void Recurrences::start(const Runtime& runtime, const Plan& plan, std::uint64_t number,
@@ -88,20 +67,28 @@ void Recurrences::start(const Runtime& runtime, const Plan& plan, std::uint64_t 
     run.parts[place] = std::move(part);
     const bool is_last = ++run.started == members.size();
     if (is_new || is_last) {
-        run.habit = habit_of(runtime, plan);
+        run.habit = m_habits.of(runtime, plan);
     }
     if (run.pacer) {
         launch(run, place);
-    } else if ((is_new || is_last) && !can_reuse(*run.habit, is_last)) {
-        run.pacer.emplace(m_stretches, plan, run.habit->whole);
-        for (std::uint32_t other = 0; other < members.size(); ++other) {
-            if (run.parts[other].launch) {
-                launch(run, other);
-            }
-        }
+    } else if (is_new && !is_known(*run.habit, false) && !can_borrow(*run.habit, false)) {
+        send(run);
     }
     if (is_last) {
         begin(run);
+    }
+}
+
+void Recurrences::send(Run& run) {
+    run.pacer.emplace(m_stretches, run.habit->plan, run.habit->whole);
+    run.kin = run.habit->kin;
+    if (run.kin != nullptr) {
+        ++run.kin->launched;
+    }
+    for (std::uint32_t place = 0; place < run.parts.size(); ++place) {
+        if (run.parts[place].launch) {
+            launch(run, place);
+        }
     }
 }
 
@@ -111,22 +98,31 @@ void Recurrences::launch(Run& run, std::uint32_t place) {
 }
 
 void Recurrences::begin(Run& run) {
+    Habit& habit = *run.habit;
     run.start = m_clock.now();
-    if (!run.habit->uses) {
+    run.is_in_crowd = habit.uses.has_value();
+    if (run.is_in_crowd) {
+        run.among_all.uses = &*habit.uses;
+        m_all.enter(run.among_all, run.start);
+    }
+    const bool is_alone = Crowd::company_of(run.among_all.slowing) == 0;
+    if (!run.pacer && (is_known(habit, true) || (is_alone && can_borrow(habit, true)))) {
+        if (habit.timing_in(0).samples > 0) {
+            reuse(run, habit.timing_in(0), habit.timing_in(1));
+        } else {
+            m_followers[habit.kin].push_back(&run);
+        }
         return;
     }
-    run.is_in_crowd = true;
-    run.among_all.uses = &*run.habit->uses;
-    m_all.enter(run.among_all, run.start);
-    if (run.pacer) {
-        ++run.habit->under_way;
+    if (!run.pacer) {
+        send(run);
+    }
+    if (run.is_in_crowd) {
+        ++habit.under_way;
+        ++habit.kin->begun;
         run.among_sent.uses = run.among_all.uses;
         m_sent.enter(run.among_sent, run.start);
-        return;
     }
-    run.finishes = run.habit->finishes;
-    run.among_all.on_change = Callback<>::to<&Run::on_slowing>(&run);
-    arm(run);
 }
 
 // Operations that are sent
@@ -140,7 +136,11 @@ void Recurrences::on_kernel_end(Run& run, std::uint32_t place) {
         debt = from_ns((total_work(run.among_sent, now) - total_work(run.among_all, now)) *
                        run.among_all.slowing);
     }
-    if (run.is_in_crowd && run.kernel_ends.size() == run.parts.size()) {
+    const bool is_last = run.kernel_ends.size() == run.parts.size();
+    if (is_last && run.kin != nullptr) {
+        --run.kin->launched;
+    }
+    if (is_last && run.is_in_crowd) {
         learn(run);
         m_sent.leave(run.among_sent, now);
     }
@@ -153,33 +153,45 @@ void Recurrences::on_kernel_end(Run& run, std::uint32_t place) {
 
 void Recurrences::learn(const Run& run) {
     const Time now = m_clock.now();
-    const double ns = (now - run.start).in_ns();
     Habit& habit = *run.habit;
     --habit.under_way;
-    if (!habit.can_be_held || ns == 0) {
+    --habit.kin->begun;
+    if (!habit.can_be_held) {
         return;
     }
+    const double ns = (now - run.start).in_ns();
     const double work = total_work(run.among_sent, now);
+    Timing::Finishes finishes;
+    finishes.reserve(run.kernel_ends.size());
+    for (const auto& [time, place] : run.kernel_ends) {
+        finishes.emplace_back(std::round((time - run.start).in_ns() / ns / kGrain) * kGrain, place);
+    }
     const std::size_t company = Crowd::company_of(ns / work);
-    ++habit.samples[company];
-    habit.sum_of_work[company] += work;
+    habit.timings[company].add(work, finishes);
+    if (company == 0) {
+        habit.kin->alone.add(work, finishes);
+    }
     habit.last_company = Crowd::company_of(ns / total_work(run.among_all, now));
     ++habit.tries[habit.last_company];
-    habit.finishes.clear();
-    for (const auto& [time, place] : run.kernel_ends) {
-        habit.finishes.emplace_back(std::round((time - run.start).in_ns() / ns / kGrain) * kGrain,
-                                    place);
+    for (Run* follower : std::exchange(m_followers[habit.kin], {})) {
+        reuse(*follower, habit.timings[company], habit.timings[company]);
     }
 }
 
 // Operations that are not sent
 
+void Recurrences::reuse(Run& run, const Timing& alone, const Timing& among_others) {
+    run.work = {alone.work, among_others.work};
+    run.finishes = run.habit->last_company == 0 ? alone.finishes : among_others.finishes;
+    run.among_all.on_change = Callback<>::to<&Run::on_slowing>(&run);
+    arm(run);
+}
+
 Time Recurrences::next_finish(const Run& run) const {
-    const Habit& habit = *run.habit;
     const Crowd::Member& member = run.among_all;
     const auto [alone, among_others] = member.work_until(m_clock.now());
-    const double done = alone / habit.work_in(0) + among_others / habit.work_in(1);
-    const double whole_ns = habit.work_in(Crowd::company_of(member.slowing)) * member.slowing;
+    const double done = alone / run.work[0] + among_others / run.work[1];
+    const double whole_ns = run.work[Crowd::company_of(member.slowing)] * member.slowing;
     return m_clock.now() + from_ns((run.finishes[run.ended].first - done) * whole_ns);
 }
 

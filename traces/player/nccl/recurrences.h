@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "traces/player/nccl/demand.h"
+#include "traces/player/nccl/habits.h"
 #include "traces/player/network/slots.h"
 
 namespace hcasim::traces::nccl {
@@ -31,30 +31,7 @@ public:
     std::uint64_t count() const { return m_count; }
 
 private:
-    using Shape = std::tuple<const Layout*, Collective, std::uint32_t, std::uint64_t, const Split*,
-                             std::uint8_t, bool>;
     using RunId = std::tuple<const Layout*, std::uint64_t, std::uint32_t>;
-
-    /// What is known of the operations of one shape, since the fabric last changed.
-    struct Habit {
-        /// Their nanoseconds at full pace, in this company if that was measured.
-        double work_in(std::size_t company) const;
-
-        Plan plan;
-        Traffic whole;
-        std::optional<std::vector<LinkUse>> uses;
-        bool can_be_held = false;
-        std::size_t changes = 0;
-        /// By company: the operations that were sent in it, and the measurements.
-        std::array<std::uint32_t, 2> tries{};
-        std::array<std::uint32_t, 2> samples{};
-        std::array<double, 2> sum_of_work{};
-        std::size_t last_company = 0;
-        /// Those that have begun to be measured, and have not ended.
-        std::uint32_t under_way = 0;
-        /// The share of the whole at which each place finishes, the earliest first.
-        std::vector<std::pair<double, std::uint32_t>> finishes;
-    };
 
     /// One operation, in all its members.
     struct Run : Pinned {
@@ -76,10 +53,13 @@ private:
         std::optional<Pacer> pacer;
         Crowd::Member among_sent;
         std::vector<std::pair<Time, std::uint32_t>> kernel_ends;
+        /// The kin that counts it as launched.
+        Kin* kin = nullptr;
 
-        /// For one that is not: its Habit's finishes when it started, and when it is next looked
-        /// at.
-        std::vector<std::pair<double, std::uint32_t>> finishes;
+        /// For one that is not: its work by company, its members' finishes, and when it is next
+        /// looked at. There are no finishes while it waits for its kin to be measured.
+        std::array<double, 2> work{};
+        Timing::Finishes finishes;
         Time due = Time::never();
     };
 
@@ -90,10 +70,13 @@ private:
     };
 
     static RunId id_of(const Plan& plan, std::uint64_t number);
-    std::shared_ptr<Habit> habit_of(const Runtime& runtime, const Plan& plan);
-    bool can_reuse(const Habit& habit, bool is_last) const;
+    bool ends_before_change(const Habit& habit, const Timing& timing) const;
+    bool is_known(const Habit& habit, bool is_last) const;
+    bool can_borrow(const Habit& habit, bool is_last) const;
+    void send(Run& run);
     void launch(Run& run, std::uint32_t place);
     void begin(Run& run);
+    void reuse(Run& run, const Timing& alone, const Timing& among_others);
     void on_kernel_end(Run& run, std::uint32_t place);
     void learn(const Run& run);
     Time next_finish(const Run& run) const;
@@ -106,7 +89,9 @@ private:
     Stretches& m_stretches;
     Event m_due;
     Slots<Reminder> m_reminders;
-    std::map<Shape, std::shared_ptr<Habit>> m_habits;
+    Habits m_habits;
+    /// The runs that wait for their kin's first measurement.
+    std::map<const Kin*, std::vector<Run*>> m_followers;
     std::map<RunId, Run> m_runs;
     Crowd m_all;
     /// The packets and flows of those that are sent meet only each other.
