@@ -79,8 +79,10 @@ std::optional<Json> run_calmly(const Arguments& arguments, const bench::Config& 
     if (!calm || (workload.jobs().empty() && arguments.command != "perf")) {
         return std::nullopt;
     }
-    return Json::parse(run_in_child(
-        [&] { return simulate({arguments.command}, *calm, {}, workload, nullptr).dump(); }));
+    Arguments unrecorded;
+    unrecorded.command = arguments.command;
+    return Json::parse(
+        run_in_child([&] { return simulate(unrecorded, *calm, {}, workload, nullptr).dump(); }));
 }
 
 void announce_length(const bench::Config& config, const bench::Workload& workload,
