@@ -194,8 +194,11 @@ TEST(UsersTerms, APipelineHasItsBubble) {
         "HYBRID_TRANSFORMER_FWD_IN_BCKWD model_parallel_NPU_group: 1 pp: 4 ga: 6 "
         "all_gpus: 8 pp_comm: 1000\n13\n" +
         rows);
-    // (microbatches + stages - 1) times a forward and a backward pass.
-    EXPECT_NEAR(time_ns(run), (6 + 4 - 1) * 3e6, 20'000);
+    // (microbatches + stages - 1) times a forward and a backward pass, each after at most a
+    // message.
+    constexpr double kMessageNs = 2500;
+    EXPECT_GT(time_ns(run), (6 + 4 - 1) * 3e6);
+    EXPECT_LT(time_ns(run), (6 + 4 - 1) * (3e6 + 2 * kMessageNs));
     EXPECT_EQ(run["messages"], 2 * 6 * 3 * 2);
 }
 

@@ -191,7 +191,7 @@ TEST(Settings, OneThatNothingInTheRunReadsIsRefused) {
         expect_refusal(line + idle, "would do nothing");
         EXPECT_EQ(hcasim(fmt::format("{} {} {}", line, idle, what_uses_it)).status, 0) << idle;
     }
-    expect_refusal(line + "--set player.eager_limit=1KB", "replay, collective and traffic");
+    expect_refusal(line + "--set player.eager_limit=1KB", "a setting of replay");
 
     const ScratchFolder folder;
     const std::string run = " -- " + line + "--net roce --set timely.beta=0.5";
