@@ -1,7 +1,6 @@
 #include "traces/training/stage.h"
 
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 namespace hcasim::traces::training {
@@ -203,8 +202,10 @@ private:
     /// Each rank of a tensor-parallel group passes its own part of the state to the next stage.
     void add_passes() {
         if (m_plan.zero == 1 || m_plan.zero == 2) {
-            for (Bucket& bucket : m_chunks | std::views::join) {
-                fetch(bucket);
+            for (std::vector<Bucket>& chunk : m_chunks) {
+                for (Bucket& bucket : chunk) {
+                    fetch(bucket);
+                }
             }
         }
         const double state = kBf16Bytes * m_plan.own_tokens() * m_model.hidden;
@@ -251,10 +252,12 @@ private:
         constexpr double kBytesOfUpdate = 46;
         double whole = 0;
         double part = 0;
-        for (const Bucket& bucket : m_chunks | std::views::join) {
-            whole += bucket.weights + bucket.expert_weights;
-            part += bucket.weights / m_plan.replicas() +
-                    bucket.expert_weights / m_plan.expert_replicas();
+        for (const std::vector<Bucket>& chunk : m_chunks) {
+            for (const Bucket& bucket : chunk) {
+                whole += bucket.weights + bucket.expert_weights;
+                part += bucket.weights / m_plan.replicas() +
+                        bucket.expert_weights / m_plan.expert_replicas();
+            }
         }
         const double cleared = m_plan.gradient_bytes * (m_plan.zero >= 2 ? part : whole);
         return Kernels(m_model, m_plan)

@@ -93,7 +93,7 @@ constexpr auto kSummaryFigures = std::to_array<Figure>({
     {"Switches", "/inventory/switches", as_count},
     {"Cables", "/inventory/cables", as_count},
     {"Transceivers", "/inventory/transceivers", as_count},
-    {"Network power (W)", "/inventory/power_w", as_fixed<0>},
+    {"Network power (W)", "/inventory/power_w", as_rounded},
     {"Network energy (J)", "/inventory/energy_j", as_significant},
     {"Network cost", "/inventory/cost", as_fixed<0>},
     {"Simulator CPU time (s)", "/host/cpu_s", as_fixed<2>},
