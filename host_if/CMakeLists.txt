@@ -1,7 +1,7 @@
 hcasim_library(host_if PER_PACKET
   SOURCES driver/command_queue.cpp driver/completion_channel.cpp driver/completion_queue.cpp platform/dma_path.cpp driver.cpp
           host.cpp platform/memory.cpp platform/parameters.cpp payload.cpp exec/common/options.cpp platform/root_complex.cpp
-          driver/verbs.cpp driver/work_queue.cpp
+          platform/doorbell_page.cpp driver/verbs.cpp driver/work_queue.cpp
           tcp/connection.cpp tcp/core.cpp tcp/header.cpp tcp/parameters.cpp tcp/sender.cpp tcp/stack.cpp
   USES hcasim::abi hcasim::base hcasim::pcie
   PRIVATE fmt::fmt)

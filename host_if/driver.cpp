@@ -121,8 +121,8 @@ Task<CompletionChannel*> Driver::create_channel(const Machine* core) {
 Task<CompletionQueue*> Driver::create_any_cq(std::uint32_t depth, hca_cq_context context,
                                              const Machine* core) {
     context.log_size = log_size_for(depth);
-    context.ring = memory().allocate(sizeof(hca_cqe) << context.log_size);
-    context.consumer_record = memory().allocate(sizeof(std::uint32_t));
+    context.ring = machine_of(core).allocate(sizeof(hca_cqe) << context.log_size);
+    context.consumer_record = machine_of(core).allocate(sizeof(std::uint32_t));
 
     hca_command command = make_command(HCA_CMD_CREATE, HCA_CQ);
     command.object.as.cq = context;
@@ -140,14 +140,14 @@ Task<> Driver::destroy_cq(CompletionQueue* cq) {
 }
 
 hca_ring_context Driver::allocate_ring(std::uint32_t depth, std::uint64_t wqe_bytes,
-                                       std::uint32_t first_index) const {
+                                       std::uint32_t first_index, const Machine* core) const {
     hca_ring_context ring{};
     ring.log_size = log_size_for(depth);
     ring.stride = static_cast<std::uint16_t>(std::min<std::uint64_t>(wqe_bytes, 0xFFFF));
     ring.first_index = first_index;
     // The record shares a page with the first WQEs, so it costs the simulator no memory.
     const std::uint64_t start =
-        memory().allocate(kCacheLineBytes + (std::uint64_t{ring.stride} << ring.log_size));
+        machine_of(core).allocate(kCacheLineBytes + (std::uint64_t{ring.stride} << ring.log_size));
     ring.doorbell_record = costs().doorbell_records ? start : 0;
     ring.address = start + kCacheLineBytes;
     return ring;
@@ -176,10 +176,11 @@ Task<> Driver::destroy_srq(SharedReceiveQueue* srq) {
 
 Task<QueuePair*> Driver::create_qp(QpInit init) {
     hca_qp_context context{};
-    context.send_ring = allocate_ring(init.send_depth, send_wqe_bytes(init), init.first_index);
+    context.send_ring =
+        allocate_ring(init.send_depth, send_wqe_bytes(init), init.first_index, init.core);
     if (init.srq == nullptr) {
-        context.receive_ring =
-            allocate_ring(init.receive_depth, receive_wqe_bytes(init.max_sge), init.first_index);
+        context.receive_ring = allocate_ring(init.receive_depth, receive_wqe_bytes(init.max_sge),
+                                             init.first_index, init.core);
     }
     context.pd = init.pd.number;
     context.send_cq = init.send_cq == nullptr ? 0 : init.send_cq->number();

@@ -62,6 +62,7 @@ public:
     /// Asynchronous events, as CQEs whose status is an enum hca_event.
     CompletionQueue& events() { return *m_events; }
     const hca_device_info& device() const { return m_device; }
+    const Machine& machine() const { return m_machine; }
     Cpu& cpu() const { return m_machine.cpu; }
     Memory& memory() const { return m_machine.memory; }
     const Parameters& costs() const { return m_machine.costs; }
@@ -81,7 +82,7 @@ private:
     }
     Task<> destroy(hca_kind kind, std::uint32_t number);
     hca_ring_context allocate_ring(std::uint32_t depth, std::uint64_t wqe_bytes,
-                                   std::uint32_t first_index) const;
+                                   std::uint32_t first_index, const Machine* core = nullptr) const;
     hca_qp_context context_for(hca_qp_state state, const QpAttributes& attributes, bool raw) const;
     void disown(QueuePair& qp);
 

@@ -16,7 +16,8 @@ hcasim_library(testbench
           cluster/synchroniser.cpp cluster/watchers.cpp
           workloads/background.cpp workloads/rank_hosts.cpp workloads/sharp.cpp
           workloads/trace_workload.cpp
-          workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp workloads/perf/peer.cpp
+          workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp
+          workloads/perf/cores.cpp workloads/perf/peer.cpp
           workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp
           workloads/perf/tcp_workload.cpp
           workloads/script/expectations.cpp workloads/script/journal.cpp workloads/script/line.cpp
@@ -69,7 +70,8 @@ hcasim_library(cli
           cli/output/job_report.cpp cli/output/output_file.cpp cli/output/record_table.cpp
           cli/output/table.cpp cli/output/terminal.cpp cli/output/text_report.cpp
           cli/output/training_report.cpp
-          cli/sweep/compare.cpp cli/sweep/comparison.cpp cli/sweep/grid.cpp cli/sweep/sweep.cpp
+          cli/sweep/compare.cpp cli/sweep/comparison.cpp cli/sweep/grid.cpp cli/sweep/ladder.cpp
+          cli/sweep/metrics.cpp cli/sweep/runner.cpp cli/sweep/search.cpp cli/sweep/sweep.cpp
   USES hcasim::testbench
   PRIVATE Boost::program_options fmt::fmt hcasim::json_input hcasim::recorder_image hcasim::report_page)
 

@@ -34,10 +34,15 @@ public:
                         calendar.profiler().add("CPU: interrupt", ProbeKind::delay),
                         calendar.profiler().add("CPU: network stack", ProbeKind::delay)} {}
 
-    /// Something finite that the software on this core has, such as its send queues.
-    Resource add_resource(std::string_view name, Capacity capacity) {
+    /// --explain puts the parts that are made from now on in this core's host.
+    void take_place() {
         Profiler& profiler = m_calendar.profiler();
         profiler.set_place(profiler.record(m_probe).place);
+    }
+
+    /// Something finite that the software on this core has, such as its send queues.
+    Resource add_resource(std::string_view name, Capacity capacity) {
+        take_place();
         return {m_calendar, name, ProbeKind::software_shortage, std::move(capacity)};
     }
 

@@ -1,21 +1,26 @@
 #include "host_if/platform/dma_path.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "models/base/distributions.h"
 
 namespace hcasim::host {
 
 DmaPath::DmaPath(Profiler& profiler, const Parameters& parameters, Random random)
-    : m_immediate(!parameters.iommu.enabled && !parameters.dma_rate &&
-                  parameters.ordered_write == Time{}),
+    : m_immediate(!parameters.iommu.enabled && !parameters.dma_rate && !parameters.memory_rate &&
+                  parameters.memory_spread == Time{} && parameters.ordered_write == Time{}),
       m_parameters(parameters),
       m_profiler(profiler),
+      m_random(Random(random).next(), Stream::memory),
       m_iotlb(parameters.iommu.iotlb, random),
       m_walkers_free(parameters.iommu.enabled ? parameters.iommu.walkers : 0),
       m_iommu_probe(profiler.add("IOMMU", ProbeKind::server)),
       m_read_probe(profiler.add("host I/O path, reads", ProbeKind::server)),
       m_write_probe(profiler.add("host I/O path, writes", ProbeKind::server)),
       m_order_probe(profiler.add("PCIe write ordering", ProbeKind::server)),
-      m_memory_probe(profiler.add("memory", ProbeKind::delay)) {}
+      m_memory_probe(profiler.add("memory", ProbeKind::delay)),
+      m_bandwidth_probe(profiler.add("memory (host.memory_rate)", ProbeKind::server)) {}
 
 Time DmaPath::serve(const Request& request, Time arrival) {
     if (request.burst.peer_to_peer) {
@@ -26,14 +31,37 @@ Time DmaPath::serve(const Request& request, Time arrival) {
     if (m_immediate) {
         return request.write ? arrival : arrival + m_parameters.memory_latency;
     }
-    const Time translated = translate(request, arrival);
+    const Time translated = access(request, translate(request, arrival));
     if (request.write) {
         return commit(request, move(request, translated));
     }
     const Time start = std::max(translated, m_committed);
     m_profiler.leg(m_order_probe, start);
-    m_profiler.leg(m_memory_probe, start + m_parameters.memory_latency);
-    return move(request, start + m_parameters.memory_latency);
+    const Time read = start + read_latency();
+    m_profiler.leg(m_memory_probe, read);
+    return move(request, read);
+}
+
+Time DmaPath::access(const Request& request, Time when) {
+    constexpr std::uint64_t kLineBytes = 64;
+    if (!m_parameters.memory_rate) {
+        return when;
+    }
+    const Time duration = m_parameters.memory_rate->time_for(
+        round_up(request.address % kLineBytes + request.length, kLineBytes));
+    m_memory_free = std::max(m_memory_free, when) + duration;
+    m_profiler.busy(m_bandwidth_probe, duration);
+    m_profiler.leg(m_bandwidth_probe, m_memory_free);
+    return m_memory_free;
+}
+
+Time DmaPath::read_latency() {
+    const Time mean = m_parameters.memory_latency;
+    if (m_parameters.memory_spread == Time{} || mean == Time{}) {
+        return mean;
+    }
+    const double factor = log_normal(m_random, m_parameters.memory_spread.in_ns() / mean.in_ns());
+    return Time::ps(std::llround(static_cast<double>(mean.in_ps()) * factor));
 }
 
 Time DmaPath::translate(const Request& request, Time when) {

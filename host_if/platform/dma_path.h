@@ -41,6 +41,8 @@ public:
 
 private:
     Time translate(const Request& request, Time when);
+    Time access(const Request& request, Time when);
+    Time read_latency();
     Time move(const Request& request, Time when);
     Time commit(const Request& request, Time when);
 
@@ -51,6 +53,8 @@ private:
     Time m_committed;
     Time m_reads_free;
     Time m_writes_free;
+    Time m_memory_free;
+    Random m_random;
     Cache m_iotlb;
     std::vector<Time> m_walkers_free;
     Counters m_counters;
@@ -59,6 +63,7 @@ private:
     Probe m_write_probe;
     Probe m_order_probe;
     Probe m_memory_probe;
+    Probe m_bandwidth_probe;
 };
 
 }  // namespace hcasim::host

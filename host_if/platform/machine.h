@@ -12,6 +12,8 @@ class Registers {
 public:
     /// A posted write that leaves the CPU at `when`.
     virtual void write(std::uint32_t offset, std::span<const std::byte> bytes, Time when) = 0;
+    /// How long a post takes that begins at `start`, and would take `work` with no other core.
+    virtual Time time_to_post(Time /*start*/, Time work) { return work; }
 
 protected:
     ~Registers() = default;
@@ -23,6 +25,13 @@ struct Machine {
     Memory& memory;
     Registers& registers;
     const Parameters& costs;
+    /// Whether the core is a GPU's warp.
+    bool is_gpu = false;
+
+    /// Room for a queue, in the memory beside the core.
+    std::uint64_t allocate(std::uint64_t length) const {
+        return memory.allocate(length) + (is_gpu ? Memory::kGpuQueues : 0);
+    }
 
     void write_block(std::uint32_t offset, std::span<const std::byte> bytes) const {
         cpu.calendar().profiler().follow(cpu.cause());

@@ -32,6 +32,9 @@ class Memory : Pinned {
 public:
     using Watcher = Callback<std::uint64_t, std::uint32_t>;
 
+    /// The queues that a GPU drives lie from here on, in its own memory.
+    static constexpr std::uint64_t kGpuQueues = 3ULL << 60;
+
     /// Returns a new range. Addresses are never reused, and cost nothing until they are written.
     std::uint64_t allocate(std::uint64_t length);
     /// Forgets the pages that the range touches.

@@ -8,6 +8,11 @@ void Parameters::declare(ParameterTable& table) {
     const Range<Time> range{Time{}, Time::ms(1)};
     table.add("host.memory_latency", memory_latency, range,
               "From a DMA read reaching the root complex until its data leaves");
+    table.add("host.memory_spread", memory_spread, range,
+              "Its standard deviation. Each read's is drawn from a log-normal distribution");
+    table.add("host.memory_rate", memory_rate, {Rate::mbps(100), Rate::gbps(64000)},
+              "What memory gives the adapter's reads and writes together, in whole lines of 64 "
+              "bytes. auto is unlimited");
     table.add("host.dma_rate", dma_rate, {Rate::mbps(100), Rate::gbps(6400)},
               "Of the path between the root complex and memory, each way. auto is unlimited");
     table.add("host.ordered_write", ordered_write, range,
@@ -31,6 +36,12 @@ void Parameters::declare(ParameterTable& table) {
     table.add("host.poll", poll, range, "CPU time to take one CQE, or to notice a write to memory");
     table.add("host.interrupt", interrupt, range,
               "From an MSI-X message until the program that slept runs again");
+    table.add("host.lock_handover", lock_handover, range,
+              "What a post through a shared doorbell page takes more, for each core ahead of it");
+    table.add("host.gpu_post", gpu_post, range,
+              "Time for a GPU's warp to write a list of WQEs and ring their doorbell");
+    table.add("host.gpu_poll", gpu_poll, range,
+              "Time for a warp to take one CQE, notice a write, or post a receive");
     table.add_choice("host.blueflame", blueflame, {"off", "inline", "always"},
                      "Which single WQEs are written to the adapter in place of a doorbell. inline "
                      "is those with inline data");

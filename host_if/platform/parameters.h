@@ -22,6 +22,8 @@ struct IommuParameters {
 struct Parameters {
     /// With the PCIe latency both ways, this makes a small DMA read take 550 ns, as on a Xeon E5.
     Time memory_latency = Time::ns(150);
+    Time memory_spread;
+    std::optional<Rate> memory_rate;
     std::optional<Rate> dma_rate;
     Time ordered_write;
     std::optional<Bytes> page_size;
@@ -37,6 +39,11 @@ struct Parameters {
     Time post_receive = Time::ns(30);
     Time poll = Time::ns(30);
     Time interrupt = Time::us(4);
+    /// Fitted to the message rates of up to 96 threads on two sockets.
+    Time lock_handover = Time::ns(450);
+    // These two are assumptions: a few trips to a GPU's L2 cache with two fences, and one trip.
+    Time gpu_post = Time::ns(1500);
+    Time gpu_poll = Time::ns(250);
 
     BlueFlame blueflame = BlueFlame::always;
     Bytes blueflame_limit{320};

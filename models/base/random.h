@@ -33,6 +33,8 @@ enum class Stream : std::uint64_t {
     flows,
     experts,
     failures,
+    load,
+    memory,
 };
 
 /// A seeded stream of random numbers. It has its own distributions, because the standard ones

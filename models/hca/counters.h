@@ -42,6 +42,7 @@ struct Counters {
     std::uint64_t qp_cache_misses = 0;
     std::uint64_t key_cache_misses = 0;
     std::uint64_t translation_cache_misses = 0;
+    std::uint64_t wqe_cache_misses = 0;
     std::uint64_t completion_events = 0;
     std::uint64_t interrupts = 0;
     std::uint64_t tx_raw_packets = 0;
@@ -105,6 +106,8 @@ struct Counters {
             {"key_cache_misses", &C::key_cache_misses, "Memory keys read from host memory"},
             {"translation_cache_misses", &C::translation_cache_misses,
              "Lines of translations read from host memory"},
+            {"wqe_cache_misses", &C::wqe_cache_misses,
+             "WQEs of reads and atomics that were read again"},
             {"completion_events", &C::completion_events,
              "Notifications of armed CQs, put on event queues"},
             {"interrupts", &C::interrupts, "MSI-X messages sent"},

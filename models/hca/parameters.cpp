@@ -22,6 +22,12 @@ void declare_stage(ParameterTable& table, const std::string& name, StageCycles& 
 
 void CoreParameters::declare(ParameterTable& table) {
     table.add("nic.cycle", cycle, {Time::ps(1), Time::us(1)}, "Period of the core clock");
+    table.add("nic.datapath_bits", datapath_bits, {8, 65536},
+              "What the bus between the buffers and the cable moves in a cycle, each way");
+    table.add("nic.datapath_gap", datapath_gap, {0, 1000},
+              "Cycles for which that bus is idle between two packets");
+    table.add("nic.pipelines", pipelines, {1, 256},
+              "Copies of the two transport stages, among which the QPs are shared out");
     table.add_choice("nic.arbiter", arbitration, {"round-robin", "weighted", "priority"},
                      "How the QPs of a lane share it");
     table.add("nic.burst", burst, {1, 1024}, "Packets that a QP may send in one turn");
@@ -37,6 +43,8 @@ void CoreParameters::declare(ParameterTable& table) {
     table.add(
         "nic.reorder_packets", reorder_packets, {0, 1 << 20},
         "Selective recovery: early packets, other than plain writes, that can wait for their turn");
+    table.add("nic.reorder_buffer", reorder_buffer, {Bytes{0}, Bytes::gib(1)},
+              "The bytes that they can take. auto is enough for that many full packets");
     table.add("nic.transmit_buffer", transmit_buffer, {Bytes{256}, Bytes::mib(256)},
               "For each lane: packets between the scheduler and the cable");
     table.add("nic.receive_buffer", receive_buffer, {Bytes{256}, Bytes::mib(256)},
@@ -45,6 +53,9 @@ void CoreParameters::declare(ParameterTable& table) {
               "Time to carry out a command");
     table.add("nic.atomic_time", atomic_time, {Time{}, Time::ms(1)},
               "How long an atomic holds the receive stage after its read, to write its result");
+    table.add(
+        "nic.read_cycles", read_cycles, {0, 1'000'000},
+        "Further cycles for which a read request holds the receive stage, to queue its response");
     table.add("nic.cqe_data", cqe_data, {Bytes{0}, Bytes{HCA_CQE_DATA_BYTES}},
               "A send of up to this size arrives inside its CQE, if its QP is connected and has "
               "no shared receive queue");
@@ -52,6 +63,8 @@ void CoreParameters::declare(ParameterTable& table) {
               "Cache misses whose reads are in flight at once");
     table.add("nic.miss_queue", miss_queue, {1, 4096},
               "Turns, or pieces of payload, that wait for misses before their stage stalls");
+    table.add("nic.wqe_cache", wqe_cache, {0, 1 << 24},
+              "WQEs of reads and atomics that stay on the chip until they complete. 0 is all");
     qp_cache.declare(table, "nic.qp_cache", "QP contexts");
     key_cache.declare(table, "nic.key_cache", "Memory keys");
     translation_cache.declare(table, "nic.translation_cache", "Lines of eight page translations");
@@ -94,6 +107,10 @@ void Parameters::validate() const {
     faults.validate();
     congestion.validate(link.framing.network);
     link.check_buffer("nic.receive_buffer", core.receive_buffer);
+    if (core.datapath_bits % 8 != 0) {
+        throw InputError(fmt::format("nic.datapath_bits: {} is not a whole number of bytes",
+                                     core.datapath_bits));
+    }
     if (core.transmit_buffer.count() < grant_bytes()) {
         throw InputError(fmt::format(
             "nic.transmit_buffer: {} cannot hold nic.burst = {} full packets, which take {} bytes",

@@ -27,6 +27,10 @@ struct StageCycles {
 /// no stage holds back a 400G port.
 struct CoreParameters {
     Time cycle = Time::ns(1);
+    std::uint32_t datapath_bits = 1024;
+    /// As in the project's RTL.
+    std::uint32_t datapath_gap = 2;
+    std::uint32_t pipelines = 1;
     StageCycles doorbell{10, 2, 16};
     StageCycles scheduler{8, 2, 16};
     StageCycles wqe_fetch{8, 2, 8};
@@ -47,17 +51,21 @@ struct CoreParameters {
     std::uint32_t packet_fetches = 256;
     std::uint32_t ack_slots = 16;
     std::uint32_t reorder_packets = 1024;
+    std::optional<Bytes> reorder_buffer;
     Bytes transmit_buffer = Bytes::kib(96);
     Bytes receive_buffer = Bytes::kib(256);
     Time command_time = Time::us(1);
     Time atomic_time;
+    std::uint32_t read_cycles = 0;
     Bytes cqe_data{HCA_CQE_DATA_BYTES};
 
     CacheParameters qp_cache{2048};
     CacheParameters key_cache{2048};
     CacheParameters translation_cache{8192};
-    std::uint32_t context_fetches = 2;
-    std::uint32_t miss_queue = 16;
+    std::uint32_t wqe_cache = 1440;
+    // These two are fitted to the message rates of a ConnectX-6.
+    std::uint32_t context_fetches = 18;
+    std::uint32_t miss_queue = 64;
 
     double timeout_jitter = 0.1;
     std::uint32_t ack_interval = 16;
@@ -87,6 +95,10 @@ struct Parameters {
 
     /// The transmit buffer that one turn of a QP may fill.
     std::uint32_t grant_bytes() const { return core.burst * link.largest_frame(); }
+    std::uint64_t reorder_bytes() const {
+        const Bytes full_packets{std::uint64_t{core.reorder_packets} * link.largest_frame()};
+        return core.reorder_buffer.value_or(full_packets).count();
+    }
 };
 
 }  // namespace hcasim::hca

@@ -74,6 +74,12 @@ public:
         m_calendar.profiler().busy(m_probe, m_interval);
     }
 
+    /// After pop() or repeat(), for an item that takes this much longer than the interval.
+    void linger(Time more) {
+        m_next_start += more;
+        m_calendar.profiler().busy(m_probe, more);
+    }
+
     /// Nothing is offered before then. --explain blames the wait on `awaited`.
     void hold_until(Time when, Probe awaited) {
         if (when > m_next_start) {

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "models/kernel/kernel.h"
-#include "models/pcie/parameters.h"
 #include "models/pcie/plain_payload.h"
 
 namespace hcasim::pcie {
@@ -18,11 +17,13 @@ constexpr Bytes kCombiningBuffer{64};
 
 }  // namespace
 
-Bar::Bar(Calendar& calendar, const RegisterMap& registers, Channel& downstream, Time latency)
+Bar::Bar(Calendar& calendar, const RegisterMap& registers, Channel& downstream,
+         const Parameters& parameters)
     : m_calendar(calendar),
       m_registers(registers),
       m_downstream(downstream),
-      m_latency(latency),
+      m_type(parameters.link),
+      m_latency(parameters.latency),
       m_deliver(calendar.event<&Bar::deliver>(this)),
       m_probe(calendar.profiler().add("PCIe: doorbell write", ProbeKind::delay)) {}
 
@@ -63,8 +64,9 @@ tlm::tlm_response_status Bar::access(tlm::tlm_generic_payload& payload, sc_core:
     }
     const tlm::tlm_response_status status = fetch(payload);
     if (status == tlm::TLM_OK_RESPONSE) {
-        const Time back = m_downstream.rate().time_for(kCompletionOverheadBytes + kRegisterBytes);
-        delay = kernel::annotation_for(send(when, kRequestOverheadBytes) + back + m_latency);
+        const Time back =
+            m_downstream.rate().time_for(m_type.completion_overhead() + kRegisterBytes);
+        delay = kernel::annotation_for(send(when, m_type.request_overhead()) + back + m_latency);
     }
     return status;
 }
@@ -85,7 +87,7 @@ tlm::tlm_response_status Bar::write(const tlm::tlm_generic_payload& payload, Tim
     posted.block.assign(bytes.begin(), length > kRegisterBytes ? bytes.end() : bytes.begin());
 
     const Time arrival =
-        send(when, link_bytes(posted.offset, length, kCombiningBuffer, kRequestOverheadBytes));
+        send(when, link_bytes(posted.offset, length, kCombiningBuffer, m_type.request_overhead()));
     m_calendar.profiler().leg(m_probe, arrival);
     m_calendar.schedule(arrival, m_deliver);
     return tlm::TLM_OK_RESPONSE;
@@ -106,7 +108,7 @@ tlm::tlm_response_status Bar::fetch(tlm::tlm_generic_payload& payload) const {
 /// Returns when the TLPs have reached the device. They pass queued completions, and delay them.
 Time Bar::send(Time when, std::uint32_t bytes) {
     m_free_at = std::max(m_free_at, when) + m_downstream.interpose(when, bytes);
-    return m_free_at + m_latency;
+    return m_downstream.end_of_flit(m_free_at) + m_latency;
 }
 
 void Bar::deliver() {

@@ -6,6 +6,7 @@
 #include "models/kernel/input.h"
 #include "models/kernel/output.h"
 #include "models/pcie/channel.h"
+#include "models/pcie/parameters.h"
 
 namespace hcasim::pcie {
 
@@ -31,7 +32,8 @@ protected:
 /// Takes the host's register accesses across the link, as a target of the TLM-2.0 base protocol.
 class Bar final : public tlm::tlm_fw_transport_if<> {
 public:
-    Bar(Calendar& calendar, const RegisterMap& registers, Channel& downstream, Time latency);
+    Bar(Calendar& calendar, const RegisterMap& registers, Channel& downstream,
+        const Parameters& parameters);
 
     kernel::Output<RegisterWrite> writes;
 
@@ -53,6 +55,7 @@ private:
     Calendar& m_calendar;
     const RegisterMap& m_registers;
     Channel& m_downstream;
+    LinkType m_type;
     Time m_latency;
     Time m_free_at;
     Ring<RegisterWrite> m_in_flight;

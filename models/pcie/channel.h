@@ -19,8 +19,11 @@ struct Passage {
 /// One direction of a link. It carries one burst of TLPs at a time.
 class Channel {
 public:
-    Channel(Profiler& profiler, Rate rate, std::string_view name)
-        : m_rate(rate), m_profiler(profiler), m_probe(profiler.add(name, ProbeKind::server)) {}
+    Channel(Profiler& profiler, Rate rate, std::string_view name, Time flit = {})
+        : m_rate(rate),
+          m_flit(flit),
+          m_profiler(profiler),
+          m_probe(profiler.add(name, ProbeKind::server)) {}
 
     Rate rate() const { return m_rate; }
     Time free_at() const { return m_free_at; }
@@ -32,7 +35,7 @@ public:
         const Time start = std::max(arrival.head, m_free_at);
         m_free_at = start + duration;
         m_profiler.busy(m_probe, duration);
-        return {start, std::max(m_free_at, arrival.tail)};
+        return {start, end_of_flit(std::max(m_free_at, arrival.tail))};
     }
 
     /// Sends TLPs that slip in between those of the bursts, and delay the rest. Returns their time
@@ -46,9 +49,18 @@ public:
         return duration;
     }
 
+    /// A receiver can use none of a flit until it has corrected and checked all of it.
+    Time end_of_flit(Time when) const {
+        if (m_flit == Time{}) {
+            return when;
+        }
+        return m_flit * ((when.in_ps() + m_flit.in_ps() - 1) / m_flit.in_ps());
+    }
+
 private:
     Time m_free_at;
     Rate m_rate;
+    Time m_flit;
     Profiler& m_profiler;
     Probe m_probe;
 };

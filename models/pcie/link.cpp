@@ -84,8 +84,10 @@ Link::Link(const sc_core::sc_module_name& name, Calendar& calendar, const Parame
     : sc_module(name),
       m_calendar(calendar),
       m_parameters(parameters),
-      m_upstream(calendar.profiler(), parameters.tlp_rate(), "PCIe link, to host"),
-      m_downstream(calendar.profiler(), parameters.tlp_rate(), "PCIe link, from host"),
+      m_upstream(calendar.profiler(), parameters.tlp_rate(), "PCIe link, to host",
+                 parameters.flit_time()),
+      m_downstream(calendar.profiler(), parameters.tlp_rate(), "PCIe link, from host",
+                   parameters.flit_time()),
       m_free_tags(parameters.read_tags),
       m_read_piece(read_piece_for(parameters)),
       m_non_posted(parameters.non_posted),
@@ -100,7 +102,7 @@ Link::Link(const sc_core::sc_module_name& name, Calendar& calendar, const Parame
       m_posted_use(calendar, "posted", "pcie.posted", {0, Bytes{0}}),
       m_non_posted_use(calendar, "non-posted", "pcie.non_posted", parameters.non_posted),
       m_completion_use(calendar, "completion", "pcie.completion", parameters.completion),
-      m_bar(calendar, registers, m_downstream, parameters.latency) {
+      m_bar(calendar, registers, m_downstream, parameters) {
     bar.bind(m_bar);
     size_posted_credits(parameters.latency);
 }
@@ -120,8 +122,8 @@ void Link::size_posted_credits(Time latency) {
         m_upstream.rate().bytes_in(latency * 2 + kHostQueueing) + kWaitingBursts * kMaxDmaBytes;
     const CreditLimits& given = m_parameters.posted;
     const Bytes data = given.data.value_or(Bytes{bytes});
-    const auto headers =
-        given.headers.value_or(static_cast<std::uint32_t>(bytes / kRequestOverheadBytes));
+    const auto headers = given.headers.value_or(
+        static_cast<std::uint32_t>(bytes / m_parameters.link.request_overhead()));
     m_posted = Credits({headers, data});
     m_posted_use.resize({headers, data});
     const Bytes tlp = m_parameters.max_payload;
@@ -201,7 +203,8 @@ bool Link::try_write(const Transfer& write) {
     }
     m_posted_use.took(m_posted, need);
     m_counters.pcie_write_tlps += write.burst.tlps;
-    send_upstream(write, link_bytes(data.address, data.length, limit, kRequestOverheadBytes));
+    send_upstream(
+        write, link_bytes(data.address, data.length, limit, m_parameters.link.request_overhead()));
     return true;
 }
 
@@ -214,7 +217,7 @@ bool Link::try_read(const Transfer& read) {
     m_tags.hold(m_calendar, m_parameters.read_tags - m_free_tags);
     m_non_posted_use.took(m_non_posted, {requests, 0});
     m_counters.pcie_read_tlps += requests;
-    send_upstream(read, requests * kRequestOverheadBytes);
+    send_upstream(read, requests * m_parameters.link.request_overhead());
     return true;
 }
 
@@ -346,8 +349,8 @@ Time Link::send_completions(const Dma& read, Time when) {
 }
 
 Time Link::send_downstream(std::uint64_t address, std::uint32_t length, Time when) {
-    const std::uint32_t bytes =
-        link_bytes(address, length, m_parameters.completion_limit(), kCompletionOverheadBytes);
+    const std::uint32_t bytes = link_bytes(address, length, m_parameters.completion_limit(),
+                                           m_parameters.link.completion_overhead());
     Passage passage{when, when};
     if (m_switch != nullptr) {
         passage = m_switch->exit_for(address).inward.carry(passage, bytes).after(m_switch->latency);

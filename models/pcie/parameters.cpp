@@ -11,10 +11,20 @@
 namespace hcasim::pcie {
 namespace {
 
-/// Bits a second on one lane, after line coding, for generations 1 to 7.
-constexpr std::array kLaneRates{2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
-                                16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256,
-                                128e9 * 242 / 256};
+/// The rest of a flit's 256 bytes are for the data link layer, the CRC and FEC.
+constexpr std::uint32_t kTlpBytesInFlit = 236;
+
+/// Bits a second on one lane, after line coding or within flits, for generations 1 to 7.
+constexpr std::array kLaneRates{2.5e9 * 8 / 10,
+                                5e9 * 8 / 10,
+                                8e9 * 128 / 130,
+                                16e9 * 128 / 130,
+                                32e9 * 128 / 130,
+                                64e9 * kTlpBytesInFlit / 256,
+                                128e9 * kTlpBytesInFlit / 256};
+
+/// Fitted to the 55.9 Gb/s of a ConnectX-5 on gen3 x8.
+constexpr double kDllpShare = 0.03;
 
 void add_link(ParameterTable& table, const std::string& key, std::optional<LinkType>& link,
               const std::string& help) {
@@ -63,7 +73,8 @@ void Parameters::declare(ParameterTable& table) {
     table.add("pcie.latency", latency, {Time{}, Time::us(100)},
               "One way, between the adapter's core and the root complex");
     table.add("pcie.link_overhead", link_overhead, {0, 0.9},
-              "Share of the link that ACK and credit DLLPs and skip sets take");
+              "Share of the link that ACK and credit DLLPs and skip sets take. auto is 0.03, or 0 "
+              "from gen6, whose flits have room for them");
 
     const Range<std::uint32_t> headers{1, 1 << 20};
     const Range<Bytes> data{Bytes{128}, Bytes::mib(64)};
@@ -89,8 +100,13 @@ void Parameters::validate() const {
 }
 
 Rate Parameters::tlp_rate(LinkType type) const {
-    const double rate = kLaneRates[type.generation - 1] * type.lanes * (1 - link_overhead);
+    const double overhead = link_overhead.value_or(type.has_flits() ? 0 : kDllpShare);
+    const double rate = kLaneRates[type.generation - 1] * type.lanes * (1 - overhead);
     return Rate{static_cast<std::uint64_t>(std::llround(rate))};
+}
+
+Time Parameters::flit_time() const {
+    return link.has_flits() ? tlp_rate().time_for(kTlpBytesInFlit) : Time{};
 }
 
 Bytes Parameters::completion_limit() const {

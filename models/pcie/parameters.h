@@ -21,6 +21,12 @@ struct LinkType {
     /// Parses text such as `gen4x16`. Throws InputError.
     static LinkType parse(std::string_view text);
     std::string name() const;
+
+    bool has_flits() const { return generation >= 6; }
+    // A TLP's header, with a 64-bit address in a request. Without flits, each TLP also has its own
+    // framing, sequence number and LCRC.
+    std::uint32_t request_overhead() const { return has_flits() ? 16 : 24; }
+    std::uint32_t completion_overhead() const { return has_flits() ? 12 : 20; }
 };
 
 /// A receiver's buffer for one class of TLP.
@@ -36,7 +42,7 @@ struct Parameters {
     std::optional<Bytes> completion_boundary;
     std::uint32_t read_tags = 256;
     Time latency = Time::ns(200);
-    double link_overhead = 0.03;
+    std::optional<double> link_overhead;
     CreditLimits posted;
     CreditLimits non_posted;
     CreditLimits completion;
@@ -48,6 +54,8 @@ struct Parameters {
     /// The rate left for TLPs in each direction of a link, after line coding and DLLPs.
     Rate tlp_rate(LinkType type) const;
     Rate tlp_rate() const { return tlp_rate(link); }
+    /// The time that a flit takes on the link, or 0 if there are none.
+    Time flit_time() const;
     /// The size at each multiple of which completions are split.
     Bytes completion_limit() const;
 };
@@ -62,10 +70,6 @@ struct SwitchParameters {
 
     void declare(ParameterTable& table);
 };
-
-// Each TLP's framing, sequence number, header and LCRC. Requests carry a 64-bit address.
-constexpr std::uint32_t kRequestOverheadBytes = 24;
-constexpr std::uint32_t kCompletionOverheadBytes = 20;
 
 /// The TLPs of a transfer that is cut at each multiple of `limit`, a power of two.
 constexpr std::uint32_t tlp_count(std::uint64_t address, std::uint32_t length, Bytes limit) {

@@ -110,6 +110,13 @@ public:
             m_arguments.csv_path = value;
         } else if (name == "vary") {
             m_arguments.axes.push_back(value);
+        } else if (name == "search" || name == "reach") {
+            std::optional<std::string>& field =
+                name == "search" ? m_arguments.searched : m_arguments.goal;
+            if (field) {
+                throw InputError(fmt::format("--{} can be given only once", name));
+            }
+            field = value;
         } else if (name == "seeds") {
             m_arguments.axes.push_back(
                 fmt::format("seed=1..{}", parse_number("--seeds", value, {1, 100'000})));

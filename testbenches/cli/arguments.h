@@ -46,6 +46,8 @@ struct Arguments {
     // The options of sweep and compare.
     std::optional<std::string> csv_path;
     std::vector<std::string> axes;
+    std::optional<std::string> searched;
+    std::optional<std::string> goal;
     std::optional<std::uint32_t> at_once;
     // The options of calibrate.
     std::optional<std::string> plot_path;

@@ -83,6 +83,7 @@ are perftest's: write and send latency is half a round trip, read and atomic lat
   hcasim perf send_lat --all --pcie gen3x8
   hcasim perf write_lat --size 256 --explain
   hcasim perf write_bw --on 1:pcie.link=gen3x4 --explain
+  hcasim perf read_bw --cores 32 --qps 4096 --qp-choice zipf --mix 64@9,write:4KiB --iters 50
 )";
 
 constexpr std::string_view kCollectiveDetails =
@@ -137,6 +138,7 @@ stopped. A point that fails is reported, and the others still count.
 
   hcasim sweep --vary net=ib,roce --vary size=4KiB,1MiB -- perf write_bw
   hcasim sweep --vary loss=0,0.001 --seeds 5 --report loss.html -- replay step.graph --net roce
+  hcasim sweep --search pcie.read_tags=1..1024 --reach gbps=380 -- perf read_bw
 )";
 
 constexpr std::string_view kCompareDetails =
@@ -210,6 +212,13 @@ std::vector<Alias> perf_options() {
             {"atomic-type", "perf.atomic_type", "OP", 'A'},
             {"bidirectional", "perf.bidirectional", "", 'b'},
             {"qps", "perf.qps", "N", 'q'},
+            {"cores", "perf.cores", "N"},
+            {"doorbell-pages", "perf.doorbell_pages", "N"},
+            {"gpu-driven", "perf.gpu_driven", ""},
+            {"qp-choice", "perf.qp_choice", "KIND"},
+            {"address-choice", "perf.address_choice", "KIND"},
+            {"zipf", "perf.zipf", "X"},
+            {"mix", "perf.mix", "LIST"},
             {"qp-burst", "perf.qp_burst", "N"},
             {"tx-depth", "perf.tx_depth", "N", 't'},
             {"rx-depth", "perf.rx_depth", "N", 'r'},

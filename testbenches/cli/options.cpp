@@ -56,6 +56,12 @@ std::vector<Option> own_options(const Command& command) {
              "A config key or an option's name, and its values. Part them with ; if they "
              "have commas. 1..5 is each of those"});
     add_for({"sweep"},
+            {"search", "KEY=A..B",
+             "Find the value nearest to A that reaches the goal. A list of values works too"});
+    add_for({"sweep"}, {"reach", "FIGURE=NUMBER",
+                        "That goal, such as gbps=390, mpps=100 or latency_us=2, or another of the "
+                        "CSV's figures"});
+    add_for({"sweep"},
             {"seeds", "N", "Run each point with the seeds 1 to N, for confidence intervals"});
     add_for({"sweep"}, {"jobs", "N", "Runs at once. Default: one for each core", 'j'});
     add_for({"sweep", "compare"}, {"csv", "FILE", "Also write a row for each run"});

@@ -151,8 +151,10 @@ void Cluster::add_to_pcie_switch(std::uint32_t number) {
         m_pcie_switches.emplace_back(calendar().profiler(), m_config.pcie_switch,
                                      m_config.hca.pcie);
     }
+    // A GPU holds the two areas of payload, and the queues that it drives.
+    static_assert(host::Memory::kGpuQueues == PayloadSpace::kLanding + PayloadSpace::kAreaBytes);
     const pcie::AddressRange gpu_memory{PayloadSpace::kSource,
-                                        m_config.gpu_buffers ? 2 * PayloadSpace::kAreaBytes : 0};
+                                        m_config.gpu_buffers ? 3 * PayloadSpace::kAreaBytes : 0};
     pcie::Switch& own = is_second_port ? m_pcie_switches[twin / m_config.pcie_switch.adapters]
                                        : m_pcie_switches.back();
     hca(number).pcie().plug_into(own.add_port(gpu_memory));

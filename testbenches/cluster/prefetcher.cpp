@@ -122,6 +122,7 @@ struct Prefetcher::Parts {
             caches(own.caches);
             roles(own.port);
             members(own.port.received, own.port.m_incoming_icrc);
+            prefetch(&own.port.m_inward);
             prefetch(&own.port.m_faults);
             roles(own.receive);
             members(own.receive.writes.output(), own.receive.writes.m_depth);
@@ -146,6 +147,7 @@ struct Prefetcher::Parts {
             roles(own.wqe_fetch);
             whole(own.wqe_fetch.grants_out);
             whole(own.wqe_fetch.m_needs);
+            prefetch(&own.port.m_outward);
             members(own.transmit.reads.output(), own.transmit.reads.m_depth);
             whole(own.dma_read.packets);
             members(own.dma_read.m_assemblies, own.dma_read.m_open);

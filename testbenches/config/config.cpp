@@ -184,8 +184,9 @@ Config Config::for_run(wire::Network net) const {
     run.hca.congestion.fit(run.hca.link.framing);
     run.hca.seed = seed;
     run.fabric.seed = seed;
+    run.gpu_buffers = gpu_buffers || perf.gpu_driven;
     run.pcie_switch.adapters =
-        std::max(pcie_switch.adapters, gpu_buffers || islands.dual_hosts > 0 ? 1U : 0U);
+        std::max(pcie_switch.adapters, run.gpu_buffers || islands.dual_hosts > 0 ? 1U : 0U);
 
     const link::Parameters& link = run.hca.link;
     run.hca.validate();

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "models/base/error.h"
 #include "models/base/parameters.h"
 #include "traces/graph/graph.h"
@@ -34,6 +36,65 @@ void add_list(ParameterTable& table, const std::string& key, std::vector<std::ui
     table.add({key, help, range, get, set});
 }
 
+constexpr std::array kMixOpcodes{HCA_WR_WRITE, HCA_WR_READ, HCA_WR_SEND};
+constexpr std::array kMixNames{"write", "read", "send"};
+
+MixEntry parse_mix_entry(std::string_view text) {
+    constexpr std::uint64_t kMostWeight = 1'000'000;
+    MixEntry entry;
+    if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
+        entry.opcode = kMixOpcodes.at(choose(
+            text.substr(0, colon), std::vector<std::string>(kMixNames.begin(), kMixNames.end())));
+        text.remove_prefix(colon + 1);
+    }
+    const std::size_t at = text.find('@');
+    entry.size = parse_bytes(text.substr(0, at));
+    const std::uint64_t weight =
+        at == std::string_view::npos ? 1 : parse_count(text.substr(at + 1));
+    if (weight == 0 || weight > kMostWeight) {
+        throw InputError(fmt::format("the weight in {} is out of range: it takes 1 to {}",
+                                     quote(text), kMostWeight));
+    }
+    entry.weight = static_cast<std::uint32_t>(weight);
+    return entry;
+}
+
+std::string text_of_mix(const std::vector<MixEntry>& mix) {
+    std::string text;
+    for (const MixEntry& entry : mix) {
+        text += text.empty() ? "" : ",";
+        for (std::size_t index = 0; index < kMixOpcodes.size(); ++index) {
+            if (entry.opcode == kMixOpcodes[index]) {
+                text += fmt::format("{}:", kMixNames[index]);
+            }
+        }
+        text += fmt::format("{}@{}", to_string(entry.size), entry.weight);
+    }
+    return mix.empty() ? "none" : text;
+}
+
+void add_mix(ParameterTable& table, std::vector<MixEntry>& mix) {
+    static constexpr std::size_t kMostEntries = 256;
+    const auto get = [&mix] {
+        return ParameterValue{text_of_mix(mix)};
+    };
+    const auto set = [&mix](std::string_view text) {
+        std::vector<MixEntry> entries;
+        if (!equal_ignoring_case(trimmed(text), "none")) {
+            for (const std::string_view part : split(text, ',')) {
+                entries.push_back(parse_mix_entry(part));
+            }
+        }
+        if (entries.size() > kMostEntries) {
+            throw InputError(fmt::format("a mix has at most {} entries", kMostEntries));
+        }
+        mix = entries;
+    };
+    table.add({"perf.mix",
+               "The kinds of message that a bandwidth test draws from, as in 64@9,read:4KiB@1",
+               "none, or [write:, read: or send:]SIZE[@WEIGHT], with commas", get, set});
+}
+
 }  // namespace
 
 void PerfOptions::declare(ParameterTable& table) {
@@ -41,10 +102,23 @@ void PerfOptions::declare(ParameterTable& table) {
                      "The transport service, or the kernel's TCP on Ethernet");
     table.add_choice("perf.atomic_type", atomic_type, {"fetch_and_add", "cmp_and_swap"},
                      "The operation of an atomic test");
-    table.add("perf.qps", qps, {1, 16384}, "QPs of a bandwidth test");
+    table.add("perf.qps", qps, {1, 262144}, "QPs of a bandwidth test. 1 is one for each core");
+    table.add("perf.cores", cores, {1, 1024},
+              "Cores of a host that post, each to its share of the QPs");
+    table.add("perf.doorbell_pages", doorbell_pages, {1, 1024},
+              "Doorbell pages that the cores share, each under a lock. auto is one for each core");
+    table.add("perf.gpu_driven", gpu_driven,
+              "The cores are a GPU's warps, and the queues and buffers lie in its memory");
+    table.add_choice("perf.qp_choice", qp_choice, {"cycle", "uniform", "zipf"},
+                     "How a core chooses the QP of each post");
+    table.add_choice("perf.address_choice", address_choice, {"uniform", "zipf"},
+                     "How each message's place in perf.memory is chosen");
+    table.add("perf.zipf", zipf, {0, 4}, "The exponent of Zipf's law, for those two choices");
+    add_mix(table, mix);
     table.add("perf.qp_burst", qp_burst, {1, 16384},
               "Posts to one QP before the next has its turn");
-    table.add("perf.tx_depth", tx_depth, {1, 16384}, "Requests outstanding on each QP");
+    table.add("perf.tx_depth", tx_depth, {1, 16384},
+              "Requests outstanding on each QP, or on each core if it draws its QPs at random");
     table.add("perf.rx_depth", rx_depth, {1, 16384},
               "Receives posted on each QP of a send test. auto is 512, or 256 above 8,192 QPs");
     table.add("perf.post_list", post_list, {1, 16384}, "Requests that share one doorbell");

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/abi/objects.h"
+#include "models/abi/wqe.h"
 #include "models/base/units.h"
 
 namespace hcasim {
@@ -13,12 +14,30 @@ class ParameterTable;
 namespace hcasim::bench {
 
 enum class AtomicType : std::uint8_t { fetch_and_add, compare_and_swap };
+enum class QpChoice : std::uint8_t { cycle, uniform, zipf };
+enum class AddressChoice : std::uint8_t { uniform, zipf };
+
+/// One kind of message in a mix.
+struct MixEntry {
+    /// If empty, it is the test's own.
+    std::optional<hca_send_opcode> opcode;
+    Bytes size;
+    std::uint32_t weight = 1;
+};
 
 /// The options of `hcasim perf`. Where one is unset, each test takes perftest's default.
 struct PerfOptions {
     hca_service transport = HCA_RC;
     AtomicType atomic_type = AtomicType::fetch_and_add;
     std::uint32_t qps = 1;
+    std::uint32_t cores = 1;
+    std::optional<std::uint32_t> doorbell_pages;
+    bool gpu_driven = false;
+    QpChoice qp_choice = QpChoice::cycle;
+    AddressChoice address_choice = AddressChoice::uniform;
+    /// The default is YCSB's.
+    double zipf = 0.99;
+    std::vector<MixEntry> mix;
     std::uint32_t qp_burst = 1;
     std::uint32_t tx_depth = 128;
     std::optional<std::uint32_t> rx_depth;

@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "models/hca/sram.h"
+
 namespace hcasim::bench {
 namespace {
 
@@ -147,7 +149,7 @@ Explanation explain_throughput(const std::vector<ProbeRecord>& totals, Time elap
     return explanation;
 }
 
-nlohmann::ordered_json to_json(const Explanation& explanation) {
+nlohmann::ordered_json to_json(const Explanation& explanation, const hca::Parameters& adapter) {
     using Json = nlohmann::ordered_json;
     Json json = Json::object();
     for (const Explanation::Stage& stage : explanation.stages) {
@@ -178,6 +180,16 @@ nlohmann::ordered_json to_json(const Explanation& explanation) {
         json["waits"].push_back(
             {{"place", wait.place}, {"stage", wait.name}, {"ns", wait.nanoseconds}});
     }
+    std::uint64_t sram_bytes = 0;
+    for (const hca::SramPart& part : hca::sram_of(adapter)) {
+        sram_bytes += part.bytes();
+        json["sram"].push_back({{"name", part.name},
+                                {"setting", part.setting},
+                                {"count", part.count},
+                                {"bytes_each", part.bytes_each},
+                                {"bytes", part.bytes()}});
+    }
+    json["sram_bytes"] = sram_bytes;
     return json;
 }
 

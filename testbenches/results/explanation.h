@@ -8,6 +8,10 @@
 
 #include "models/base/profiler/profiler.h"
 
+namespace hcasim::hca {
+struct Parameters;
+}
+
 namespace hcasim::bench {
 
 /// What `--explain` reports: a message's stages, or a run's utilisation and bottleneck.
@@ -64,6 +68,7 @@ Explanation explain_latency(const Profiler& profiler, std::span<const Path> path
 Explanation explain_throughput(const std::vector<ProbeRecord>& totals, Time elapsed,
                                bool busiest_only, Time computation = {});
 
-nlohmann::ordered_json to_json(const Explanation& explanation);
+/// It also has the SRAM of an adapter with these parameters.
+nlohmann::ordered_json to_json(const Explanation& explanation, const hca::Parameters& adapter);
 
 }  // namespace hcasim::bench

@@ -126,7 +126,7 @@ Json inventory_of(const fabric::Inventory& inventory, Time elapsed) {
     return json;
 }
 
-Json rows_of(const Result& result) {
+Json rows_of(const Result& result, const Config& config) {
     Json rows = Json::array();
     for (const ResultRow& row : result.rows) {
         Json json{{"bytes", row.bytes}, {"iterations", row.iterations}};
@@ -140,7 +140,7 @@ Json rows_of(const Result& result) {
             json["qp_gbps"] = row.qp_gbps;
         }
         if (row.explanation) {
-            json["explain"] = to_json(*row.explanation);
+            json["explain"] = to_json(*row.explanation, config.hca);
         }
         rows.push_back(json);
     }
@@ -253,7 +253,7 @@ Json to_json(const Result& result, const Config& config) {
                         {"skips", fast->skips},
                         {"skipped_ns", fast->time_skipped.in_ns()}};
     }
-    json["results"] = rows_of(result);
+    json["results"] = rows_of(result, config);
     constexpr std::size_t kMostFlowsListed = 4096;
     if (!result.flows.empty() && result.flows.size() <= kMostFlowsListed) {
         json["flows"] = flows_of(result);
@@ -285,7 +285,7 @@ Json to_json(const Result& result, const Config& config) {
         json["programs"].push_back(json_of_program(program));
     }
     if (result.explanation) {
-        json["explain"] = to_json(*result.explanation);
+        json["explain"] = to_json(*result.explanation, config.hca);
     }
     if (config.payload) {
         json["payload"] = {{"verified_bytes", result.payload.verified_bytes},

@@ -11,6 +11,7 @@ add_subdirectory(inputs)
 add_subdirectory(fast)
 add_subdirectory(nccl)
 add_subdirectory(training)
+add_subdirectory(sizing)
 
 hcasim_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <utility>
 
-#include "models/base/random.h"
+#include "models/base/distributions.h"
 
 namespace hcasim::traces::training {
 namespace {
@@ -207,12 +206,9 @@ std::vector<double> loads_of(const Model& model, const Plan& plan, std::uint32_t
         return {};
     }
     Random random(seed, Stream::experts, layer);
-    const double spread = std::sqrt(std::log1p(plan.skew * plan.skew));
     std::vector<double> loads(plan.ep);
     for (std::uint32_t expert = 0; expert < model.experts.count; ++expert) {
-        const double radius = std::sqrt(-2 * std::log1p(-random.uniform()));
-        const double normal = radius * std::cos(2 * std::numbers::pi * random.uniform());
-        loads[expert / (model.experts.count / plan.ep)] += std::exp(spread * normal);
+        loads[expert / (model.experts.count / plan.ep)] += log_normal(random, plan.skew);
     }
     const double mean = std::accumulate(loads.begin(), loads.end(), 0.0) / plan.ep;
     for (double& load : loads) {

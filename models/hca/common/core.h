@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/hca/common/roles.h"
+#include "models/hca/common/wqe_cache.h"
 #include "models/hca/counters.h"
 #include "models/hca/parameters.h"
 #include "models/kernel/output.h"
@@ -16,14 +17,19 @@ struct Core : Pinned {
           packets(shared_packets),
           parameters(shared_parameters),
           address(own_address),
-          signals(shared_parameters.congestion.signals()) {}
+          signals(shared_parameters.congestion.signals()),
+          wqe_cache(shared_calendar, shared_parameters.core.wqe_cache) {}
 
     /// `name` is the stage's in --explain, and `setting` is the key of its queue's depth.
     kernel::StageTiming timing(StageCycles CoreParameters::*stage, const char* name,
                                const char* setting) const {
         const StageCycles& cycles = parameters.core.*stage;
         const Time cycle = parameters.core.cycle;
-        return {cycle * cycles.latency, cycle * cycles.interval, cycles.depth, name, setting};
+        // The Datapath holds each QP to the pace of its own pipeline.
+        const bool is_copied =
+            stage == &CoreParameters::transmit || stage == &CoreParameters::receive;
+        const Time interval = cycle * cycles.interval / (is_copied ? parameters.core.pipelines : 1);
+        return {cycle * cycles.latency, interval, cycles.depth, name, setting};
     }
 
     Calendar& calendar;
@@ -31,6 +37,7 @@ struct Core : Pinned {
     const Parameters& parameters;
     const wire::Address address;
     const congestion::Signals signals;
+    WqeCache wqe_cache;
     Counters counters;
     Pool<Completion> completions;
 };

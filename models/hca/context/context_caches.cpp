@@ -1,14 +1,11 @@
 #include "models/hca/context/context_caches.h"
 
 #include "models/abi/registers.h"
+#include "models/hca/sram.h"
 
 namespace hcasim::hca {
 namespace {
 
-// The sizes of mlx5's QP context and memory key, and a line of eight page addresses.
-constexpr std::uint32_t kQpContextBytes = 256;
-constexpr std::uint32_t kMemoryKeyBytes = 64;
-constexpr std::uint32_t kTranslationLineBytes = 64;
 constexpr unsigned kLogPagesInLine = 3;
 
 /// Each region has a table of its own, whose lines fall in consecutive sets.
@@ -103,22 +100,31 @@ std::uint64_t ContextCaches::address_of(const Table& table, std::uint64_t key) c
 
 Ticket ContextCaches::miss(Table& table, std::uint64_t key, Ticket after) {
     ++(m_counters.*table.misses);
-    m_fetches.push({address_of(table, key), table.line_bytes, false, after});
-    const Ticket ticket = m_finished + m_fetches.size();
-    start_fetches();
+    const Ticket ticket = fetch(address_of(table, key), table.line_bytes, after);
     insert(table, key, ticket);
     return ticket;
+}
+
+Ticket ContextCaches::recall_wqe(std::uint64_t address, std::uint32_t length) {
+    ++m_counters.wqe_cache_misses;
+    return fetch(address, length, 0);
+}
+
+Ticket ContextCaches::fetch(std::uint64_t address, std::uint32_t length, Ticket after) {
+    m_fetches.push({address, length, false, after});
+    start_fetches();
+    return m_finished + m_fetches.size();
 }
 
 void ContextCaches::start_fetches() {
     while (m_started < std::min(m_fetches.size(), m_most_started)) {
         const std::uint32_t index = m_fetches.head() + m_started;
-        const Fetch& fetch = m_fetches.at(index);
-        if (!done(fetch.after)) {
+        const Fetch& next = m_fetches.at(index);
+        if (!done(next.after)) {
             break;
         }
         ++m_started;
-        m_dma.read(fetch.address, fetch.length, nullptr, index);
+        m_dma.read(next.address, next.length, nullptr, index);
     }
     m_calendar.profiler().set_short(m_shortage, !m_fetches.empty(), m_calendar.now());
     m_slots.hold(m_calendar, m_started);

@@ -28,6 +28,8 @@ public:
         return use(m_qps, m_counters.qp_cache_lookups, number, 0);
     }
     Ticket use_memory(const Segment& segment);
+    /// Reads a WQE again that the WQE cache had no room for.
+    Ticket recall_wqe(std::uint64_t address, std::uint32_t length);
     bool done(Ticket ticket) const { return ticket <= m_finished; }
 
     // Commands pass through the caches, so what they write starts out on the chip.
@@ -73,6 +75,7 @@ private:
     void install(Table& table, std::uint64_t key);
     void insert(Table& table, std::uint64_t key, Ticket fill);
     std::uint64_t address_of(const Table& table, std::uint64_t key) const;
+    Ticket fetch(std::uint64_t address, std::uint32_t length, Ticket after);
     void start_fetches();
     void on_fetched(std::uint32_t index);
 

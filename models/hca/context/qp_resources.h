@@ -18,7 +18,9 @@ public:
         Link<DoorbellRecords> records;
     };
 
-    QpResources(const Needs& needs, QueuePair& qp) : m_needs(needs), m_qp(qp) {}
+    /// `frame_bytes` is the size of the request that is being received, if one is.
+    QpResources(const Needs& needs, QueuePair& qp, std::uint32_t frame_bytes = 0)
+        : m_needs(needs), m_qp(qp), m_frame_bytes(frame_bytes) {}
 
     transport::ReceiveOffer next_receive() const override {
         using State = transport::ReceiveOffer::State;
@@ -50,7 +52,7 @@ public:
         return m_qp.own_receives.unclaimed();
     }
 
-    bool can_hold() const override { return m_needs.reorder.has_room(); }
+    bool can_hold() const override { return m_needs.reorder.has_room(m_frame_bytes); }
 
     bool permits(transport::Access access, std::uint32_t rkey, std::uint64_t address,
                  std::uint32_t length) const override {
@@ -74,6 +76,7 @@ private:
 
     const Needs& m_needs;
     QueuePair& m_qp;
+    std::uint32_t m_frame_bytes;
 };
 
 }  // namespace hcasim::hca

@@ -32,6 +32,9 @@ struct HostRing {
     Record record = Record::idle;
 
     std::uint32_t size() const { return 1U << layout.log_size; }
+    std::uint64_t address_of(std::uint32_t index) const {
+        return layout.address + std::uint64_t{index % size()} * layout.stride;
+    }
     void reset(const hca_ring_context& new_layout);
     /// Returns false if the count claims more new WQEs than the ring holds. One that a doorbell
     /// record has overtaken changes nothing.
@@ -99,6 +102,8 @@ struct QueuePair : Contender, Pinned {
     /// Fetched and not yet completed. The requester writes PSNs into them, even through a view.
     mutable Ring<transport::WorkRequest> requests;
     Ring<SendWqe> sends;
+    /// The Ticket of the last WQE that had to be read again, which later CQEs wait for.
+    std::uint64_t recalled = 0;
     transport::RequesterSeat requester;
     Timer timer;
 

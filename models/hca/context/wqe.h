@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/hca/common/segment.h"
+#include "models/hca/common/wqe_cache.h"
 #include "models/transport/work_request.h"
 
 namespace hcasim::hca {
@@ -17,6 +18,7 @@ class ContextMemory;
 struct SendWqe {
     std::uint64_t id = 0;
     bool signalled = false;
+    Keeping keeping = Keeping::needless;
     /// Datagrams only.
     std::uint32_t dest_address = 0;
     std::vector<Segment> segments;

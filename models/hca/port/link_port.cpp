@@ -18,6 +18,8 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs&
       received(needs.caches, core.parameters.core.miss_queue, {}),
       m_core(core),
       m_needs(needs),
+      m_outward(core, core.parameters.core.transmit, "out"),
+      m_inward(core, core.parameters.core.receive, "in"),
       m_faults(core.calendar, core.packets, core.parameters.faults,
                Random(core.parameters.seed, Stream::loss, core.address),
                {Callback<wire::Packet*>::to<&LinkPort::accept>(this),
@@ -25,6 +27,8 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs&
       m_port(core.calendar, core.packets, core.parameters.link,
              {.buffer = core.parameters.core.receive_buffer, .shortage = needs.buffer.probe()},
              *this),
+      m_passed_out(core.calendar.event<&LinkPort::send_data>(this)),
+      m_passed_in(core.calendar.event<&LinkPort::deliver>(this)),
       m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
       m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
       m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {
@@ -57,11 +61,20 @@ bool LinkPort::awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event&
 
 void LinkPort::send_packet(wire::Packet*& packet) {
     packets.pop();
-    send(packet, false);
+    const Time now = m_core.calendar.now();
+    const std::uint32_t bytes = packet->frame_bytes();
+    const std::uint32_t qp = packet->receipt.note & wire::Psn::kMask;
+    const Time ready = m_outward.pass(now, qp, bytes, m_port.rate().time_for(bytes));
+    if (ready == now) [[likely]] {
+        send_data(packet);
+    } else {
+        m_core.calendar.schedule(ready, m_passed_out, packet);
+    }
 }
 
 void LinkPort::send_acknowledgement(wire::Packet*& packet) {
     acknowledgements.pop();
+    m_outward.interpose(m_core.calendar.now(), packet->frame_bytes());
     send(packet, true);
 }
 
@@ -146,6 +159,18 @@ void LinkPort::drop_if_corrupt(wire::Packet* packet) {
 }
 
 void LinkPort::pass_on(wire::Packet* packet) {
+    const Time now = m_core.calendar.now();
+    const std::uint32_t bytes = packet->frame_bytes();
+    const Time ready =
+        m_inward.pass(now, packet->header.dest_qp, bytes, m_port.rate().time_for(bytes));
+    if (ready == now) [[likely]] {
+        deliver(packet);
+    } else {
+        m_core.calendar.schedule(ready, m_passed_in, packet);
+    }
+}
+
+void LinkPort::deliver(wire::Packet* packet) {
     received.send(packet, m_needs.caches.use_qp(packet->header.dest_qp));
 }
 

@@ -5,12 +5,13 @@
 #include "models/hca/context/context_caches.h"
 #include "models/hca/context/gate.h"
 #include "models/hca/context/receive_buffer.h"
+#include "models/hca/port/datapath.h"
 #include "models/link/faults.h"
 #include "models/link/port.h"
 
 namespace hcasim::hca {
 
-/// Joins the pipeline to the cable. Neither direction has a limit of its own: outgoing packets
+/// Joins the pipeline to the cable. Neither direction has a buffer of its own: outgoing packets
 /// already hold transmit buffer, and incoming ones the receive buffer that flow control guards.
 class LinkPort : public kernel::Stage, public NetworkPort, link::PortOwner {
 public:
@@ -36,13 +37,15 @@ protected:
     virtual void send_packet(wire::Packet*& packet);
     /// Handles the first of `acknowledgements`, and pops it when it is done.
     virtual void send_acknowledgement(wire::Packet*& packet);
-    /// Hands an intact incoming packet to `received`.
+    /// Takes an intact incoming packet over the datapath, to `received`.
     virtual void pass_on(wire::Packet* packet);
 
 private:
     friend class hcasim::Prefetcher;
 
     void send(wire::Packet* packet, bool urgent);
+    void send_data(wire::Packet* packet) { send(packet, false); }
+    void deliver(wire::Packet* packet);
     void transmit(wire::Packet* packet, bool urgent);
     void transmit_data(wire::Packet* packet) { transmit(packet, false); }
     void transmit_urgent(wire::Packet* packet) { transmit(packet, true); }
@@ -58,8 +61,13 @@ private:
     Needs m_needs;
     IcrcStandIn* m_outgoing_icrc = nullptr;
     IcrcStandIn* m_incoming_icrc = nullptr;
+    Datapath m_outward;
+    Datapath m_inward;
     link::FaultInjector m_faults;
     link::Port m_port;
+    // For packets that the datapath has delayed.
+    Event m_passed_out;
+    Event m_passed_in;
     // For packets that a stand-in has delayed.
     Event m_data_sealed;
     Event m_urgent_sealed;

@@ -118,13 +118,17 @@ void ReceiveTransport::on_response(QueuePair& qp, wire::Packet* packet) {
 }
 
 void ReceiveTransport::on_request(QueuePair& qp, wire::Packet* packet) {
-    QpResources resources{m_needs.responder, qp};
+    QpResources resources{m_needs.responder, qp, packet->frame_bytes()};
     const transport::ResponderActions actions = qp.responder.on_request(packet->header, resources);
     await_stand_in(qp.responder, writes.output(), packets);
     if (actions.verdict == Verdict::wait_for_receive) {
         return;
     }
     finish_request(qp, *packet);
+    if (packet->header.opcode == wire::Opcode::read_request) {
+        const CoreParameters& core = m_core.parameters.core;
+        packets.linger(core.cycle * core.read_cycles / core.pipelines);
+    }
     if (actions.verdict == Verdict::held) {
         m_needs.reorder.hold(*packet);
     }

@@ -49,6 +49,9 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     }
     switch (context.state) {
     case HCA_QP_RESET:
+        while (!qp.sends.empty()) {
+            drop_oldest_send(qp);
+        }
         qp.reset();
         m_needs.deliveries.disconnect(qp);
         m_needs.reorder.drop_all_of(qp.number);
@@ -207,17 +210,26 @@ void Supervisor::complete_sends(QueuePair& qp) {
         const SendWqe& wqe = qp.sends.front();
         const bool failed = done->status != Status::success;
         m_core.counters.req_cqe_error += failed ? 1 : 0;
+        if (wqe.keeping == Keeping::forgotten) [[unlikely]] {
+            qp.recalled = m_needs.caches.recall_wqe(qp.send_ring.address_of(done->request),
+                                                    qp.send_ring.layout.stride);
+        }
         if (wqe.signalled || failed) {
             hca_cqe cqe{.id = wqe.id, .qp = qp.number, .user_index = qp.context.user_index};
             cqe.wqe_index = done->request;
             cqe.length = request.length;
             cqe.opcode = static_cast<std::uint8_t>(request.operation);
             cqe.status = static_cast<std::uint8_t>(done->status);
-            post(qp.context.send_cq, cqe);
+            post_after(qp.recalled, qp.context.send_cq, cqe);
         }
-        qp.requests.pop();
-        qp.sends.pop();
+        drop_oldest_send(qp);
     }
+}
+
+void Supervisor::drop_oldest_send(QueuePair& qp) {
+    m_core.wqe_cache.release(qp.sends.front().keeping);
+    qp.requests.pop();
+    qp.sends.pop();
 }
 
 void Supervisor::flush_receives(QueuePair& qp) {
@@ -278,9 +290,13 @@ void Supervisor::post_event(std::uint8_t event, std::uint32_t number) {
 }
 
 void Supervisor::post(std::uint32_t cq, const hca_cqe& cqe) {
+    post_after(0, cq, cqe);
+}
+
+void Supervisor::post_after(Ticket ticket, std::uint32_t cq, const hca_cqe& cqe) {
     Completion* completion = m_core.completions.acquire();
     *completion = {cq, cqe};
-    m_needs.writes.send({.completion = completion});
+    m_needs.writes.send({.completion = completion}, ticket);
 }
 
 }  // namespace hcasim::hca

@@ -23,6 +23,7 @@ public:
         /// Completions join the incoming payloads here, so that none passes its data.
         Gate<WriteJob>& writes;
         ContextMemory& contexts;
+        ContextCaches& caches;
         ReorderBuffer& reorder;
         RetryTimers& timers;
         Deliveries& deliveries;
@@ -50,6 +51,7 @@ public:
     void raise_event(hca_event event, std::uint32_t number) override;
     void post_event(std::uint8_t event, std::uint32_t number) override;
     void post(std::uint32_t cq, const hca_cqe& cqe) override;
+    void post_after(Ticket ticket, std::uint32_t cq, const hca_cqe& cqe);
 
 private:
     transport::Attributes attributes_of(const QueuePair& qp) const;
@@ -57,6 +59,7 @@ private:
     void count(const QueuePair& qp, transport::Finding finding);
     void enter_error(QueuePair& qp);
     void complete_sends(QueuePair& qp);
+    void drop_oldest_send(QueuePair& qp);
     void flush_receives(QueuePair& qp);
     hca_cqe receive_cqe(const QueuePair& qp, std::uint64_t id, transport::Status status);
 

@@ -70,8 +70,7 @@ void WqeFetch::fetch(WorkQueue queue) {
         read.epoch = ring.epoch;
         read.done = false;
         read.bytes.resize(length);
-        dma.read(ring.layout.address + std::uint64_t{slot} * stride, length, read.bytes.data(),
-                 index);
+        dma.read(ring.address_of(slot), length, read.bytes.data(), index);
     }
 }
 
@@ -103,8 +102,10 @@ void WqeFetch::deliver(const Fetch& fetch) const {
     for (std::size_t offset = 0; offset < fetch.bytes.size(); offset += ring.layout.stride) {
         const auto slot = std::span(fetch.bytes).subspan(offset, ring.layout.stride);
         if (qp != nullptr) {
-            decode_send(slot, m_needs.contexts, qp->context.pd, qp->requests.push(),
-                        qp->sends.push());
+            SendWqe& wqe = qp->sends.push();
+            transport::WorkRequest& request = qp->requests.push();
+            decode_send(slot, m_needs.contexts, qp->context.pd, request, wqe);
+            wqe.keeping = m_core.wqe_cache.admit(request);
         } else {
             decode_receive(slot, m_needs.contexts, receives->pd, receives->fetched.push());
         }

@@ -263,7 +263,7 @@ struct StageTest : testing::Test {
     kernel::Seat<FirmwareHooks> no_firmware;
     ContextCaches caches{core, roles};
     ContextMemory contexts{calendar, caches, roles};
-    ReorderBuffer reorder{calendar, pool, 8};
+    ReorderBuffer reorder{calendar, pool, parameters};
     ReceiveBuffer receive_buffer{calendar, parameters};
     RetryTimers timers{core};
     Throttles throttles{core, {roles, roles, no_firmware}};

@@ -5,10 +5,10 @@ namespace {
 
 struct Supervising : StageTest {
     Gate<WriteJob> writes{caches, 16, {}};
-    Supervisor stage{
-        "stage",
-        core,
-        {writes, contexts, reorder, timers, deliveries, roles, roles, roles, roles, no_firmware}};
+    Supervisor stage{"stage",
+                     core,
+                     {writes, contexts, caches, reorder, timers, deliveries, roles, roles, roles,
+                      roles, no_firmware}};
     Sink<WriteJob> sink{"sink", calendar, writes.output()};
 };
 

@@ -92,9 +92,9 @@ struct Elaborated {
 TEST(PcieRates, Gen3x8CarriesWhatThePublishedModelSays) {
     const Parameters gen3{.link = {3, 8}, .link_overhead = 0};
     EXPECT_NEAR(static_cast<double>(gen3.tlp_rate().bits_per_second()), 63.015e9, 1e6);
-    EXPECT_EQ(link_bytes(0, 4096, Bytes{256}, kRequestOverheadBytes), 4096 + 16 * 24);
+    EXPECT_EQ(link_bytes(0, 4096, Bytes{256}, gen3.link.request_overhead()), 4096 + 16 * 24);
     // Two bytes across a boundary take two TLPs of one double word each.
-    EXPECT_EQ(link_bytes(255, 2, Bytes{256}, kRequestOverheadBytes), 2 * (4 + 24));
+    EXPECT_EQ(link_bytes(255, 2, Bytes{256}, gen3.link.request_overhead()), 2 * (4 + 24));
 }
 
 TEST(PcieLink, AReadTakesItsTlpsTheLatencyAndTheMemory) {

@@ -41,6 +41,16 @@ std::string resource_table(const Json& resources) {
     return format_table(rows, true);
 }
 
+std::string sram_table(const Json& explanation) {
+    std::vector<Row> rows{{"An adapter's SRAM", "Count", "Bytes each", "Bytes"}};
+    for (const Json& part : explanation["sram"]) {
+        rows.push_back({as_text(part["name"]), as_count(part["count"]),
+                        as_count(part["bytes_each"]), as_count(part["bytes"])});
+    }
+    rows.push_back({"All of it", "-", "-", as_count(explanation["sram_bytes"])});
+    return format_table(rows, true);
+}
+
 std::string utilisation_table(const Json& explanation) {
     std::vector<Row> rows{{"Part", "Busy", "Waited for"}};
     for (const Json& part : explanation["utilisation"]) {
@@ -75,6 +85,10 @@ std::string share_table(const Json& rates, const std::string& subject) {
 
 std::string explain_report(const Json& run, const std::string& fabric) {
     std::string text;
+    const Json& first = run.contains("explain") || run["results"].empty() ? run : run["results"][0];
+    if (first.contains("explain") && first["explain"].contains("sram")) {
+        text += "\n" + sram_table(first["explain"]);
+    }
     for (const Json& row : run["results"]) {
         const std::string subject =
             fmt::format("{}, {} bytes", fabric, with_commas(row["bytes"].get<std::uint64_t>()));

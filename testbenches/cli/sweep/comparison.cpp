@@ -7,55 +7,13 @@
 #include "models/base/text.h"
 #include "testbenches/cli/output/output_file.h"
 #include "testbenches/cli/output/table.h"
+#include "testbenches/cli/sweep/metrics.h"
 #include "testbenches/results/report/csv.h"
 #include "testbenches/results/report/page.h"
 #include "testbenches/results/result.h"
 
 namespace hcasim::cli {
 namespace {
-
-struct Metric {
-    const char* key;
-    const char* label;
-    /// Into a run, or with `is_of_row` into the last of its results.
-    const char* pointer;
-    bool is_of_row = false;
-    double scale = 1;
-};
-
-constexpr auto kMetrics = std::to_array<Metric>({
-    {"gbps", "Gb/s", "/gbps", true},
-    {"latency_us", "Latency (us)", "/latency_us", true},
-    {"busbw_gbs", "busbw (GB/s)", "/busbw_gbs", true},
-    {"time_us", "Time (us)", "/sim_time_ns", false, 1e-3},
-    {"exposed_us", "Exposed (us)", "/exposed_communication_ns", false, 1e-3},
-    {"p99_us", "p99 (us)", "/message_latency_ns/p99", false, 1e-3},
-    {"retransmitted", "Resent", "/packets/retransmitted"},
-    {"dropped", "Drops", "/packets/dropped"},
-    {"pause", "Pauses", "/packets/pause"},
-    {"tokens_per_s", "Tokens/s", "/training/tokens_per_s"},
-    {"mfu", "MFU", "/training/mfu"},
-    {"days", "Days", "/training/days"},
-    {"goodput", "Goodput", "/goodput/share"},
-    {"power_w", "Power (W)", "/inventory/power_w"},
-    {"cost", "Cost", "/inventory/cost"},
-});
-
-std::optional<double> value_of(const Json& run, const Metric& metric) {
-    const bool has_rows = run.contains("results") && !run["results"].empty();
-    const Json& holder = metric.is_of_row && has_rows ? run["results"].back() : run;
-    const Json::json_pointer pointer(metric.pointer);
-    // Without computation, it would only repeat the time.
-    const bool is_empty =
-        std::string_view(metric.key) == "exposed_us" && run.value("compute_ns", Json(0)) == 0;
-    return holder.contains(pointer) && holder[pointer].is_number() && !is_empty
-               ? std::optional(holder[pointer].get<double>() * metric.scale)
-               : std::nullopt;
-}
-
-bool is_seed(const std::string& setting) {
-    return setting == "seed" || setting == "run.seed";
-}
 
 /// Student's interval.
 Json statistics_of(const std::vector<double>& samples) {
@@ -80,7 +38,7 @@ Json summarise_group(const Json& values, const std::vector<const Json*>& runs) {
                {"ok", std::ranges::count_if(
                           runs, [](const Json* run) { return (*run)["status"] == "ok"; })},
                {"metrics", Json::object()}};
-    for (const Metric& metric : kMetrics) {
+    for (const Metric& metric : all_metrics()) {
         std::vector<double> samples;
         for (const Json* run : runs) {
             if (const std::optional<double> value = value_of(*run, metric);
@@ -103,7 +61,7 @@ Json summarise_runs(const std::vector<Json>& runs) {
             summary["settings"].push_back(setting.key());
         }
     }
-    for (const Metric& metric : kMetrics) {
+    for (const Metric& metric : all_metrics()) {
         if (std::ranges::any_of(
                 runs, [&metric](const Json& run) { return value_of(run, metric).has_value(); })) {
             summary["metrics"].push_back({{"key", metric.key}, {"label", metric.label}});
@@ -153,7 +111,11 @@ std::string summary_text(const Json& summary) {
                                                (half > 0 ? " +- " + short_number(half) : ""));
         }
     }
-    return format_table(rows, true);
+    std::string text = format_table(rows, true);
+    for (const Json& finding : summary.value("search", Json::array())) {
+        text += printable(as_text(finding["text"])) + "\n";
+    }
+    return text;
 }
 
 std::string runs_csv(const std::vector<Json>& runs) {
@@ -167,7 +129,7 @@ std::string runs_csv(const std::vector<Json>& runs) {
         }
         heads.emplace_back("status");
         cells.push_back(run["status"]);
-        for (const Metric& metric : kMetrics) {
+        for (const Metric& metric : all_metrics()) {
             const std::optional<double> value = value_of(run, metric);
             heads.emplace_back(metric.key);
             cells.push_back(value ? fmt::format("{:.12g}", *value) : "");
@@ -177,7 +139,9 @@ std::string runs_csv(const std::vector<Json>& runs) {
     return text;
 }
 
-std::string label_of(const Json& point) {
+}  // namespace
+
+std::string label_of_point(const Json& point) {
     std::vector<std::string> parts;
     for (const auto& setting : point.items()) {
         parts.push_back(fmt::format("{} = {}", setting.key(), as_text(setting.value())));
@@ -185,17 +149,18 @@ std::string label_of(const Json& point) {
     return parts.empty() ? "The run" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-}  // namespace
-
-void write_comparison(const Arguments& arguments, std::vector<Json> runs) {
-    const Json summary = summarise_runs(runs);
+void write_comparison(const Arguments& arguments, std::vector<Json> runs, const Json& findings) {
+    Json summary = summarise_runs(runs);
+    if (!findings.is_null()) {
+        summary["search"] = findings;
+    }
     if (arguments.json_path != "-" && arguments.csv_path != "-") {
         write_whole("-", summary_text(summary));
     }
     for (const Json& run : runs) {
         if (run["status"] != "ok") {
             const Json problems = run.value("problems", Json::array());
-            fmt::print(stderr, "hcasim: {}: {}\n", printable(label_of(run["point"])),
+            fmt::print(stderr, "hcasim: {}: {}\n", printable(label_of_point(run["point"])),
                        printable(as_text(problems.empty() ? run["status"] : problems[0])));
         }
     }
@@ -211,7 +176,7 @@ void write_comparison(const Arguments& arguments, std::vector<Json> runs) {
     if (arguments.report_path) {
         constexpr std::size_t kMostWhole = 200;
         for (Json& run : runs) {
-            run["label"] = label_of(run["point"]);
+            run["label"] = label_of_point(run["point"]);
             run.erase("flows");
         }
         runs.resize(std::min(runs.size(), kMostWhole));

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
+
+#include "models/base/distributions.h"
 
 namespace hcasim::bench {
 namespace {
@@ -25,6 +28,9 @@ PerfBuffers::PerfBuffers(host::Driver& driver, const PerfTest& test, const Confi
       m_buffers_in_region(test.options.qps) {
     if (const std::optional<Bytes> memory = test.options.memory) {
         m_buffers_in_region = divide_up(memory->count(), m_buffer_bytes * test.options.regions);
+    }
+    while (std::gcd(m_stride, m_buffers_in_region) != 1) {
+        ++m_stride;
     }
 }
 
@@ -52,11 +58,19 @@ host::Task<> PerfBuffers::register_area(host::ProtectionDomain pd, std::uint64_t
     }
 }
 
+std::uint64_t PerfBuffers::choose_buffer(std::uint64_t base, std::uint64_t sequence) const {
+    const std::uint64_t drawn = mix(m_seed + base, sequence);
+    if (m_test.options.address_choice == AddressChoice::uniform) {
+        return drawn % m_buffers_in_region;
+    }
+    Random random(drawn, Stream::buffers);
+    return zipf(random, m_buffers_in_region, m_test.options.zipf) * m_stride % m_buffers_in_region;
+}
+
 PerfBuffers::Place PerfBuffers::place(std::uint64_t base, const std::vector<std::uint32_t>& keys,
                                       std::uint32_t qp, std::uint64_t sequence) const {
     const std::uint64_t region = sequence % keys.size();
-    const std::uint64_t buffer =
-        m_test.options.memory ? mix(m_seed + base, sequence) % m_buffers_in_region : qp;
+    const std::uint64_t buffer = m_test.options.memory ? choose_buffer(base, sequence) : qp;
     return {base + (region * m_buffers_in_region + buffer) * m_buffer_bytes, keys[region]};
 }
 

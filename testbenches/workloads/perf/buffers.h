@@ -31,6 +31,7 @@ public:
 private:
     host::Task<> register_area(host::ProtectionDomain pd, std::uint64_t base,
                                std::vector<std::uint32_t>& keys);
+    std::uint64_t choose_buffer(std::uint64_t base, std::uint64_t sequence) const;
     Place place(std::uint64_t base, const std::vector<std::uint32_t>& keys, std::uint32_t qp,
                 std::uint64_t sequence) const;
 
@@ -41,6 +42,8 @@ private:
     /// The size of each buffer, which is a power of two.
     std::uint64_t m_buffer_bytes;
     std::uint64_t m_buffers_in_region;
+    /// From one popular buffer to the next, so that they share no translations.
+    std::uint64_t m_stride = 1'000'003;
     std::vector<std::uint32_t> m_source_keys;
     std::vector<std::uint32_t> m_landing_keys;
     host::PayloadTotals m_totals;

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <cmath>
 
 #include "testbenches/workloads/perf/rows.h"
 
 namespace hcasim::bench {
 
 double PerfWorkload::expected_bytes() const {
-    const double each = std::accumulate(m_test.sizes.begin(), m_test.sizes.end(), 0.0);
+    const double each = m_test.bytes_of_all_sizes();
     return each * m_test.iterations * m_test.options.qps * (m_test.both_post() ? 2 : 1);
 }
 
@@ -31,8 +31,9 @@ void PerfWorkload::start() {
         m_server_task.start();
     }
     for (PerfPeer* peer : {m_client.get(), m_server.get()}) {
-        if (peer->receives_messages() && !m_test.is_ping_pong()) {
-            m_receivers.emplace_back(peer->serve_receives()).start();
+        const bool serves = peer->receives_messages() && !m_test.is_ping_pong();
+        for (std::uint32_t core = 0; serves && core < m_test.options.cores; ++core) {
+            m_receivers.emplace_back(peer->serve_receives(core)).start();
         }
     }
     m_reverse_done.emplace(m_client->cpu());
@@ -79,7 +80,7 @@ host::Task<> PerfWorkload::measure_latency(std::uint32_t size) {
         if (m_samples.size() < kMostExplained) {
             profiler().trace_from(begin);
         }
-        m_client->prepare(0, size, true);
+        m_client->prepare(0, {m_test.opcode, size}, true);
         m_client->post(0);
         co_await m_client->reap();
         if (m_test.is_ping_pong()) {
@@ -100,7 +101,7 @@ host::Task<> PerfWorkload::echo() {
     for (const std::uint32_t size : m_test.sizes) {
         for (std::uint32_t iteration = 0; iteration < m_test.iterations; ++iteration) {
             co_await m_server->await_message();
-            m_server->prepare(0, size, true);
+            m_server->prepare(0, {m_test.opcode, size}, true);
             m_server->post(0);
             co_await m_server->reap();
         }
@@ -123,13 +124,19 @@ std::optional<ResultRow> PerfWorkload::bandwidth_row() const {
     if (m_loops.empty() || m_loops.front().completed() == 0) {
         return std::nullopt;
     }
-    ResultRow row{m_test.sizes[m_rows.size()], m_loops.front().completed()};
-    const double gbps_per_mpps = static_cast<double>(row.bytes) * 8 / 1000;
+    const double mean_bytes = m_loops.front().mean_bytes();
+    ResultRow row{static_cast<std::uint64_t>(std::llround(mean_bytes)),
+                  m_loops.front().completed()};
+    const double gbps_per_mpps = mean_bytes * 8 / 1000;
     double mpps = 0;
+    double gbps = 0;
     for (const BandwidthLoop& loop : m_loops) {
-        mpps += loop.completed() == 0 ? 0 : loop.rate();
+        if (loop.completed() > 0) {
+            mpps += loop.rate();
+            gbps += loop.rate() * (loop.mean_bytes() * 8 / 1000);
+        }
     }
-    row.figures = {{"gbps", mpps * gbps_per_mpps}, {"mpps", mpps}};
+    row.figures = {{"gbps", gbps}, {"mpps", mpps}};
     if (m_test.options.weights.size() > 1 || m_test.options.priorities.size() > 1 ||
         m_test.options.service_levels.size() > 1) {
         for (const double rate : m_loops.front().contended_rates()) {

@@ -13,7 +13,8 @@ TcpPerfWorkload::TcpPerfWorkload(PerfTest test) : m_test(std::move(test)) {
     const PerfOptions& options = m_test.options;
     if (options.post_list > 1 || options.events || options.memory || options.regions > 1 ||
         options.rate_limit || options.weights.size() > 1 || options.priorities.size() > 1 ||
-        !options.service_levels.empty() || options.inline_size || options.cq_mod) {
+        !options.service_levels.empty() || options.inline_size || options.cq_mod ||
+        options.cores > 1 || options.gpu_driven || !m_test.takes_turns() || !options.mix.empty()) {
         throw InputError(
             "--transport: of perf's options, tcp takes only the size, --iters, --qps, --tx-depth "
             "and --bidirectional");

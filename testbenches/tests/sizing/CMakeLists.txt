@@ -1,0 +1,16 @@
+# Sizing an adapter: its datapath and SRAM, the loads that stress it, and the search.
+if(NOT HCASIM_TESTS)
+  return()
+endif()
+
+hcasim_test(sizing
+  SOURCES adapter_test.cpp load_test.cpp search_test.cpp ../run_hcasim.cpp
+  USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
+add_dependencies(sizing_test hcasim)
+target_compile_definitions(sizing_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
+  HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)
+
+add_test(NAME Silicon.MessageRatesAreWithinFifteenPercent
+  COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-rates" --most-qps 512
+          --limit 0.15 --hcasim $<TARGET_FILE:hcasim>)
+set_tests_properties(Silicon.MessageRatesAreWithinFifteenPercent PROPERTIES SKIP_RETURN_CODE 77)
