@@ -52,7 +52,7 @@ void WqeFetch::fetch(WorkQueue queue) {
         if (m_in_flight.size() >= m_core.parameters.core.wqe_fetches) {
             ring.waiting = true;
             m_waiting.push(queue);
-            m_slots.stall(m_core.calendar, true);
+            report_stall();
             return;
         }
         const std::uint32_t stride = ring.layout.stride;
@@ -87,8 +87,19 @@ void WqeFetch::on_read(std::uint32_t index) {
             fetch(next);
         }
         m_slots.hold(m_core.calendar, m_in_flight.size());
-        m_slots.stall(m_core.calendar, !m_waiting.empty());
+        report_stall();
         announce(queue);
+    }
+}
+
+/// Queues that wait for a slot fetch more with it, so the wait costs nothing until they run dry.
+void WqeFetch::report_stall() const {
+    if (m_core.calendar.profiler().enabled()) [[unlikely]] {
+        const auto is_dry = [](WorkQueue queue) {
+            return queue.qp != nullptr ? !queue.qp->can_transmit()
+                                       : queue.receives->fetched.empty();
+        };
+        m_slots.stall(m_core.calendar, !m_waiting.empty() && is_dry(m_waiting.front()));
     }
 }
 

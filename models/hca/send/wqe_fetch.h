@@ -46,6 +46,7 @@ private:
 
     std::uint32_t wanted(WorkQueue queue) const;
     void fetch(WorkQueue queue);
+    void report_stall() const;
     void deliver(const Fetch& fetch) const;
     void announce(WorkQueue queue) const;
 

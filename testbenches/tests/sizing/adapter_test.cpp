@@ -78,6 +78,16 @@ TEST(Pipelines, PayloadsArriveWholeAndInOrderUnderLoss) {
     EXPECT_GT(run["counters"]["wqe_cache_misses"], 0);
 }
 
+TEST(Verdict, WqeFetchesThatStarveNobodyAreNoBottleneck) {
+    // Twice the fetches of WQEs gain nothing here, and twice those of packets do.
+    const std::string line =
+        "perf write_bw --nic cx8 --cores 64 --size 64 --post-list 16 --iters 400 --explain "
+        "--set host.memory_latency=1us --set pcie.read_tags=2048 ";
+    const Json row = json_of(line)["results"][0];
+    EXPECT_NEAR(figure(line + "--set nic.wqe_fetches=128", "mpps"), row["mpps"], 3);
+    EXPECT_THAT(row["explain"]["bottleneck"], HasSubstr("nic.packet_fetches"));
+}
+
 TEST(Flits, CarryTlpsWithoutTheirFraming) {
     // 236 bytes of each 256, and a header of 16 bytes for each write of 256.
     const double expected = 64 * 4 * 236.0 / 256 * 256 / (256 + 16);
