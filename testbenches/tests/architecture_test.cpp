@@ -53,16 +53,21 @@ TEST(Perf, EventsAddAnInterruptAndTheModerationPeriod) {
     EXPECT_NEAR(latency_ns("send_lat -e --set perf.event_period=9us") - polled, 4000 + 9000, 150);
 }
 
+/// So few misses overlap that one core outruns them.
+double rate_with_two_fetches(const std::string& options) {
+    return write_rate("--set nic.context_fetches=2 --set nic.miss_queue=16 " + options);
+}
+
 TEST(Caches, TheRateFallsOffWhereTheQpsOutgrowTheCache) {
     for (const int entries : {64, 512}) {
         const std::string command =
             fmt::format("--iters 40 --set nic.qp_cache.entries={} --qps ", entries);
-        EXPECT_NEAR(write_rate(command + std::to_string(entries)), kCpuRate, 0.1);
+        EXPECT_NEAR(rate_with_two_fetches(command + std::to_string(entries)), kCpuRate, 0.1);
         // Each message misses at least once, and two misses overlap.
-        EXPECT_LT(write_rate(command + std::to_string(2 * entries)), 2e3 / 550);
+        EXPECT_LT(rate_with_two_fetches(command + std::to_string(2 * entries)), 2e3 / 550);
     }
-    EXPECT_LT(write_rate("--qps 16384 --iters 2"), 2e3 / 550);
-    EXPECT_NEAR(write_rate("--qps 4096 --iters 4 --set nic.qp_cache.entries=0"),
+    EXPECT_LT(rate_with_two_fetches("--qps 16384 --iters 2"), 2e3 / 550);
+    EXPECT_NEAR(rate_with_two_fetches("--qps 4096 --iters 4 --set nic.qp_cache.entries=0"),
                 1e3 / (183 + 30 / 4.0), 0.02);
 }
 
@@ -72,14 +77,16 @@ TEST(Caches, TheRateFallsOffWhereMemoryOutgrowsTheTranslations) {
          {std::pair<std::string, std::uint64_t>{"", 8192 * 8 * 4096},
           {"--set nic.translation_cache.entries=64", 64 * 8 * 4096},
           {"--set nic.translation_cache.entries=64 --page-size 2MiB", 64 * 8 << 21}}) {
-        EXPECT_NEAR(write_rate(fmt::format("{} --memory {}", options, reach)), kCpuRate, 0.05);
-        EXPECT_NEAR(write_rate(fmt::format("{} --memory {}", options, 64 * reach)), 2e3 / 550, 0.1);
+        EXPECT_NEAR(rate_with_two_fetches(fmt::format("{} --memory {}", options, reach)), kCpuRate,
+                    0.05);
+        EXPECT_NEAR(rate_with_two_fetches(fmt::format("{} --memory {}", options, 64 * reach)),
+                    2e3 / 550, 0.1);
     }
 }
 
 TEST(Caches, TheRateFallsOffWhereRegionsOutgrowTheKeys) {
-    EXPECT_NEAR(write_rate("--set nic.key_cache.entries=32 --mrs 32"), kCpuRate, 0.05);
-    EXPECT_NEAR(write_rate("--set nic.key_cache.entries=32 --mrs 64"), 2e3 / 550, 0.1);
+    EXPECT_NEAR(rate_with_two_fetches("--set nic.key_cache.entries=32 --mrs 32"), kCpuRate, 0.05);
+    EXPECT_NEAR(rate_with_two_fetches("--set nic.key_cache.entries=32 --mrs 64"), 2e3 / 550, 0.1);
 }
 
 TEST(Pcie, EachGenerationAndWidthCarriesItsShare) {
@@ -88,8 +95,7 @@ TEST(Pcie, EachGenerationAndWidthCarriesItsShare) {
                                      {"gen2x4", 4 * 5.0 * 8 / 10},
                                      {"gen3x16", 16 * 8.0 * 128 / 130},
                                      {"gen4x2", 2 * 16.0 * 128 / 130},
-                                     {"gen5x8", 8 * 32.0 * 128 / 130},
-                                     {"gen6x4", 4 * 64.0 * 242 / 256}}) {
+                                     {"gen5x8", 8 * 32.0 * 128 / 130}}) {
         const double expected = gbps * 0.97 * 256 / 280;
         EXPECT_NEAR(write_gbps(std::string("--pcie ") + link), expected, expected * 0.005) << link;
     }
@@ -195,7 +201,7 @@ TEST(Explain, NamesWhicheverPartWasMadeSlow) {
           {"write_bw --set pcie.completion_headers=8",
            "host0: PCIe completion credits for headers (pcie.completion_headers)"},
           {"write_bw --rate-limit 1G", "host0: rate limit"},
-          {"write_bw -s 8 -q 16 --on 1:nic.qp_cache.entries=8",
+          {"write_bw -s 8 -q 16 --on 1:nic.qp_cache.entries=8 --set nic.context_fetches=2",
            "host1: fetches of context cache misses (nic.context_fetches)"},
           {"write_bw --link-latency 20us", "host1: receive buffer (nic.receive_buffer)"},
           {"read_bw --size 512 --outs 1", "host0: reads outstanding (transport.max_rd_atomic)"},

@@ -30,7 +30,7 @@ TEST(Prices, ASweepHasThemBesideTheTime) {
     const Outcome sweep = hcasim(fmt::format("sweep --vary net=ib,roce --csv - -- {}--prices {}",
                                              kFourHosts, folder.write("prices.toml", kPriceFile)));
     EXPECT_THAT(sweep.out,
-                testing::ContainsRegex(",power_w,cost\nib,ok,.*,1404\nroce,ok,.*,504\n"));
+                testing::ContainsRegex(",power_w,cost,.*\nib,ok,.*,1404,,\nroce,ok,.*,504,,\n"));
 }
 
 TEST(Prices, NoneIsShippedAndOtherKeysAreRefused) {
