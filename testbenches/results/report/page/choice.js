@@ -64,7 +64,8 @@ function tradeSection(choices) {
     const series =
         shown.map(choice => ({label: choice.label, points: [[choice.ns / size, choice[key]]]}));
     const plotted = lineChart(
-        series, axis(`Time (${unit})`, {grace: '15%'}), axis(title, {min: 0, grace: '15%'}), 6);
+        series, axis(`Time (${unit})`, {min: 0, grace: '15%'}), axis(title, {min: 0, grace: '15%'}),
+        6);
     plotted.id = `${key}-against-time`;
     return plotted;
   };
