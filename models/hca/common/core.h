@@ -37,9 +37,9 @@ struct Core : Pinned {
     const Parameters& parameters;
     const wire::Address address;
     const congestion::Signals signals;
-    WqeCache wqe_cache;
     Counters counters;
     Pool<Completion> completions;
+    WqeCache wqe_cache;
 };
 
 }  // namespace hcasim::hca

@@ -9,7 +9,7 @@ namespace hcasim::hca {
 
 /// One direction of the bus between the buffers and the cable, and the pipelines beside it. All
 /// packets cross the bus in turn. Each then takes its turn in the pipeline that serves its QP.
-class Datapath {
+class alignas(64) Datapath {
 public:
     /// A pipeline takes `stage`'s interval for a packet. `way` completes the names in --explain.
     Datapath(const Core& core, const StageCycles& stage, const char* way);

@@ -22,7 +22,8 @@ std::uint64_t amount_of(std::string_view value) {
     if (unit.empty()) {
         return parse_count(value);
     }
-    if (unit.ends_with('B')) {
+    // A rate in M or G reads as a size too, and only the ratio of two amounts matters.
+    if (unit.ends_with('B') || unit == "K" || unit == "M" || unit == "G") {
         return parse_bytes(value).count();
     }
     if (unit == "ps" || unit == "ns" || unit == "us" || unit == "ms" || unit == "s") {
