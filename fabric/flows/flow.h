@@ -41,9 +41,11 @@ public:
         return total;
     }
 
-    /// The messages that have not left their source whole, and what has left of the first.
-    std::uint32_t unsent_messages() const { return m_messages.size(); }
-    double sent_of_first() const { return m_sent; }
+    /// The bytes of its messages that have passed all queues.
+    double arrived() const { return std::max(m_arrived, 0.0); }
+
+    /// Null without congestion control.
+    FlowRate* control() const { return m_control.get(); }
 
 private:
     friend class FlowNetwork;
@@ -61,6 +63,9 @@ private:
     std::vector<Hop> m_hops;
     Ring<Message> m_messages;
     double m_sent = 0;
+    double m_arrived = 0;
+    /// The first of the messages stands for packets, so the owner hears nothing of it.
+    bool m_has_backlog = false;
 
     std::unique_ptr<FlowRate> m_control;
     /// What that allows in the step that ends at `m_limit_until`, and what has gone in that step.

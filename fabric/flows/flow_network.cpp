@@ -58,7 +58,7 @@ Flow* FlowNetwork::add(const FlowId& id, FlowOwner& owner) {
     return &flow;
 }
 
-void FlowNetwork::send(Flow& flow, Time posted, std::uint32_t bytes) {
+void FlowNetwork::send(Flow& flow, Time posted, double bytes) {
     if (is_idle()) {
         m_start = m_network.now().in_ns();
         m_timer.set(m_network.now() + next_step());
@@ -70,22 +70,17 @@ void FlowNetwork::send(Flow& flow, Time posted, std::uint32_t bytes) {
         }
         source.flows.push(&flow);
     }
-    flow.m_messages.push({posted.in_ns(), static_cast<double>(bytes)});
+    flow.m_messages.push({posted.in_ns(), bytes});
+}
+
+void FlowNetwork::add_backlog(Flow& flow, double bytes) {
+    send(flow, m_network.now(), bytes);
+    flow.m_has_backlog = true;
+    flow.m_arrived = -bytes;
 }
 
 double FlowNetwork::delay_of(const Flow& flow) const {
     return flow.delay() + (m_sources[flow.m_source].flows.empty() ? 0 : m_adapter.lead);
-}
-
-void FlowNetwork::withdraw() {
-    for (Source* source : std::exchange(m_senders, {})) {
-        source->in_turn = 0;
-        while (!source->flows.empty()) {
-            Flow& flow = *source->flows.take();
-            flow.m_messages = {};
-            flow.m_sent = 0;
-        }
-    }
 }
 
 /// A step is worked out at its end, when all that was posted in it is known. That is soon enough
@@ -100,6 +95,9 @@ Time FlowNetwork::next_step() {
 }
 
 void FlowNetwork::step() {
+    if (m_has_stopped) {
+        return;
+    }
     m_end = m_network.now().in_ns();
     for (std::size_t level = m_active.size(); level > 0; --level) {
         const std::span trunks(m_active[level - 1]);
@@ -234,7 +232,7 @@ double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
     const double left = flow.m_messages.front().bytes - flow.m_sent;
     const double bytes =
         std::min({left, rest, is_alone ? rest : std::max(turn - source.in_turn, 1.0)});
-    if (flow.m_sent == 0) {
+    if (flow.m_sent == 0 && !flow.m_has_backlog) {
         flow.m_owner.on_first_byte(source.clock);
     }
     flow.m_next_turn = std::max(flow.m_next_turn + bytes / flow.m_limit, source.clock);
@@ -246,7 +244,9 @@ double FlowNetwork::take_turn(Source& source, Flow& flow, double rate) {
         const double wait = source.clock - flow.m_messages.take().posted + flow.delay();
         m_mean_wait = std::lerp(m_mean_wait, wait, kWeightOfAWait);
         flow.m_sent = 0;
-        forward_end(flow.m_hops.front(), source.clock);
+        if (!std::exchange(flow.m_has_backlog, false)) {
+            forward_end(flow.m_hops.front(), source.clock);
+        }
     }
     source.in_turn += bytes;
     if (bytes == left || source.in_turn >= turn - kLeastBytes) {
@@ -443,6 +443,7 @@ void FlowNetwork::forward(Hop& hop, double bytes, double marked, bool is_passing
         return;
     }
     if (hop.trunk->far == nullptr) {
+        hop.flow->m_arrived += bytes;
         if (FlowRate* control = hop.flow->m_control.get();
             control != nullptr && (marked > 0 || m_plan.congestion.uses_nscc())) {
             control->on_delivery({m_start, m_end, bytes, marked, hop.flow->delay()});

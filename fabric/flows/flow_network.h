@@ -35,11 +35,13 @@ public:
     Flow* add(const FlowId& id, FlowOwner& owner);
     const char* obstacle() const { return m_trunks.obstacle(); }
 
-    void send(Flow& flow, Time posted, std::uint32_t bytes);
+    void send(Flow& flow, Time posted, double bytes);
+    /// Makes room for bytes that a new flow's QP has yet to send as packets.
+    void add_backlog(Flow& flow, double bytes);
     /// How long one short packet of the flow would wait if it were posted now.
     double delay_of(const Flow& flow) const;
-    /// Forgets the messages that have not left their source whole.
-    void withdraw();
+    /// Nothing more arrives. It may be destroyed once it is idle.
+    void stop() { m_has_stopped = true; }
     bool is_idle() const { return !m_timer.armed(); }
     double delivered() const { return m_delivered; }
     /// The packets that would have been marked so far.
@@ -89,6 +91,7 @@ private:
     /// By rank: the trunks that have something to serve.
     std::vector<std::vector<Trunk*>> m_active;
     Timer m_timer;
+    bool m_has_stopped = false;
     /// The present step.
     double m_start = 0;
     double m_end = 0;

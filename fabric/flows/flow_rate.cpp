@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "models/congestion/nscc.h"
-#include "models/congestion/reaction.h"
 
 namespace hcasim::fabric {
 namespace {
@@ -65,6 +64,17 @@ public:
             m_deadline = m_reaction->next_deadline();
         }
         return m_rate;
+    }
+
+    void resume_from(std::unique_ptr<congestion::Reaction> state) override {
+        m_reaction = std::move(state);
+        m_is_stale = m_reaction != nullptr;
+        m_deadline = m_reaction ? m_reaction->next_deadline() : Time::never();
+    }
+
+    std::unique_ptr<congestion::Reaction> copy_of_state(double now) override {
+        rate_at(now, 0);
+        return m_reaction ? m_reaction->copy() : nullptr;
     }
 
 private:

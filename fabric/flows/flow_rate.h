@@ -6,7 +6,7 @@
 
 #include "models/base/random.h"
 #include "models/base/ring.h"
-#include "models/congestion/parameters.h"
+#include "models/congestion/reaction.h"
 
 namespace hcasim::fabric {
 
@@ -51,6 +51,11 @@ public:
     virtual void on_delivery(const Delivery& delivery) = 0;
     /// The rate from `now`, for a flow that has sent `bytes` since the last call.
     virtual double rate_at(double now, double bytes) = 0;
+
+    // DCQCN takes milliseconds to recover, so its state passes between packets and flows. NSCC
+    // finds its window again in a few round trips.
+    virtual void resume_from(std::unique_ptr<congestion::Reaction> /*state*/) {}
+    virtual std::unique_ptr<congestion::Reaction> copy_of_state(double /*now*/) { return nullptr; }
 };
 
 }  // namespace hcasim::fabric

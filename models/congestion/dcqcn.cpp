@@ -39,6 +39,7 @@ public:
 
     std::optional<Rate> rate() const override { return limit_of(m_rate, m_line_rate); }
     Time next_deadline() const override { return m_deadline; }
+    std::unique_ptr<Reaction> copy() const override { return std::make_unique<Dcqcn>(*this); }
 
 private:
     bool counts_bytes() const { return m_values.byte_counter.count() != 0; }

@@ -31,6 +31,9 @@ public:
     virtual std::optional<Rate> rate() const = 0;
     virtual std::optional<Bytes> window() const { return std::nullopt; }
     virtual Time next_deadline() const { return Time::never(); }
+
+    /// One in the same state. Only the algorithms that --fast's flows follow have it.
+    virtual std::unique_ptr<Reaction> copy() const { return nullptr; }
 };
 
 /// Makes one QP's congestion control, or null if there is none. The parameters must outlive it.

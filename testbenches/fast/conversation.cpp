@@ -13,8 +13,9 @@ bool is_signalled(const host::SendRequest& request) {
 
 }  // namespace
 
-Conversation::Conversation(Tier& tier, host::QueuePair& qp, const fabric::FlowId& id)
-    : m_tier(tier), m_id(id), m_end{qp.attach(*this), id.source, qp.number()} {}
+Conversation::Conversation(Tier& tier, host::QueuePair& qp, const fabric::FlowId& id,
+                           std::uint32_t mtu)
+    : m_tier(tier), m_id(id), m_mtu(mtu), m_end{qp.attach(*this), id.source, qp.number()} {}
 
 bool Conversation::take_sends(std::span<const host::SendRequest> requests) {
     const std::uint32_t length = length_of(requests.front());
@@ -22,10 +23,11 @@ bool Conversation::take_sends(std::span<const host::SendRequest> requests) {
         m_owes_completion && is_signalled(requests.back()) && length <= Courier::kTinyBytes;
     if (frees_queue || !m_tier.admits(*this, length >= Courier::kLongBytes)) {
         for (const host::SendRequest& request : requests) {
-            leave_to_adapter(request);
+            leave_to_adapter(request, length_of(request));
         }
         return false;
     }
+    has_flowed = true;
     const host::Machine& machine = m_end.machine();
     const auto further = static_cast<std::int64_t>(requests.size() - 1);
     machine.cpu.spend(machine.costs.post_send + machine.costs.post_wqe * further, host::Work::post);
@@ -46,9 +48,11 @@ bool Conversation::take_sends(std::span<const host::SendRequest> requests) {
     return true;
 }
 
-void Conversation::leave_to_adapter(const host::SendRequest& request) {
+void Conversation::leave_to_adapter(const host::SendRequest& request, std::uint32_t length) {
     m_owes_completion = !is_signalled(request);
-    longest_sent_as_packets = std::max(longest_sent_as_packets, length_of(request));
+    longest_sent_as_packets = std::max(longest_sent_as_packets, length);
+    packets_given +=
+        static_cast<std::uint32_t>(std::max<std::uint64_t>(divide_up(length, m_mtu), 1));
     if (request.opcode != HCA_WR_WRITE) {
         m_peer->claim_receive();
     }
@@ -87,6 +91,7 @@ void Conversation::on_first_byte(double time) {
 }
 
 void Conversation::on_last_byte(double time) {
+    m_flowed += m_messages.front()->length;
     deliver(*m_messages.take(), time);
     while (!m_messages.empty() && m_messages.front()->follows) {
         deliver(*m_messages.take(), time);
@@ -100,26 +105,17 @@ void Conversation::deliver(Courier::Message& message, double time) {
     m_tier.courier().deliver(message, time, *flow, *m_peer->flow);
 }
 
-void Conversation::hand_over(std::uint32_t mtu) {
-    if (flow == nullptr || flow->unsent_messages() == 0) {
-        return;
-    }
-    std::uint32_t first = m_messages.tail();
-    for (std::uint32_t left = flow->unsent_messages(); left > 0;) {
-        left -= m_messages.at(--first)->follows ? 0 : 1;
-    }
-    auto sent = static_cast<std::uint32_t>(flow->sent_of_first()) / mtu * mtu;
-    Ring<Courier::Message*> kept;
-    while (m_messages.head() != first) {
-        kept.push(m_messages.take());
-    }
+void Conversation::hand_over() {
+    double arrived = std::max(flow->arrived() - std::exchange(m_flowed, 0), 0.0);
     while (!m_messages.empty()) {
         Courier::Message& message = *m_messages.take();
-        leave_to_adapter(message.request);
-        longest_sent_as_packets = std::max(longest_sent_as_packets, message.length);
-        m_tier.courier().give_to_adapter(message, std::exchange(sent, 0), *flow);
+        // Only a WRITE can be taken up in the middle, and its last packet must be left.
+        const double most = message.is_write() ? std::max(message.length - 1.0, 0.0) : 0;
+        const auto bytes = static_cast<std::uint32_t>(std::min(std::exchange(arrived, 0), most));
+        const std::uint32_t sent = bytes / m_mtu * m_mtu;
+        leave_to_adapter(message.request, message.length - sent);
+        m_tier.courier().give_to_adapter(message, sent, *flow);
     }
-    m_messages = kept;
     m_next_to_begin = m_messages.tail();
 }
 

@@ -5,17 +5,12 @@
 namespace hcasim::bench {
 namespace {
 
-bool is_write(const Courier::Message& message) {
-    return message.request.opcode == HCA_WR_WRITE ||
-           message.request.opcode == HCA_WR_WRITE_WITH_IMMEDIATE;
-}
-
 bool is_inline(const Courier::Message& message) {
     return (message.request.flags & HCA_SEND_INLINE) != 0;
 }
 
 bool is_watched(const Courier::Message& message) {
-    return is_write(message) && message.length > 0 &&
+    return message.is_write() && message.length > 0 &&
            message.receiver->machine().memory.may_be_watched(message.request.remote_address);
 }
 
@@ -104,7 +99,6 @@ void Courier::deliver(Message& message, double time, const fabric::Flow& flow,
 }
 
 void Courier::give_to_adapter(Message& message, std::uint32_t sent, const fabric::Flow& flow) {
-    sent = is_write(message) ? sent : 0;
     hca_sge buffer{message.address + sent, message.length - sent, message.key};
     if (is_inline(message)) {
         host::Memory& memory = message.sender->machine().memory;
@@ -168,7 +162,7 @@ void Courier::on_received(Message* message) {
     hca_cqe cqe{.id = receiver.receive_id, .qp = receiver.qp, .length = message->length};
     cqe.immediate = message->request.immediate;
     cqe.source_address = message->sender->host;
-    cqe.opcode = is_write(*message) ? HCA_CQE_RECEIVE_WRITE : HCA_CQE_RECEIVE;
+    cqe.opcode = message->is_write() ? HCA_CQE_RECEIVE_WRITE : HCA_CQE_RECEIVE;
     cqe.flags = message->request.opcode == HCA_WR_SEND ? 0 : HCA_CQE_IMMEDIATE;
     std::memcpy(cqe.data, message->data.data(), sizeof cqe.data);
     receiver.queues.receive_cq->add(cqe);

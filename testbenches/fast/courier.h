@@ -30,6 +30,10 @@ public:
     };
 
     struct Message {
+        bool is_write() const {
+            return request.opcode == HCA_WR_WRITE || request.opcode == HCA_WR_WRITE_WITH_IMMEDIATE;
+        }
+
         /// Without its list, which has become the next three.
         host::SendRequest request;
         std::uint64_t address = 0;

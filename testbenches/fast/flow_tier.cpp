@@ -17,8 +17,12 @@ FlowTier::FlowTier(Cluster& cluster, const Config& config, const AdapterProbe& p
       m_mtu(config.hca.link.mtu),
       m_courier(cluster.calendar(), probe, config.hca) {}
 
-const hca::QueuePair& FlowTier::context_of(std::uint32_t host, std::uint32_t qp) const {
+hca::QueuePair& FlowTier::context_of(std::uint32_t host, std::uint32_t qp) const {
     return m_cluster.hca(host).pipeline().contexts.past_or_present_qp(qp);
+}
+
+hca::QueuePair& FlowTier::context_of(const Conversation& conversation) const {
+    return context_of(conversation.id().source, conversation.number());
 }
 
 void FlowTier::start(std::uint32_t hosts) {
@@ -30,10 +34,10 @@ void FlowTier::start(std::uint32_t hosts) {
             if (peer > host) {
                 host::QueuePair& theirs = m_cluster.driver(peer).queue_pair(own.context.dest_qp);
                 Conversation& first = m_conversations.emplace_back(
-                    *this, *qp, fabric::FlowId{host, peer, own.entropy});
+                    *this, *qp, fabric::FlowId{host, peer, own.entropy}, m_mtu);
                 Conversation& second = m_conversations.emplace_back(
                     *this, theirs,
-                    fabric::FlowId{peer, host, context_of(peer, theirs.number()).entropy});
+                    fabric::FlowId{peer, host, context_of(peer, theirs.number()).entropy}, m_mtu);
                 first.join(second);
                 second.join(first);
             }
@@ -54,16 +58,47 @@ bool FlowTier::admits(Conversation& conversation, bool is_long) {
         (is_change_near() || m_cluster.fabric().incidents().size() != m_obstacle_since)) {
         close();
     }
-    if (!m_is_open && !try_to_open()) {
-        return false;
-    }
+    return (m_is_open || try_to_open()) && give_flows(conversation);
+}
+
+/// Closes the tier if flows cannot stand for this connection's packets.
+bool FlowTier::give_flows(Conversation& conversation) {
     for (Conversation* end : {&conversation, &conversation.peer()}) {
-        end->flow = end->flow != nullptr ? end->flow : m_network->add(end->id(), *end);
+        if (end->flow != nullptr) {
+            continue;
+        }
+        end->flow = m_network->add(end->id(), *end);
         if (end->flow == nullptr) {
             m_obstacle = m_network->obstacle();
             close();
             return false;
         }
+        const hca::QueuePair& sender = context_of(*end);
+        if (fabric::FlowRate* control = end->flow->control();
+            control != nullptr && sender.throttle) {
+            control->resume_from(sender.throttle->copy_of_state());
+        }
+    }
+    return true;
+}
+
+/// The adapters go on with the long messages that they have, so flows must wait behind those.
+bool FlowTier::make_room_for_packets() {
+    for (Conversation& conversation : m_conversations) {
+        if (conversation.longest_sent_as_packets < Courier::kLongBytes) {
+            continue;
+        }
+        const wire::Psn end =
+            wire::Psn{context_of(conversation).context.send_psn} + conversation.packets_given;
+        const std::uint32_t left =
+            end.since(context_of(conversation.peer()).responder.state().expected_psn);
+        if (left == 0) {
+            continue;
+        }
+        if (!give_flows(conversation)) {
+            return false;
+        }
+        m_network->add_backlog(*conversation.flow, static_cast<double>(left) * m_mtu);
     }
     return true;
 }
@@ -83,7 +118,7 @@ bool FlowTier::try_to_open() {
     m_obstacle = nullptr;
     m_obstacle_since = changes;
     m_is_open = true;
-    return true;
+    return make_room_for_packets();
 }
 
 /// A QP that has got no further since the last look is waiting to send a lost packet again.
@@ -98,10 +133,8 @@ bool FlowTier::have_packets_settled() {
     m_expected.resize(m_conversations.size());
     for (std::size_t index = 0; index < m_conversations.size(); ++index) {
         Conversation& conversation = m_conversations[index];
-        const Conversation& peer = conversation.peer();
-        const hca::QueuePair& sender = context_of(conversation.id().source, conversation.number());
-        const wire::Psn expected =
-            context_of(peer.id().source, peer.number()).responder.state().expected_psn;
+        const hca::QueuePair& sender = context_of(conversation);
+        const wire::Psn expected = context_of(conversation.peer()).responder.state().expected_psn;
         const bool has_moved = std::exchange(m_expected[index], expected) != expected && is_recent;
         if (sender.packets_in_flight() == 0 && !sender.can_transmit()) {
             conversation.longest_sent_as_packets = 0;
@@ -116,9 +149,23 @@ void FlowTier::close() {
     m_is_open = false;
     m_expected.clear();
     for (Conversation& conversation : m_conversations) {
-        conversation.hand_over(m_mtu);
+        if (std::exchange(conversation.has_flowed, false)) {
+            give_state_back(conversation);
+            conversation.hand_over();
+        }
     }
-    m_network->withdraw();
+    m_network->stop();
+}
+
+void FlowTier::give_state_back(const Conversation& conversation) {
+    fabric::FlowRate* control = conversation.flow->control();
+    if (control == nullptr) {
+        return;
+    }
+    if (auto state = control->copy_of_state(m_cluster.calendar().now().in_ns())) {
+        hca::Pipeline& adapter = m_cluster.hca(conversation.id().source).pipeline();
+        adapter.throttles.of(context_of(conversation)).resume_from(std::move(state));
+    }
 }
 
 void FlowTier::on_step() {

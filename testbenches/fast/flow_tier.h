@@ -31,16 +31,20 @@ private:
     bool is_change_near() const;
     bool try_to_open();
     bool have_packets_settled();
+    bool give_flows(Conversation& conversation);
+    bool make_room_for_packets();
     void close();
+    void give_state_back(const Conversation& conversation);
     void on_step();
-    const hca::QueuePair& context_of(std::uint32_t host, std::uint32_t qp) const;
+    hca::QueuePair& context_of(std::uint32_t host, std::uint32_t qp) const;
+    hca::QueuePair& context_of(const Conversation& conversation) const;
 
     Cluster& m_cluster;
     fabric::FlowAdapter m_adapter;
     std::uint32_t m_mtu;
     Courier m_courier;
     std::deque<Conversation> m_conversations;
-    /// It has the routes and rates from when it was made. Once closed, it only drains.
+    /// It has the routes and rates from when it was made.
     std::optional<fabric::FlowNetwork> m_network;
     bool m_is_open = false;
     Time m_last_step;

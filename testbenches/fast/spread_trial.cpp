@@ -71,7 +71,7 @@ host::Task<double> SpreadTrial::send_flows(Rig& rig) const {
     const double before = network.delivered();
     co_await cpu.sleep(m_settling * 2);
     const double moved = network.delivered() - before;
-    network.withdraw();
+    network.stop();
     while (!network.is_idle()) {
         co_await cpu.sleep(m_settling);
     }

@@ -74,6 +74,15 @@ void Throttle::on_sent(std::uint32_t bytes) {
     }
 }
 
+std::unique_ptr<congestion::Reaction> Throttle::copy_of_state() const {
+    return m_reaction ? m_reaction->copy() : nullptr;
+}
+
+void Throttle::resume_from(std::unique_ptr<congestion::Reaction> state) {
+    m_reaction = std::move(state);
+    apply();
+}
+
 void Throttle::on_deadline() {
     if (is_programmed()) {
         m_needs.firmware->on_congestion_event(HCA_CC_TIMER, m_qp.number, {});

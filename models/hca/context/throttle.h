@@ -27,6 +27,10 @@ public:
     void on_acknowledgement(const wire::Packet& acknowledgement);
     void on_sent(std::uint32_t bytes);
 
+    // For --fast, whose flows take the state over and give it back. Null is a QP never held back.
+    std::unique_ptr<congestion::Reaction> copy_of_state() const;
+    void resume_from(std::unique_ptr<congestion::Reaction> state);
+
     // For firmware, once that has taken over
     void set_rate(std::optional<Rate> rate);
     void set_timer(Time deadline) { m_timer.set(deadline); }

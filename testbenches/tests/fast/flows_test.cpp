@@ -125,6 +125,33 @@ TEST(Flows, TakeOverAgainAfterAChange) {
     EXPECT_LT(fast["flow_share"], 0.95);
 }
 
+/// Megabytes are in the switch when packets take over. They must not leave by a link of their own.
+TEST(Flows, GiveWhatIsQueuedBackToTheAdapters) {
+    const Json fast = expect_as_the_full_run(
+        "traffic incast --hosts 8 --size 30MB --net roce --cc none --topology leaf-spine:2,4,4 "
+        "--event 'set host1 rate=200G at=2100us'");
+    EXPECT_GT(fast["flow_share"], 0.1);
+}
+
+TEST(Flows, WaitBehindWhatTheAdaptersStillHave) {
+    const Json fast = expect_as_the_full_run(
+        "collective reducescatter --ranks 8 --size 100MB --iters 1 --net roce --server h100 "
+        "--set server.gpus=2 --topology leaf-spine:2,4,4 --placement spread "
+        "--event 'set host1 rate=200G at=396us'");
+    EXPECT_GT(fast["flow_bytes"], 0);
+}
+
+TEST(Flows, KeepDcqcnsRatesThroughAChange) {
+    const std::string step =
+        "async broadcast 4MB\ncompute 1000us\nasync allgather 16MB\ncompute 200us\n"
+        "async reducescatter 16MB\ncompute 200us\n";
+    const Json fast =
+        expect_graph_as_the_full_run("ranks 8\nrank all\n" + repeated(step, 5),
+                                     "--net roce --topology leaf-spine:2,2,4 --placement spread "
+                                     "--event 'set host1 rate=200G at=1471us'");
+    EXPECT_GT(fast["flow_share"], 0.5);
+}
+
 TEST(Flows, LeaveOutTheCountsThatOnlyPacketsHave) {
     const Json run = json_of(kIncast + "--net roce --fast");
     for (const char* key : {"/packets/pause", "/packets/ecn_marked", "/counters/port_xmit_wait"}) {
