@@ -13,9 +13,8 @@ bool is_signalled(const host::SendRequest& request) {
 
 }  // namespace
 
-Conversation::Conversation(Tier& tier, host::QueuePair& qp, const fabric::FlowId& id,
-                           std::uint32_t mtu)
-    : m_tier(tier), m_id(id), m_mtu(mtu), m_end{qp.attach(*this), id.source, qp.number()} {}
+Conversation::Conversation(Tier& tier, host::QueuePair& qp, const fabric::FlowId& id)
+    : m_tier(tier), m_id(id), m_end{qp.attach(*this), id.source, qp.number()} {}
 
 bool Conversation::take_sends(std::span<const host::SendRequest> requests) {
     const std::uint32_t length = length_of(requests.front());
@@ -51,8 +50,7 @@ bool Conversation::take_sends(std::span<const host::SendRequest> requests) {
 void Conversation::leave_to_adapter(const host::SendRequest& request, std::uint32_t length) {
     m_owes_completion = !is_signalled(request);
     longest_sent_as_packets = std::max(longest_sent_as_packets, length);
-    packets_given +=
-        static_cast<std::uint32_t>(std::max<std::uint64_t>(divide_up(length, m_mtu), 1));
+    packets_given += m_tier.courier().packets_of(length);
     if (request.opcode != HCA_WR_WRITE) {
         m_peer->claim_receive();
     }
@@ -112,7 +110,7 @@ void Conversation::hand_over() {
         // Only a WRITE can be taken up in the middle, and its last packet must be left.
         const double most = message.is_write() ? std::max(message.length - 1.0, 0.0) : 0;
         const auto bytes = static_cast<std::uint32_t>(std::min(std::exchange(arrived, 0), most));
-        const std::uint32_t sent = bytes / m_mtu * m_mtu;
+        const std::uint32_t sent = bytes - bytes % m_tier.courier().mtu();
         leave_to_adapter(message.request, message.length - sent);
         m_tier.courier().give_to_adapter(message, sent, *flow);
     }

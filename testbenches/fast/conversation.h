@@ -23,7 +23,7 @@ protected:
 /// adapter, as the tier decides.
 class Conversation final : public host::Bypass, public fabric::FlowOwner, Pinned {
 public:
-    Conversation(Tier& tier, host::QueuePair& qp, const fabric::FlowId& id, std::uint32_t mtu);
+    Conversation(Tier& tier, host::QueuePair& qp, const fabric::FlowId& id);
 
     void join(Conversation& peer) { m_peer = &peer; }
     Conversation& peer() const { return *m_peer; }
@@ -55,7 +55,6 @@ private:
 
     Tier& m_tier;
     fabric::FlowId m_id;
-    std::uint32_t m_mtu;
     Courier::End m_end;
     Conversation* m_peer = nullptr;
     /// The messages that have been given to the flow, and the next of those to begin.

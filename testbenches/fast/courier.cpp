@@ -121,7 +121,7 @@ void Courier::give_to_adapter(Message& message, std::uint32_t sent, const fabric
 
 void Courier::count(std::uint32_t bytes, const fabric::Flow& flow) {
     const wire::Framing& framing = m_adapter.link.framing;
-    const std::uint64_t packets = std::max<std::uint64_t>(divide_up(bytes, m_adapter.link.mtu), 1);
+    const std::uint64_t packets = packets_of(bytes);
     const std::uint64_t acks = divide_up(packets, m_adapter.core.ack_interval);
     m_packets += bytes > kTinyBytes ? packets : 0;
     m_bytes += bytes > kTinyBytes ? bytes : 0;

@@ -58,6 +58,11 @@ public:
     /// Posts it as packets, less `sent` bytes that have gone already.
     void give_to_adapter(Message& message, std::uint32_t sent, const fabric::Flow& flow);
 
+    std::uint32_t mtu() const { return m_adapter.link.mtu; }
+    std::uint32_t packets_of(std::uint32_t bytes) const {
+        return static_cast<std::uint32_t>(std::max<std::uint64_t>(divide_up(bytes, mtu()), 1));
+    }
+
     bool has_long_messages() const { return m_long_messages > 0; }
     Time last_due() const { return m_last_due; }
     const ClusterCounters& counters() const { return m_counters; }

@@ -14,7 +14,6 @@ constexpr std::uint32_t kLongestBesideFlows = 4 << 20;
 FlowTier::FlowTier(Cluster& cluster, const Config& config, const AdapterProbe& probe)
     : m_cluster(cluster),
       m_adapter(probe.adapter),
-      m_mtu(config.hca.link.mtu),
       m_courier(cluster.calendar(), probe, config.hca) {}
 
 hca::QueuePair& FlowTier::context_of(std::uint32_t host, std::uint32_t qp) const {
@@ -34,10 +33,10 @@ void FlowTier::start(std::uint32_t hosts) {
             if (peer > host) {
                 host::QueuePair& theirs = m_cluster.driver(peer).queue_pair(own.context.dest_qp);
                 Conversation& first = m_conversations.emplace_back(
-                    *this, *qp, fabric::FlowId{host, peer, own.entropy}, m_mtu);
+                    *this, *qp, fabric::FlowId{host, peer, own.entropy});
                 Conversation& second = m_conversations.emplace_back(
                     *this, theirs,
-                    fabric::FlowId{peer, host, context_of(peer, theirs.number()).entropy}, m_mtu);
+                    fabric::FlowId{peer, host, context_of(peer, theirs.number()).entropy});
                 first.join(second);
                 second.join(first);
             }
@@ -98,7 +97,7 @@ bool FlowTier::make_room_for_packets() {
         if (!give_flows(conversation)) {
             return false;
         }
-        m_network->add_backlog(*conversation.flow, static_cast<double>(left) * m_mtu);
+        m_network->add_backlog(*conversation.flow, static_cast<double>(left) * m_courier.mtu());
     }
     return true;
 }

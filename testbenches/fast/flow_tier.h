@@ -41,7 +41,6 @@ private:
 
     Cluster& m_cluster;
     fabric::FlowAdapter m_adapter;
-    std::uint32_t m_mtu;
     Courier m_courier;
     std::deque<Conversation> m_conversations;
     /// It has the routes and rates from when it was made.

@@ -6,6 +6,18 @@ hcasim_test(verbs SYSTEMC
 hcasim_test(host_sockets SYSTEMC SOURCES host_sockets_test.cpp rig.cpp
   USES hcasim::testbench hcasim::tlm_checker)
 
+# Tests that run the program. It takes what hcasim_test takes.
+function(hcasim_command_test name)
+  if(NOT HCASIM_TESTS)
+    return()
+  endif()
+  hcasim_test(${name} ${ARGN})
+  target_sources(${name}_test PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_hcasim.cpp")
+  target_link_libraries(${name}_test PRIVATE hcasim::base nlohmann_json::nlohmann_json)
+  target_compile_definitions(${name}_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>")
+  add_dependencies(${name}_test hcasim)
+endfunction()
+
 add_subdirectory(answers)
 add_subdirectory(inputs)
 add_subdirectory(fast)
@@ -13,14 +25,13 @@ add_subdirectory(nccl)
 add_subdirectory(training)
 add_subdirectory(sizing)
 
-hcasim_test(command
+hcasim_command_test(command
   SOURCES architecture_test.cpp bad_input_test.cpp bench_test.cpp capture_test.cpp config_test.cpp
           exec_test.cpp firmware_test.cpp infiniband_test.cpp random_hardware_test.cpp
-          replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp run_hcasim.cpp
+          replay_test.cpp roce_check_test.cpp roce_test.cpp rtl_test.cpp
           script_input_test.cpp script_test.cpp gpu_cluster_test.cpp trace_tools_test.cpp
           islands_test.cpp media_test.cpp outputs_test.cpp uet_test.cpp
-          limits_test.cpp open_pipeline_test.cpp parallel_test.cpp variants_test.cpp windows_test.cpp
-  USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
+          limits_test.cpp open_pipeline_test.cpp parallel_test.cpp variants_test.cpp windows_test.cpp)
 if(HCASIM_TESTS)
   add_executable(every_opcode every_opcode.cpp rig.cpp)
   hcasim_configure(every_opcode)
@@ -74,8 +85,7 @@ if(HCASIM_TESTS)
     # With the address sanitizer, GCC sees uninitialised members inside std::regex.
     target_compile_options(command_test PRIVATE -Wno-maybe-uninitialized)
   endif()
-  add_dependencies(command_test hcasim)
-  target_compile_definitions(command_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
+  target_compile_definitions(command_test PRIVATE
     HCASIM_FAULTY_PROGRAM="${CMAKE_CURRENT_BINARY_DIR}/hcasim_faulty"
     HCASIM_MPI_PROGRAM="${PROJECT_BINARY_DIR}/traces/recorder/mpi_program"
     HCASIM_PYTHON="${HCASIM_PYTHON}"

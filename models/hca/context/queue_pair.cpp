@@ -68,6 +68,14 @@ transport::Attributes QueuePair::attributes(const CoreParameters& core) const {
         .selective_window = core.selective_window.value_or(transport::kLeastSelectiveWindow)};
 }
 
+void QueuePair::push_send(std::span<const std::byte> slot, const ContextMemory& memory,
+                          WqeCache& cache) {
+    SendWqe& wqe = sends.push();
+    transport::WorkRequest& request = requests.push();
+    decode_send(slot, memory, context.pd, request, wqe);
+    wqe.keeping = cache.admit(request);
+}
+
 void QueuePair::reset() {
     const std::uint32_t first = context.send_ring.first_index;
     context.state = HCA_QP_RESET;

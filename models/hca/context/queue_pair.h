@@ -74,6 +74,8 @@ struct QueuePair : Contender, Pinned {
     transport::SendQueue send_queue() const { return {requests.slots(), requests.tail()}; }
     transport::Attributes attributes(const CoreParameters& core) const;
 
+    /// Decodes a ring slot onto the end of the send queue.
+    void push_send(std::span<const std::byte> slot, const ContextMemory& memory, WqeCache& cache);
     /// Forgets every WQE, PSN and saved response.
     void reset();
     /// What the QP's timer calls when it expires.

@@ -122,10 +122,7 @@ void DoorbellUnit::take_wqe(QueuePair& qp, std::span<const std::byte> wqe) {
     if (usable && m_needs.caches.done(m_needs.caches.use_qp(qp.number))) {
         ++m_core.counters.blueflame_wqes;
         ++qp.send_ring.requested;
-        SendWqe& decoded = qp.sends.push();
-        transport::WorkRequest& request = qp.requests.push();
-        decode_send(wqe, m_needs.contexts, qp.context.pd, request, decoded);
-        decoded.keeping = m_core.wqe_cache.admit(request);
+        qp.push_send(wqe, m_needs.contexts, m_core.wqe_cache);
         if (!qp.can_request()) {
             // It may be a faulty one, which completes without being sent.
             m_needs.supervision->settle(qp);

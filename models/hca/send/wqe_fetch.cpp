@@ -113,10 +113,7 @@ void WqeFetch::deliver(const Fetch& fetch) const {
     for (std::size_t offset = 0; offset < fetch.bytes.size(); offset += ring.layout.stride) {
         const auto slot = std::span(fetch.bytes).subspan(offset, ring.layout.stride);
         if (qp != nullptr) {
-            SendWqe& wqe = qp->sends.push();
-            transport::WorkRequest& request = qp->requests.push();
-            decode_send(slot, m_needs.contexts, qp->context.pd, request, wqe);
-            wqe.keeping = m_core.wqe_cache.admit(request);
+            qp->push_send(slot, m_needs.contexts, m_core.wqe_cache);
         } else {
             decode_receive(slot, m_needs.contexts, receives->pd, receives->fetched.push());
         }

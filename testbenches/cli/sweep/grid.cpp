@@ -11,11 +11,10 @@ namespace {
 
 constexpr std::size_t kMostPoints = 100'000;
 
-/// Values that have commas themselves are parted by semicolons. `1..4` stands for each number.
+/// `1..4` stands for each number.
 std::vector<std::string> values_in(std::string_view text) {
     std::vector<std::string> values;
-    for (const std::string_view value :
-         split(text, text.find(';') == std::string_view::npos ? ',' : ';')) {
+    for (const std::string_view value : split_values(text)) {
         const std::size_t dots = value.find("..");
         if (dots == 0 || dots == std::string_view::npos ||
             value.find_first_not_of("0123456789.") != std::string_view::npos) {
@@ -86,6 +85,10 @@ void use_keys_of_switches(const Command& command, std::vector<std::string>& word
 }
 
 }  // namespace
+
+std::vector<std::string_view> split_values(std::string_view text) {
+    return split(text, text.find(';') == std::string_view::npos ? ',' : ';');
+}
 
 Grid make_grid(const Arguments& sweep) {
     const Command& command = simulating_command(sweep.words.front());

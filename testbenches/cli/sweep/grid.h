@@ -21,6 +21,9 @@ struct Grid {
     std::vector<std::string> inputs;
 };
 
+/// Parts a list at its commas. Values that have commas themselves are parted by semicolons.
+std::vector<std::string_view> split_values(std::string_view text);
+
 /// Expands a sweep's axes into points. Throws InputError if the grid is malformed, or none of its
 /// points is a valid command.
 Grid make_grid(const Arguments& sweep);

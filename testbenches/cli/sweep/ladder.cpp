@@ -7,6 +7,7 @@
 #include "models/base/error.h"
 #include "models/base/text.h"
 #include "models/base/units.h"
+#include "testbenches/cli/sweep/grid.h"
 
 namespace hcasim::cli {
 namespace {
@@ -37,8 +38,7 @@ std::uint64_t amount_of(std::string_view value) {
 Ladder::Ladder(std::string_view text) {
     const std::size_t dots = text.find("..");
     if (dots == std::string_view::npos) {
-        for (const std::string_view value :
-             split(text, text.find(';') == std::string_view::npos ? ',' : ';')) {
+        for (const std::string_view value : split_values(text)) {
             m_list.emplace_back(trimmed(value));
         }
         if (m_list.size() < 2 || std::ranges::count(m_list, "") > 0) {

@@ -3,11 +3,8 @@ if(NOT HCASIM_TESTS)
   return()
 endif()
 
-hcasim_test(fast
-  SOURCES flows_test.cpp reuse_test.cpp ../run_hcasim.cpp
-  USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
-add_dependencies(fast_test hcasim)
-target_compile_definitions(fast_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>")
+hcasim_command_test(fast
+  SOURCES flows_test.cpp reuse_test.cpp)
 
 add_test(NAME Fast.FortyRandomCasesAgreeWithTheFullRun
   COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/fast-check" --cases 40

@@ -3,12 +3,9 @@ if(NOT HCASIM_TESTS)
   return()
 endif()
 
-hcasim_test(sizing
-  SOURCES adapter_test.cpp load_test.cpp search_test.cpp ../run_hcasim.cpp
-  USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
-add_dependencies(sizing_test hcasim)
-target_compile_definitions(sizing_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>"
-  HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)
+hcasim_command_test(sizing
+  SOURCES adapter_test.cpp load_test.cpp search_test.cpp)
+target_compile_definitions(sizing_test PRIVATE HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)
 
 add_test(NAME Silicon.MessageRatesAreWithinFifteenPercent
   COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-rates" --most-qps 512

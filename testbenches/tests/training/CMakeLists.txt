@@ -3,11 +3,8 @@ if(NOT HCASIM_TESTS)
   return()
 endif()
 
-hcasim_test(train
-  SOURCES choice_test.cpp graphs_test.cpp train_test.cpp ../run_hcasim.cpp
-  USES fmt::fmt hcasim::base nlohmann_json::nlohmann_json)
-add_dependencies(train_test hcasim)
-target_compile_definitions(train_test PRIVATE HCASIM_PROGRAM="$<TARGET_FILE:hcasim>")
+hcasim_command_test(train
+  SOURCES choice_test.cpp graphs_test.cpp train_test.cpp)
 
 add_test(NAME Silicon.TheFittedTrainingStepsAreWithinFivePercent
   COMMAND "${HCASIM_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/validate-training" --only "22b|175b"
