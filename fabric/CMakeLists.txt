@@ -2,7 +2,7 @@ hcasim_library(topology
   SOURCES topology/builder.cpp topology/generators.cpp topology/htsim.cpp topology/ibnetdiscover.cpp
           topology/iblinkinfo.cpp topology/link_list.cpp
     topology/scale_up.cpp topology/load.cpp topology/readers.cpp topology/slurm.cpp
-          topology/topology.cpp
+          topology/ports.cpp topology/topology.cpp
           routing/analysis.cpp routing/cycle.cpp routing/engines.cpp routing/graph.cpp
           routing/routes.cpp routing/table_file.cpp routing/up_down.cpp
   USES hcasim::text_file
@@ -20,6 +20,7 @@ hcasim_library(fabric PER_PACKET
           switch/aggregation_node.cpp management/aggregation_manager.cpp
           management/agent.cpp management/discovery.cpp plan/partitions.cpp plan/qos.cpp
           management/requests.cpp management/smp.cpp management/subnet_manager.cpp
+          management/subnets.cpp network/port_paths.cpp
   USES hcasim::congestion hcasim::link hcasim::topology
   PRIVATE fmt::fmt)
 

@@ -1,7 +1,7 @@
 #include "fabric/fabric.h"
 
 #include "fabric/management/link_state.h"
-#include "fabric/management/subnet_manager.h"
+#include "fabric/management/subnets.h"
 
 namespace hcasim::fabric {
 
@@ -19,9 +19,12 @@ Fabric::Fabric(Calendar& calendar, wire::PacketPool& pool, const Plan& plan,
     }
     const Rerouter::Listener listener = std::bind_front(&Fabric::on_sweep, this);
     if (plan.is_managed()) {
-        m_rerouter = std::make_unique<SubnetManager>(m_network, listener);
+        m_rerouter = std::make_unique<Subnets>(m_network, listener);
     } else if (plan.is_dynamic()) {
         m_rerouter = std::make_unique<LinkState>(m_network, listener);
+    }
+    if (!plan.topology.further_ports.empty()) {
+        m_paths = std::make_unique<PortPaths>(plan.topology, m_up);
     }
 }
 
@@ -29,6 +32,7 @@ void Fabric::start(std::function<bool()> is_over) {
     m_is_over = std::move(is_over);
     Calendar& calendar = m_network.calendar();
     m_apply = calendar.event<&Fabric::apply>(this);
+    m_tell_adapters = calendar.event<&Fabric::tell_adapters_of_failures>(this);
     m_start = calendar.now();
     schedule_next_change();
 }
@@ -77,8 +81,10 @@ void Fabric::apply(std::size_t index) {
 }
 
 void Fabric::stall(const Change& change) const {
-    if (link::Port* port = m_network.port_at(CableEnd::host(change.stalled))) {
-        port->set_stalled(m_damage.is_stalled(change.stalled));
+    for (const std::uint32_t host : m_plan.topology.ports_of(change.stalled)) {
+        if (link::Port* port = m_network.port_at(CableEnd::host(host))) {
+            port->set_stalled(m_damage.is_stalled(change.stalled));
+        }
     }
 }
 
@@ -101,12 +107,24 @@ void Fabric::set_cables(const std::vector<bool>& up) {
     }
     m_up = up;
     m_rerouter->on_change(ends, up);
+    if (m_paths) {
+        Calendar& calendar = m_network.calendar();
+        calendar.schedule(calendar.now() + m_plan.parameters.detection_delay, m_tell_adapters);
+    }
+}
+
+void Fabric::tell_adapters_of_failures() {
+    m_paths->learn_failures(m_up);
 }
 
 void Fabric::on_sweep(const Sweep& sweep) {
     if (m_plan.parameters.sm.bring_up && !m_plan.is_ethernet() && !m_bring_up) {
         m_bring_up = sweep;
         return;
+    }
+    // A cable that has come back is of use only once it is routed.
+    if (m_paths) {
+        m_paths->learn(m_up);
     }
     // On Ethernet, each round has the cables as they were when its change happened.
     const Time known_until =

@@ -2,6 +2,7 @@
 
 #include "fabric/management/rerouter.h"
 #include "fabric/network/network.h"
+#include "fabric/network/port_paths.h"
 
 namespace hcasim::fabric {
 
@@ -35,6 +36,8 @@ public:
 
     Network& network() { return m_network; }
     const Network& network() const { return m_network; }
+    /// Null unless some adapter has several ports.
+    link::Paths* paths() { return m_paths.get(); }
     /// The counters, summed over every switch and port, the hosts' ports included.
     FabricCounters counters() const;
     /// The subnet manager's first sweep, if `sm.bring_up` is set and that sweep has finished.
@@ -52,6 +55,7 @@ private:
     void apply(std::size_t index);
     void stall(const Change& change) const;
     void set_cables(const std::vector<bool>& up);
+    void tell_adapters_of_failures();
     void on_sweep(const Sweep& sweep);
 
     const Plan& m_plan;
@@ -60,7 +64,9 @@ private:
     std::vector<bool> m_up;
     std::unique_ptr<Rerouter> m_rerouter;
     std::function<bool()> m_is_over;
+    std::unique_ptr<PortPaths> m_paths;
     Event m_apply;
+    Event m_tell_adapters;
     Time m_start;
     Time m_skipped;
     std::optional<Sweep> m_bring_up;

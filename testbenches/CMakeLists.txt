@@ -7,7 +7,7 @@ hcasim_library(testbench
           fast/rig.cpp fast/skipping.cpp fast/spread_trial.cpp
           parallel/partitioning.cpp
           results/cluster_counters.cpp results/explanation.cpp results/firmware_report.cpp
-          results/job_result.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp
+          results/job_result.cpp results/latency.cpp results/result.cpp results/script_record.cpp results/slowdown.cpp
           results/training_result.cpp
           results/report/csv.cpp results/report/picture.cpp results/report/recorder.cpp
           results/report/sampler.cpp results/report/timeline.cpp

@@ -32,7 +32,7 @@ void check_reach(const Plan& plan, std::vector<Finding>& findings) {
     const MediaParameters& media = plan.parameters.media;
     for (std::uint32_t index = 0; index < plan.topology.cables.size(); ++index) {
         const Cable& cable = plan.topology.cables[index];
-        if (media.choice_for(cable) == Medium::lumped || !cable.is_used()) {
+        if (media.choice_for(cable) == Medium::lumped || !cable.is_used() || cable.is_inner) {
             continue;
         }
         const CablePlan own = plan.cable_plan(index, plan.initial_changes);

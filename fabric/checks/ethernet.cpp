@@ -57,8 +57,9 @@ private:
             return;
         }
         const CableEnd port = fault.port;
-        const std::string device =
-            port.is_host() ? std::to_string(port.node) : m_plan.topology.switches[port.node].name;
+        const std::string device = port.is_host()
+                                       ? std::to_string(m_plan.topology.adapter_of(port.node))
+                                       : m_plan.topology.switches[port.node].name;
         const std::string name = port.port == kNone ? device : m_plan.topology.name_of(port);
         tally.severity = fault.severity;
         tally.finding = {fault.is_error, fault.kind, describe(name), name};
@@ -71,7 +72,8 @@ private:
     }
 
     bool is_in_use(CableEnd end) const {
-        return end.is_switch() || (end.is_host() && end.node < m_usage.hosts);
+        return end.is_switch() ||
+               (end.is_host() && m_plan.topology.adapter_of(end.node) < m_usage.hosts);
     }
 
     void check_port(std::uint32_t cable, CableEnd port, CableEnd peer) {

@@ -45,19 +45,21 @@ private:
     /// Where NVSwitches join the rails, the file need have no cables between them.
     std::uint64_t pairs_across_planes() const {
         const Topology& topology = m_plan.topology;
-        if (!topology.scale_up || topology.scale_up->gpus == 1) {
+        const Graph whole(topology, std::vector(m_plan.up.size(), true));
+        if (!topology.scale_up || topology.scale_up->gpus == 1 ||
+            !whole.first_cut_off(topology.adapter_count())) {
             return 0;
         }
         std::map<std::uint32_t, std::uint64_t> sizes;
-        for (const std::uint32_t plane :
-             Graph(topology, std::vector(m_plan.up.size(), true)).planes()) {
+        for (const std::uint32_t plane : whole.planes()) {
             ++sizes[plane];
         }
         std::uint64_t pairs = 0;
         for (const auto& [plane, size] : sizes) {
             pairs += size * (topology.host_count() - size);
         }
-        return sizes.size() <= topology.scale_up->gpus ? pairs : 0;
+        const std::size_t rails = topology.scale_up->gpus * topology.ports_of(0).size();
+        return sizes.size() <= rails ? pairs : 0;
     }
 
     void check_routes(const Routes& routes, const std::vector<bool>& up, const std::string& when) {

@@ -12,36 +12,41 @@
 namespace hcasim::fabric {
 namespace {
 
-bool covers(CableEnd named, CableEnd end) {
-    return named.kind == end.kind && named.node == end.node &&
-           (named.port == kNone || named.port == end.port);
+bool covers(const std::vector<CableEnd>& all, CableEnd end) {
+    return std::ranges::any_of(all, [end](CableEnd named) {
+        return named.kind == end.kind && named.node == end.node &&
+               (named.port == kNone || named.port == end.port);
+    });
 }
 
 Change resolve(const EventRule& rule, const Topology& topology) {
-    const CableEnd first = topology.find(rule.names.front());
+    const std::vector<CableEnd> firsts = topology.find_all(rule.names.front());
+    const std::vector<CableEnd> seconds = topology.find_all(rule.names.back());
+    const CableEnd first = firsts.front();
     const bool is_pair = rule.names.size() == 2;
-    const CableEnd second = topology.find(rule.names.back());
     Change change{rule};
     if (rule.action == EventRule::Action::stall) {
         if (is_pair || !first.is_host()) {
             throw InputError("only a host can stall");
         }
-        change.stalled = first.node;
+        change.stalled = topology.adapter_of(first.node);
     }
     change.node = !is_pair && first.is_switch() && first.port == kNone ? first.node : kNone;
     for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
         const Cable& cable = topology.cables[index];
         const auto fits = [&](CableEnd near, CableEnd far) {
-            return covers(first, near) && (!is_pair || covers(second, far));
+            return covers(firsts, near) && (!is_pair || covers(seconds, far));
         };
-        if (cable.is_used() &&
-            (fits(cable.first, cable.second) || fits(cable.second, cable.first))) {
+        const CableEnd one = topology.owner_of(cable.first);
+        const CableEnd other = topology.owner_of(cable.second);
+        if (cable.is_used() && !cable.is_inner && (fits(one, other) || fits(other, one))) {
             change.cables.push_back(index);
         }
     }
     if (change.cables.empty()) {
-        throw InputError(fmt::format("{} has no cable{}", topology.name_of(first),
-                                     is_pair ? " to " + topology.name_of(second) : " in use"));
+        throw InputError(
+            fmt::format("{} has no cable{}", topology.name_of(first),
+                        is_pair ? " to " + topology.name_of(seconds.front()) : " in use"));
     }
     return change;
 }
@@ -55,7 +60,7 @@ Change resolve_candidates(const EventRule& rule, const Topology& topology) {
     Change change{rule};
     for (std::uint32_t index = 0; index < topology.cables.size(); ++index) {
         const Cable& cable = topology.cables[index];
-        if (cable.is_used() && (name == "cables" || cable.joins_switches())) {
+        if (cable.is_used() && !cable.is_inner && (name == "cables" || cable.joins_switches())) {
             change.cables.push_back(index);
         }
     }

@@ -390,6 +390,7 @@ double FlowNetwork::dequeue(Trunk& trunk, double budget) {
     trunk.mean_rate =
         std::lerp(trunk.mean_rate, budget / length, length / (trunk.delay + 2 * length));
     trunk.delay = trunk.queued / trunk.mean_rate;
+    m_longest_wait = std::max(m_longest_wait, trunk.near != nullptr ? trunk.delay : 0);
     const double chance = chance_of_mark(trunk, (queued_before + trunk.queued) / 2);
     double sent = 0;
     while (!trunk.batches.empty() && sent < budget) {

@@ -46,6 +46,8 @@ public:
     double delivered() const { return m_delivered; }
     /// The packets that would have been marked so far.
     double marks() const { return m_marked / m_plan.link.mtu; }
+    /// The longest that any has waited in a switch.
+    double longest_wait() const { return m_longest_wait; }
 
     /// Called after each step.
     Callback<> on_step;
@@ -102,6 +104,7 @@ private:
     double m_mean_wait = 0;
     double m_delivered = 0;
     double m_marked = 0;
+    double m_longest_wait = 0;
 };
 
 }  // namespace hcasim::fabric

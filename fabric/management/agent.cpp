@@ -1,7 +1,5 @@
 #include "fabric/management/agent.h"
 
-#include "fabric/topology/lids.h"
-
 namespace hcasim::fabric {
 namespace {
 
@@ -14,12 +12,12 @@ link::VlTables arbitration_of(const link::Port& port) {
 
 }  // namespace
 
-Agent::Agent(Network& network, CableEnd node, std::uint32_t lid)
+Agent::Agent(Network& network, CableEnd node, std::uint32_t lid, std::uint32_t manager_lid)
     : m_network(network),
       m_node(node),
       m_switch(node.is_switch() ? &network.switch_at(node.node) : nullptr),
       m_lid(lid),
-      m_manager_lid(lid == 0 ? 0 : lid_of_host(network.plan().parameters.sm.host)),
+      m_manager_lid(manager_lid),
       m_serve(network.calendar().event<&Agent::serve>(this)),
       m_trap_timer(network.calendar(), Callback<>::to<&Agent::send_trap>(this)) {
     for (std::uint32_t number = 1; number <= ports(); ++number) {

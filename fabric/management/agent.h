@@ -9,8 +9,8 @@ namespace hcasim::fabric {
 /// are addressed to its node one at a time, and reports changes of its ports' state.
 class Agent final : link::ManagementAgent, Pinned {
 public:
-    /// `lid` is 0 for a node that no subnet manager has configured yet.
-    Agent(Network& network, CableEnd node, std::uint32_t lid);
+    /// The LIDs are 0 for a node that no subnet manager has configured yet.
+    Agent(Network& network, CableEnd node, std::uint32_t lid, std::uint32_t manager_lid);
 
     /// Sets the receiver of responses and traps. Only for the agent on the subnet manager's host.
     void attach(Callback<const Smp&> manager) { m_manager = manager; }

@@ -14,70 +14,28 @@ Smp setting(Smp::Attribute attribute, std::uint32_t modifier, const FoundNode& f
     return Smp::directed(Smp::Method::set, attribute, modifier, found.path);
 }
 
-std::uint32_t lid_of(const Topology& topology, CableEnd node) {
-    return node.is_host() ? lid_of_host(node.node) : lid_of_switch(topology, node.node);
-}
-
 }  // namespace
 
-std::deque<Agent> SubnetManager::make_agents(Network& network) {
-    const Plan& plan = network.plan();
-    std::deque<Agent> agents;
-    for (std::uint32_t index = 0; index < lids_needed(plan.topology); ++index) {
-        const std::uint32_t hosts = plan.topology.host_count();
-        const CableEnd node =
-            index < hosts ? CableEnd::host(index) : CableEnd::at(index - hosts, 0);
-        agents.emplace_back(network, node,
-                            plan.parameters.sm.bring_up ? 0 : lid_of(plan.topology, node));
-    }
-    return agents;
-}
-
-SubnetManager::SubnetManager(Network& network, Listener listener)
+SubnetManager::SubnetManager(Network& network, std::uint32_t host, Agent& agent,
+                             std::vector<bool> own_cables, Rerouter::Listener listener)
     : m_network(network),
       m_plan(network.plan()),
+      m_host(host),
+      m_own_cables(std::move(own_cables)),
       m_listener(std::move(listener)),
-      m_agents(make_agents(network)),
-      m_requests(network.calendar(), m_plan.parameters.sm, m_agents[m_plan.parameters.sm.host],
+      m_requests(network.calendar(), m_plan.parameters.sm, agent,
                  Callback<>::to<&SubnetManager::advance>(this)),
       m_discovery(m_plan.topology, m_requests),
-      m_report_change(network.calendar().event<&SubnetManager::report_change>(this)),
       m_routing(network.calendar(), Callback<>::to<&SubnetManager::advance>(this)),
       m_installed(m_plan.topology.switch_count()) {
-    m_agents[m_plan.parameters.sm.host].attach(
-        Callback<const Smp&>::to<&SubnetManager::on_smp>(this));
-    if (!m_plan.parameters.sm.bring_up) {
-        for (std::uint32_t node = 0; node < m_installed.size(); ++node) {
-            m_installed[node] = m_plan.routes().tables[node].ports;
-        }
+    agent.attach(Callback<const Smp&>::to<&SubnetManager::on_smp>(this));
+    if (m_plan.parameters.sm.bring_up) {
+        start_sweep();
         return;
     }
-    for (const CableEnd end : network.all_ports()) {
-        if (link::Port& port = *network.port_at(end); port.active()) {
-            port.set_state(link::PortState::initialize);
-        }
+    for (std::uint32_t node = 0; node < m_installed.size(); ++node) {
+        m_installed[node] = m_plan.routes().tables[node].ports;
     }
-    start_sweep();
-}
-
-Agent& SubnetManager::agent_of(CableEnd node) {
-    return m_agents[lid_of(m_plan.topology, node) - 1];
-}
-
-void SubnetManager::on_change(const std::vector<CableEnd>& ends, const std::vector<bool>& /*up*/) {
-    Calendar& calendar = m_network.calendar();
-    for (const CableEnd end : ends) {
-        calendar.schedule(calendar.now() + m_plan.parameters.detection_delay, m_report_change,
-                          &agent_of(end));
-    }
-}
-
-void SubnetManager::report_change(Agent* agent) {
-    agent->on_port_change();
-}
-
-void SubnetManager::on_switch_failed(std::uint32_t node) {
-    agent_of(CableEnd::at(node, 0)).forget();
 }
 
 void SubnetManager::on_smp(const Smp& smp) {
@@ -142,7 +100,7 @@ void SubnetManager::program() {
     m_phase = Phase::programming;
     std::vector<bool> found = m_discovery.cables();
     for (std::size_t cable = 0; cable < found.size(); ++cable) {
-        found[cable] = m_plan.topology.cables[cable].is_used() ? found[cable] : m_plan.up[cable];
+        found[cable] = m_own_cables[cable] ? found[cable] : m_plan.up[cable];
     }
     // So tables that were read from a file hold for as long as the cables are as they were.
     m_routes = found == m_plan.up ? m_plan.routes() : m_plan.reroute(found);
@@ -188,7 +146,7 @@ void SubnetManager::set_up_node(const FoundNode& found) {
     }
     m_requests.add(port_info_for(found, is_switch ? 0 : 1)
                        .set(port_info::kLid, lid_of(m_plan.topology, found.node))
-                       .set(port_info::kMasterSmLid, lid_of_host(m_plan.parameters.sm.host)));
+                       .set(port_info::kMasterSmLid, lid_of_host(m_host)));
 }
 
 void SubnetManager::set_arbitration(const FoundNode& found, std::uint32_t port,

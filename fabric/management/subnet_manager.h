@@ -5,23 +5,18 @@
 
 namespace hcasim::fabric {
 
-/// A subnet manager on one host, and an agent in every node. Each sweep discovers the whole subnet,
-/// routes it, sets what has to change, and activates new links.
-class SubnetManager final : public Rerouter, Pinned {
+/// The manager of one subnet. Each sweep discovers the whole subnet, routes it, sets what has to
+/// change, and activates new links.
+class SubnetManager : Pinned {
 public:
-    /// With `sm.bring_up`, the first sweep starts when the calendar next runs. Otherwise the
-    /// network must have been configured already.
-    SubnetManager(Network& network, Listener listener);
-
-    void on_change(const std::vector<CableEnd>& ends, const std::vector<bool>& up) override;
-    void on_switch_failed(std::uint32_t node) override;
+    /// It runs on `host`, whose agent this is. `own_cables` are those of its subnet. With
+    /// `sm.bring_up`, the first sweep starts when the calendar next runs.
+    SubnetManager(Network& network, std::uint32_t host, Agent& agent, std::vector<bool> own_cables,
+                  Rerouter::Listener listener);
 
 private:
     enum class Phase : std::uint8_t { idle, discovering, routing, programming, activating };
 
-    static std::deque<Agent> make_agents(Network& network);
-    Agent& agent_of(CableEnd node);
-    void report_change(Agent* agent);
     void on_smp(const Smp& smp);
 
     void start_sweep();
@@ -37,12 +32,11 @@ private:
 
     Network& m_network;
     const Plan& m_plan;
-    Listener m_listener;
-    /// The hosts' agents, followed by the switches'.
-    std::deque<Agent> m_agents;
+    std::uint32_t m_host;
+    std::vector<bool> m_own_cables;
+    Rerouter::Listener m_listener;
     Requests m_requests;
     Discovery m_discovery;
-    Event m_report_change;
     Timer m_routing;
 
     Phase m_phase = Phase::idle;

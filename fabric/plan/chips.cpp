@@ -59,6 +59,10 @@ std::vector<Chips> chips_of(const Plan& plan) {
     const std::uint32_t radix = parameters.radix();
     std::vector<Chips> all;
     for (const Demand& demand : demands_of(plan, chip)) {
+        if (plan.topology.switches[all.size()].is_inner()) {
+            all.push_back({.count = 0});
+            continue;
+        }
         const auto ports = static_cast<std::uint64_t>(std::ceil(demand.ports));
         if (ports > radix && (is_named || parameters.switch_radix)) {
             throw InputError(fmt::format(

@@ -72,10 +72,6 @@ private:
         return '"' + name + '"';
     }
 
-    std::uint32_t lid_of(CableEnd end) const {
-        return end.is_host() ? lid_of_host(end.node) : lid_of_switch(m_topology, end.node);
-    }
-
     void write_node(CableEnd node) {
         m_text += fmt::format("\nvendid=0x0\ndevid=0x0\nsysimgguid={:#x}\n", node_guid(node));
         if (node.is_host()) {
@@ -85,7 +81,7 @@ private:
             m_text += fmt::format(
                 "switchguid={0:#x}({0:x})\nSwitch\t{1} {2}\t\t# {3} base port 0 lid {4} lmc 0\n",
                 node_guid(node), m_topology.switches[node.node].ports, id_of(node),
-                quoted_name(node), lid_of(node));
+                quoted_name(node), lid_of(m_topology, node));
         }
         const auto last = m_cables.upper_bound({node.kind, node.node, kNone});
         for (auto entry = m_cables.lower_bound(node); entry != last; ++entry) {
@@ -97,10 +93,11 @@ private:
         const Cable& cable = m_topology.cables[index];
         const CableEnd peer = cable.first == own ? cable.second : cable.first;
         const Rate rate = m_plan.cable_plan(index, m_plan.initial_changes).rate;
-        m_text += fmt::format(
-            "{}\t{}{}\t\t# {}{} lid {}{}\n", port_of(own), id_of(peer), port_of(peer),
-            own.is_host() ? fmt::format("lid {} lmc 0 ", lid_of(own)) : "", quoted_name(peer),
-            lid_of(peer), speed_of(rate, cable.width != 0 ? cable.width : m_plan.link.width));
+        m_text +=
+            fmt::format("{}\t{}{}\t\t# {}{} lid {}{}\n", port_of(own), id_of(peer), port_of(peer),
+                        own.is_host() ? fmt::format("lid {} lmc 0 ", lid_of(m_topology, own)) : "",
+                        quoted_name(peer), lid_of(m_topology, peer),
+                        speed_of(rate, cable.width != 0 ? cable.width : m_plan.link.width));
     }
 
     const Plan& m_plan;

@@ -20,12 +20,12 @@ void Inventory::add(const Plan& plan, std::uint32_t hosts) {
     adapters += hosts;
     adapter_watts += hosts * media.adapter_watts;
     buy(hosts, media.adapter_price, "adapter");
-    const auto is_present = [hosts](CableEnd end) {
-        return end.is_switch() || (end.is_host() && end.node < hosts);
+    const auto is_present = [&plan, hosts](CableEnd end) {
+        return end.is_switch() || (end.is_host() && plan.topology.adapter_of(end.node) < hosts);
     };
     for (std::uint32_t index = 0; index < plan.topology.cables.size(); ++index) {
         const Cable& cable = plan.topology.cables[index];
-        if (!is_present(cable.first) || !is_present(cable.second)) {
+        if (!is_present(cable.first) || !is_present(cable.second) || cable.is_inner) {
             continue;
         }
         const CablePlan own = plan.cable_plan(index, plan.initial_changes);

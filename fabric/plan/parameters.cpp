@@ -53,9 +53,6 @@ void Parameters::declare(ParameterTable& table) {
          "auto is a pair for perf, and else the smallest non-blocking tree that holds the job",
          "auto, a file, or " + topology_forms(), get, set});
     declare_format(table, format);
-    table.add("fabric.first_port_only", first_port_only,
-              "Hosts that an ns-3 topology gives several ports run on their first, and are not "
-              "refused");
     table.add("fabric.uplink_rate", uplink_rate, {Rate::mbps(100), Rate::gbps(9600)},
               "Data rate of the cables between switches. auto is the file's, or link.rate");
     table.add_choice("fabric.routing", routing, {"static", "adaptive", "spray", "flowlet"},

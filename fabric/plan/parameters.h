@@ -57,8 +57,8 @@ struct Parameters {
     std::string topology;
     /// The format of the topology's file. If empty, it is detected from the content.
     std::string format;
-    /// Lets a host whose file gives it several ports run on the first alone, and not be refused.
-    bool first_port_only = false;
+    /// Of each adapter. If empty, the topology decides.
+    std::optional<std::uint32_t> ports;
     // The paths of forwarding tables and of OpenSM's partitions.conf. Each may be empty.
     std::string tables;
     std::string partitions;

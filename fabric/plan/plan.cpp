@@ -111,7 +111,7 @@ Plan::Plan(const Parameters& fabric_parameters, const link::Parameters& link_par
     : parameters(fabric_parameters),
       link(link_parameters),
       congestion(congestion_parameters),
-      topology(load_topology(parameters.topology, parameters.format)),
+      topology(load_topology(parameters.topology, parameters.format, parameters.ports)),
       changes(resolve_changes(parameters.events, topology, parameters.seed)),
       initial_changes(std::ranges::count(changes, std::optional<Time>{}, &Change::time)),
       up(cables_up_at_first(topology, std::span(changes).first(initial_changes))),
@@ -160,7 +160,7 @@ void Plan::check_lids() const {
 }
 
 void Plan::check_manager() const {
-    if (parameters.sm.host >= topology.host_count()) {
+    if (parameters.sm.host >= topology.adapter_count()) {
         throw InputError(fmt::format("sm.host: there is no host {}", parameters.sm.host));
     }
     if (!is_managed()) {
@@ -187,9 +187,9 @@ void Plan::check_manager() const {
 }
 
 void Plan::check_hosts(std::uint32_t hosts) const {
-    if (topology.host_count() < hosts) {
+    if (topology.adapter_count() < hosts) {
         throw InputError(fmt::format("--topology: {} has {} hosts, and the workload needs {}",
-                                     printable(topology.spec), topology.host_count(), hosts));
+                                     printable(topology.spec), topology.adapter_count(), hosts));
     }
 }
 
@@ -198,34 +198,18 @@ Graph Plan::eventual_graph() const {
     return {topology, is_dynamic() ? std::vector(up.size(), true) : up};
 }
 
-bool Plan::misses_ports_of(std::uint32_t host) const {
-    return topology.bonds_ports && !parameters.first_port_only &&
-           topology.hosts[host].spare_ports > 0;
+const Device& Plan::device_at(CableEnd end) const {
+    return m_devices.at(end.is_host() ? CableEnd::host(topology.adapter_of(end.node)) : end);
 }
 
 bool Plan::limits_pairs(std::uint32_t hosts) const {
-    for (std::uint32_t host = 0; host < hosts; ++host) {
-        if (misses_ports_of(host)) {
-            return true;
-        }
-    }
     return eventual_graph().first_cut_off(hosts).has_value();
 }
 
 void Plan::check_pairs(std::span<const std::pair<std::uint32_t, std::uint32_t>> pairs) const {
-    const std::vector<std::uint32_t> planes = eventual_graph().planes();
+    const std::vector<Graph::Planes> planes = eventual_graph().planes_of_adapters();
     for (const auto& [source, destination] : pairs) {
-        for (const std::uint32_t host : {source, destination}) {
-            if (misses_ports_of(host)) {
-                throw InputError(fmt::format(
-                    "--topology: in {}, {} has {} ports to the network, and an adapter has a "
-                    "single port here, so the answer would be wrong. --set "
-                    "fabric.first_port_only=on runs on each host's first",
-                    printable(topology.spec), topology.host_name(host),
-                    topology.hosts[host].spare_ports + 1));
-            }
-        }
-        if (planes[source] != planes[destination]) {
+        if (!share_a_plane(planes[source], planes[destination])) {
             throw InputError(fmt::format(
                 "--topology: in {}, no cables lead from {} to {}{}", printable(topology.spec),
                 topology.host_name(source), topology.host_name(destination),
@@ -260,13 +244,18 @@ Routes Plan::reroute(const std::vector<bool>& working) const {
 
 /// A link trains to the slower of its ends.
 Rate Plan::rate_of(const Cable& cable) const {
-    return cable.joins_switches() ? parameters.uplink_rate.value_or(cable.rate.value_or(link.rate))
-                                  : std::min(link.rate, cable.rate.value_or(link.rate));
+    const bool is_uplink =
+        cable.joins_switches() && !topology.switches[cable.first.node].is_inner();
+    return is_uplink ? parameters.uplink_rate.value_or(cable.rate.value_or(link.rate))
+                     : std::min(link.rate, cable.rate.value_or(link.rate));
 }
 
 CablePlan Plan::cable_plan(std::uint32_t cable, std::size_t applied) const {
     const Cable& given = topology.cables[cable];
     const Rate rate = rate_of(given);
+    if (given.is_inner) {
+        return {rate, *given.latency};
+    }
     const std::uint32_t width = given.width != 0 ? given.width : link.width;
     CablePlan plan{rate, {}, link.bit_error_rate, link::fec_for(link.fec, rate, width)};
     const std::optional<Time> stated = link.latency ? link.latency : given.latency;
@@ -344,6 +333,9 @@ std::optional<std::string> Plan::why_unreachable(std::uint32_t source,
 }
 
 Time Plan::latency_of(std::uint32_t node) const {
+    if (topology.switches[node].is_inner()) {
+        return *topology.switches[node].latency;
+    }
     return parameters.switch_latency.value_or(
         topology.switches[node].latency.value_or(parameters.latency(is_ethernet())));
 }

@@ -54,9 +54,9 @@ public:
     const SwitchSettings& settings_of(std::uint32_t node) const {
         return m_devices.at(CableEnd::at(node, 0)).settings;
     }
-    const link::Parameters& link_of(CableEnd end) const { return m_devices.at(end).settings.link; }
+    const link::Parameters& link_of(CableEnd end) const { return device_at(end).settings.link; }
     bool has_own_value(CableEnd end, const std::string& key) const {
-        return m_devices.at(end).own_keys.contains(key);
+        return device_at(end).own_keys.contains(key);
     }
     Time latency_of(std::uint32_t node) const;
     /// For each port of a switch, the index of the cable in use there, or kNone.
@@ -71,8 +71,7 @@ public:
 
     /// Throws InputError unless the topology has at least `hosts` hosts.
     void check_hosts(std::uint32_t hosts) const;
-    /// Throws InputError unless cables connect each pair of hosts, and neither host has a second
-    /// port that it would use.
+    /// Throws InputError unless cables connect each pair of adapters.
     void check_pairs(std::span<const std::pair<std::uint32_t, std::uint32_t>> pairs) const;
     /// Whether check_pairs() could refuse some pair among the first `hosts` hosts.
     bool limits_pairs(std::uint32_t hosts) const;
@@ -95,7 +94,7 @@ public:
 private:
     void add_medium(const Cable& cable, bool adds_latency, CablePlan& plan) const;
     Graph eventual_graph() const;
-    bool misses_ports_of(std::uint32_t host) const;
+    const Device& device_at(CableEnd end) const;
     void check_lids() const;
     void check_manager() const;
 

@@ -14,7 +14,7 @@ std::vector<Reach> reach_from(const Plan& plan, std::uint32_t source) {
         nearest;
     const auto cross = [&](Reach from, std::uint32_t index, CableEnd end) {
         const CablePlan cable = plan.cable_plan(index, plan.initial_changes);
-        const std::uint32_t node = end.is_host() ? end.node : hosts + end.node;
+        const std::uint32_t node = end.is_host() ? topology.adapter_of(end.node) : hosts + end.node;
         const Time time =
             from.one_way + cable.latency + (end.is_host() ? Time{} : plan.latency_of(end.node));
         if (time < reach[node].one_way) {
@@ -23,8 +23,10 @@ std::vector<Reach> reach_from(const Plan& plan, std::uint32_t source) {
         }
     };
     reach[source].one_way = {};
-    if (const std::uint32_t index = plan.cable_of_host(source); index != kNone) {
-        cross(reach[source], index, plan.peer_of_host(source));
+    for (const std::uint32_t port : topology.ports_of(source)) {
+        if (const std::uint32_t index = plan.cable_of_host(port); index != kNone) {
+            cross(reach[source], index, plan.peer_of_host(port));
+        }
     }
     while (!nearest.empty()) {
         const auto [time, node] = nearest.top();

@@ -33,6 +33,15 @@ bool follow(const Graph& graph, const Routes& routes, std::uint32_t node, std::u
     return false;
 }
 
+std::uint64_t pairs_within(const Graph::Planes& planes) {
+    std::map<std::uint32_t, std::uint64_t> sizes;
+    std::uint64_t pairs = 0;
+    for (const std::uint32_t plane : planes) {
+        pairs += 2 * sizes[plane]++;
+    }
+    return pairs;
+}
+
 void summarise_loads(const Graph& graph, const std::vector<std::uint64_t>& loads,
                      PathSummary& summary) {
     double count = 0;
@@ -129,8 +138,14 @@ private:
 }  // namespace
 
 PathSummary summarise_paths(const Graph& graph, const Routes& routes) {
-    const std::uint64_t hosts = graph.topology().host_count();
-    PathSummary summary{.undelivered_pairs = hosts * (hosts - 1)};
+    const Topology& topology = graph.topology();
+    const std::uint64_t hosts = topology.host_count();
+    const Graph whole(topology, std::vector(topology.cables.size(), true));
+    // Where each adapter can reach each other, a port needs no route out of its own plane.
+    const bool has_planes =
+        !topology.further_ports.empty() && !whole.first_cut_off(topology.adapter_count());
+    const Graph::Planes planes = has_planes ? whole.planes() : Graph::Planes(hosts);
+    PathSummary summary{.undelivered_pairs = pairs_within(planes)};
     const auto count = [&summary](std::size_t switches, std::uint64_t pairs) {
         summary.pairs_by_switches_crossed[static_cast<std::uint32_t>(switches)] += pairs;
         summary.undelivered_pairs -= pairs;
@@ -151,7 +166,7 @@ PathSummary summarise_paths(const Graph& graph, const Routes& routes) {
                 for (const Edge* edge : path) {
                     loads[direction_of(graph, *edge)] += pairs;
                 }
-            } else if (pairs > 0 && !summary.example) {
+            } else if (pairs > 0 && !summary.example && planes[sources[0]] == planes[host]) {
                 summary.example = {sources[sources[0] == host ? 1 : 0], host};
             }
         }

@@ -1,6 +1,8 @@
 #include "fabric/routing/graph.h"
 
 #include <algorithm>
+#include <functional>
+#include <set>
 
 namespace hcasim::fabric {
 
@@ -73,7 +75,7 @@ std::vector<std::uint32_t> Graph::islands() const {
     return islands;
 }
 
-std::vector<std::uint32_t> Graph::planes() const {
+Graph::Planes Graph::planes() const {
     const std::vector<std::uint32_t> island = islands();
     std::vector<std::uint32_t> planes;
     for (std::uint32_t host = 0; host < m_peers.size(); ++host) {
@@ -85,14 +87,29 @@ std::vector<std::uint32_t> Graph::planes() const {
     return planes;
 }
 
+std::vector<Graph::Planes> Graph::planes_of_adapters() const {
+    const Planes plane = planes();
+    std::vector<Planes> all(m_topology.adapter_count());
+    for (std::uint32_t host = 0; host < plane.size(); ++host) {
+        all[m_topology.adapter_of(host)].push_back(plane[host]);
+    }
+    return all;
+}
+
 std::optional<std::uint32_t> Graph::first_cut_off(std::uint32_t hosts) const {
-    const std::vector<std::uint32_t> plane = planes();
-    for (std::uint32_t host = 1; host < hosts; ++host) {
-        if (plane[host] != plane[0]) {
+    const std::vector<Planes> all = planes_of_adapters();
+    std::set<Planes> kinds;
+    for (std::uint32_t host = 0; host < hosts; ++host) {
+        const auto is_joined = std::bind_front(share_a_plane, std::cref(all[host]));
+        if (kinds.insert(all[host]).second && !std::ranges::all_of(kinds, is_joined)) {
             return host;
         }
     }
     return std::nullopt;
+}
+
+bool share_a_plane(const Graph::Planes& first, const Graph::Planes& second) {
+    return std::ranges::find_first_of(first, second) != first.end();
 }
 
 }  // namespace hcasim::fabric

@@ -9,6 +9,8 @@ namespace hcasim::fabric {
 /// The graph of a topology's switches and working cables, which routing runs on.
 class Graph {
 public:
+    using Planes = std::vector<std::uint32_t>;
+
     /// A cable to another switch.
     struct Edge {
         std::uint32_t port;
@@ -39,10 +41,13 @@ public:
     std::vector<std::uint32_t> distances_from(const std::vector<std::uint32_t>& sources) const;
     /// Each switch's connected component, named by the lowest-numbered switch in it.
     std::vector<std::uint32_t> islands() const;
-    /// The lowest-numbered of the first `hosts` hosts that is not connected to host 0, if any.
+    /// The lowest-numbered of the first `hosts` adapters that is not connected to some other, if
+    /// any.
     std::optional<std::uint32_t> first_cut_off(std::uint32_t hosts) const;
     /// Each host's connected component: two hosts have the same number if cables connect them.
-    std::vector<std::uint32_t> planes() const;
+    Planes planes() const;
+    /// For each adapter, the planes() of its ports.
+    std::vector<Planes> planes_of_adapters() const;
 
 private:
     const Topology& m_topology;
@@ -52,5 +57,7 @@ private:
     std::vector<std::uint32_t> m_leaves;
     std::vector<CableEnd> m_peers;
 };
+
+bool share_a_plane(const Graph::Planes& first, const Graph::Planes& second);
 
 }  // namespace hcasim::fabric

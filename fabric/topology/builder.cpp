@@ -9,6 +9,19 @@
 #include "models/base/text.h"
 
 namespace hcasim::fabric {
+namespace {
+
+/// They have the file's numbers, which may have gaps.
+void number_spare_ports(Topology& topology) {
+    std::vector<std::uint32_t> counts(topology.host_count());
+    std::ranges::sort(topology.spare_ports, {}, &SparePort::place);
+    for (SparePort& spare : topology.spare_ports) {
+        spare.place.index = ++counts[spare.place.adapter];
+    }
+    std::ranges::sort(topology.spare_ports, {}, &SparePort::place);
+}
+
+}  // namespace
 
 void TopologyBuilder::add_node(const std::string& id, Node node) {
     if (!m_index.try_emplace(id, m_nodes.size()).second) {
@@ -94,7 +107,7 @@ void TopologyBuilder::number_nodes(Topology& topology) {
     }
 }
 
-/// An adapter has one port here: its lowest that leads out of the server.
+/// An adapter's first port is its lowest that leads out of the server.
 void TopologyBuilder::choose_host_ports(const std::vector<Link>& links) {
     m_host_port.assign(m_nodes.size(), kNone);
     const auto offer = [this](const End& end, const End& peer) {
@@ -138,7 +151,11 @@ void TopologyBuilder::add_link(const Link& link, Topology& topology,
         } else if (m_nodes[peer].scale_up) {
             inner.push_back({m_number[node], peer, *cable.rate, *cable.latency});
         } else if (m_host_port[node] != own.port) {
-            ++topology.hosts[m_number[node]].spare_ports;
+            topology.spare_ports.push_back({{own.port, m_number[node]},
+                                            static_cast<std::uint32_t>(topology.cables.size() - 1),
+                                            &own == &link.first,
+                                            own.guid,
+                                            own.lid});
         }
     }
 }
@@ -161,14 +178,7 @@ Topology TopologyBuilder::finish(std::string format) {
     if (topology.hosts.empty()) {
         m_file.fail("the file has no host with a cable: is it truncated?");
     }
-    const auto unused =
-        std::ranges::count(topology.cables, false, &Cable::is_used) - std::ssize(inner);
-    if (unused > 0) {
-        topology.notes.push_back(
-            fmt::format("{} cables carry nothing: they lead to an adapter's second port, a router "
-                        "or an aggregation node",
-                        unused));
-    }
+    number_spare_ports(topology);
     return topology;
 }
 

@@ -20,6 +20,10 @@ inline std::uint32_t lid_of_switch(const Topology& topology, std::uint32_t node)
     return topology.host_count() + node + 1;
 }
 
+inline std::uint32_t lid_of(const Topology& topology, CableEnd node) {
+    return node.is_host() ? lid_of_host(node.node) : lid_of_switch(topology, node.node);
+}
+
 inline std::uint32_t lids_needed(const Topology& topology) {
     return topology.host_count() + topology.switch_count();
 }

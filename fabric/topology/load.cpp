@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "fabric/topology/generators.h"
+#include "fabric/topology/ports.h"
 #include "fabric/topology/readers.h"
 #include "models/base/text.h"
 
@@ -162,6 +163,12 @@ std::string topology_file_in(const std::string& folder, const TopologyFormat* wa
     return found.front();
 }
 
+/// Only such a file has NVSwitches, or uses several ports by itself. The others can be long.
+bool is_list_of_links(const std::string& spec) {
+    const TopologyFormat* lists = &topology_formats()[choose("simai", topology_format_names())];
+    return !spec.empty() && form_of(spec) == nullptr && !topologies_in(spec, lists).empty();
+}
+
 /// The switches of a tier, and the cables from each of them to each switch below.
 struct Tier {
     std::uint64_t switches;
@@ -190,7 +197,8 @@ std::vector<std::string> topology_format_names() {
     return names;
 }
 
-Topology read_topology(const std::string& path, std::string_view format) {
+Topology read_topology(const std::string& path, std::string_view format,
+                       std::optional<std::uint32_t> ports) {
     const TopologyFormat* named =
         format.empty() ? nullptr : &topology_formats()[choose(format, topology_format_names())];
     const std::string chosen = is_folder(path) ? topology_file_in(path, named) : path;
@@ -204,18 +212,22 @@ Topology read_topology(const std::string& path, std::string_view format) {
     }
     Topology topology = found->read(file);
     topology.spec = path;
+    try {
+        use_ports(topology, ports ? *ports : usual_ports(topology));
+    } catch (const InputError& error) {
+        throw error.at(file.name());
+    }
     std::ranges::move(topology.account.notes(), std::back_inserter(topology.notes));
     topology.assign_guids();
     return topology;
 }
 
 std::optional<ScaleUpPlan> scale_up_of(const std::string& spec, std::string_view format) {
-    if (spec.empty() || form_of(spec) != nullptr) {
-        return std::nullopt;
-    }
-    // Only a list of links has any, and the other formats can be long.
-    const TopologyFormat* lists = &topology_formats()[choose("simai", topology_format_names())];
-    return topologies_in(spec, lists).empty() ? std::nullopt : read_topology(spec, format).scale_up;
+    return is_list_of_links(spec) ? read_topology(spec, format, 1).scale_up : std::nullopt;
+}
+
+std::uint32_t usual_ports_of(const std::string& spec, std::string_view format) {
+    return is_list_of_links(spec) ? usual_ports(read_topology(spec, format)) : 1;
 }
 
 std::string topology_forms() {
@@ -227,13 +239,15 @@ std::string topology_forms() {
     return fmt::format("{}", fmt::join(forms, ", "));
 }
 
-Topology load_topology(std::string_view spec, std::string_view format) {
+Topology load_topology(std::string_view spec, std::string_view format,
+                       std::optional<std::uint32_t> ports) {
     const Form* form = form_of(spec);
     if (form == nullptr) {
         expect_path(spec);
-        return read_topology(std::string(spec), format);
+        return read_topology(std::string(spec), format, ports);
     }
     Topology topology = generate(*form, spec);
+    use_ports(topology, ports.value_or(1));
     topology.assign_guids();
     return topology;
 }

@@ -11,11 +11,17 @@ std::string topology_forms();
 std::vector<std::string> topology_format_names();
 
 /// Generates or reads a topology. `spec` is one of topology_forms(), or the path of a file or of a
-/// folder that has one. An empty `format` is detected from the content. Throws InputError.
-Topology load_topology(std::string_view spec, std::string_view format = {});
+/// folder that has one. An empty `format` is detected from the content. Adapters have so
+/// many `ports`, or else usual_ports(). Throws InputError.
+Topology load_topology(std::string_view spec, std::string_view format = {},
+                       std::optional<std::uint32_t> ports = {});
 
 /// Reads a topology from a file or folder, even if the path looks like a generator's form.
-Topology read_topology(const std::string& path, std::string_view format = {});
+Topology read_topology(const std::string& path, std::string_view format = {},
+                       std::optional<std::uint32_t> ports = {});
+
+/// The usual_ports() of a topology, which may be unnamed. Throws InputError.
+std::uint32_t usual_ports_of(const std::string& spec, std::string_view format);
 
 /// The GPU servers that the NVSwitches in a topology's file form, if any. Throws InputError.
 std::optional<ScaleUpPlan> scale_up_of(const std::string& spec, std::string_view format);

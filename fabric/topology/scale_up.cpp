@@ -15,7 +15,7 @@ void plan_scale_up(Topology& topology, const std::vector<ScaleUpLink>& links) {
     }
     std::vector<std::set<std::uint32_t>> nvswitches(topology.host_count());
     std::vector<std::uint64_t> rates(topology.host_count());
-    ScaleUpPlan plan{.gpus = 0};
+    ScaleUpPlan plan{.gpus = 0, .links = links.size()};
     for (const ScaleUpLink& link : links) {
         nvswitches[link.host].insert(link.nvswitch);
         rates[link.host] += link.rate.bits_per_second();

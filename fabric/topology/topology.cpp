@@ -26,6 +26,24 @@ bool is_number(std::string_view text) {
            text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+std::string suffix_of(AdapterPort place) {
+    return place.index == 0 ? "" : fmt::format(":{}", place.index + 1);
+}
+
+/// Splits `NAME:PORT`. The port is empty if there is none, as in `host:3`.
+std::pair<std::string_view, std::string_view> node_and_port(std::string_view name) {
+    const std::size_t colon = name.rfind(':');
+    const std::string_view port =
+        colon == std::string_view::npos ? "" : trimmed(name.substr(colon + 1));
+    if (!is_number(port)) {
+        return {name, ""};
+    }
+    if (folded(name.substr(0, colon)) == "host") {
+        return {port, ""};
+    }
+    return {name.substr(0, colon), port};
+}
+
 std::vector<CableEnd> nodes_called(const Topology& topology, const std::string& name) {
     // No node has the GUID 0.
     const std::uint64_t guid = name.starts_with("0x") ? parse_hex(name).value_or(0) : 0;
@@ -54,14 +72,30 @@ void check_size(std::uint64_t hosts, std::uint64_t switches, std::uint64_t cable
     }
 }
 
+std::vector<std::uint32_t> Topology::ports_of(std::uint32_t adapter) const {
+    std::vector ports{adapter};
+    for (AdapterPort next{1, adapter};; ++next.index) {
+        const auto found = std::ranges::lower_bound(further_ports, next);
+        if (found == further_ports.end() || *found != next) {
+            return ports;
+        }
+        ports.push_back(adapter_count() +
+                        static_cast<std::uint32_t>(found - further_ports.begin()));
+    }
+}
+
 std::string Topology::description_of(std::uint32_t host) const {
-    return hosts[host].name.empty() ? fmt::format("host{}", host) : hosts[host].name;
+    const AdapterPort place = place_of(host);
+    const std::string& name = hosts[place.adapter].name;
+    return (name.empty() ? fmt::format("host{}", place.adapter) : name) + suffix_of(place);
 }
 
 std::string Topology::host_name(std::uint32_t host) const {
-    const std::string number = fmt::format("host{}", host);
-    const std::string& name = hosts[host].name;
-    return name.empty() || name == number ? number : fmt::format("{} ({})", number, name);
+    const AdapterPort place = place_of(host);
+    const std::string number = fmt::format("host{}", place.adapter);
+    const std::string& name = hosts[place.adapter].name;
+    const bool is_named = !name.empty() && name != number;
+    return number + suffix_of(place) + (is_named ? fmt::format(" ({})", name) : "");
 }
 
 std::string Topology::name_of(CableEnd end) const {
@@ -94,7 +128,7 @@ CableEnd Topology::find_node(std::string_view name) const {
                                      suggestion(name, names)));
     }
     const auto index = static_cast<std::uint32_t>(parse_count(number));
-    const std::uint32_t count = is_switch ? switch_count() : host_count();
+    const std::uint32_t count = is_switch ? switch_count() : adapter_count();
     if (index >= count) {
         throw InputError(fmt::format("there is no {} {}: {} has {}", is_switch ? "switch" : "host",
                                      index, printable(spec), count));
@@ -103,23 +137,31 @@ CableEnd Topology::find_node(std::string_view name) const {
 }
 
 CableEnd Topology::find(std::string_view name) const {
-    const std::size_t colon = name.rfind(':');
-    const std::string_view port =
-        colon == std::string_view::npos ? "" : trimmed(name.substr(colon + 1));
-    if (!is_number(port)) {
-        return find_node(name);
+    const auto [node, port] = node_and_port(name);
+    const CableEnd end = find_node(node);
+    if (port.empty()) {
+        return end;
     }
-    if (folded(name.substr(0, colon)) == "host") {
-        return find_node(port);
-    }
-    CableEnd end = find_node(name.substr(0, colon));
-    const std::uint32_t ports = end.is_host() ? 1 : switches[end.node].ports;
+    const std::size_t ports = end.is_host() ? ports_of(end.node).size() : switches[end.node].ports;
     const std::uint64_t number = parse_count(port);
     if (number == 0 || number > ports) {
         throw InputError(fmt::format("{} has ports 1 to {}", name_of(end), ports));
     }
-    end.port = static_cast<std::uint32_t>(number - 1);
-    return end;
+    const auto index = static_cast<std::uint32_t>(number - 1);
+    return end.is_host() ? CableEnd::host(ports_of(end.node)[index])
+                         : CableEnd::at(end.node, index);
+}
+
+std::vector<CableEnd> Topology::find_all(std::string_view name) const {
+    const CableEnd end = find(name);
+    if (!end.is_host() || !node_and_port(name).second.empty()) {
+        return {end};
+    }
+    std::vector<CableEnd> ends;
+    for (const std::uint32_t host : ports_of(end.node)) {
+        ends.push_back(CableEnd::host(host));
+    }
+    return ends;
 }
 
 void Topology::assign_guids() {

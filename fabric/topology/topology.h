@@ -48,7 +48,8 @@ struct TreeRule {
     }
 };
 
-/// A host of the topology, which is one adapter. A server with several has a host for each.
+/// A host of the topology, which is one port of an adapter. A server with several adapters has a
+/// host for each.
 struct HostPlan {
     /// Empty if the host is known only by its number.
     std::string name;
@@ -56,8 +57,24 @@ struct HostPlan {
     std::uint64_t guid = 0;
     /// The LID that the topology's file gave the host, or 0.
     std::uint16_t lid = 0;
-    /// How many more of its ports the file cables to the network. The model uses only one.
-    std::uint32_t spare_ports = 0;
+};
+
+/// One of an adapter's ports. The adapter has the number of the host that is its first port.
+struct AdapterPort {
+    /// From 0.
+    std::uint32_t index = 0;
+    std::uint32_t adapter = 0;
+
+    auto operator<=>(const AdapterPort&) const = default;
+};
+
+/// A port beyond an adapter's first, which a file cables to the network.
+struct SparePort {
+    AdapterPort place;
+    std::uint32_t cable = 0;
+    bool is_first_end = false;
+    std::uint64_t guid = 0;
+    std::uint16_t lid = 0;
 };
 
 struct SwitchPlan {
@@ -68,6 +85,10 @@ struct SwitchPlan {
     TreeRule rule;
     /// The switch's group, in a dragonfly.
     std::uint32_t group = 0;
+    /// If it is a part of an adapter, the host whose cable it has.
+    std::uint32_t host = kNone;
+
+    bool is_inner() const { return host != kNone; }
 };
 
 /// One end of a cable: a host, or a port of a switch.
@@ -75,7 +96,7 @@ struct CableEnd {
     enum class Kind : std::uint8_t {
         host,
         switch_port,
-        /// An end that carries no traffic: an adapter's second port, or an aggregation node.
+        /// An end that carries no traffic: a port beyond `nic.ports`, or an aggregation node.
         unused,
     };
 
@@ -109,6 +130,8 @@ struct Cable {
     /// Whether packets move up a layer of VLs on this cable, to avoid deadlock. It closes a torus's
     /// ring (a dateline) or joins two groups of a dragonfly.
     bool raises = false;
+    /// Whether it joins two parts of an adapter.
+    bool is_inner = false;
 
     bool is_used() const {
         return first.kind != CableEnd::Kind::unused && second.kind != CableEnd::Kind::unused;
@@ -139,6 +162,8 @@ struct ScaleUpPlan {
     Rate rate = Rate::gbps(1);
     /// The latency from one GPU to another.
     Time latency;
+    /// How many of the topology's cables lead to NVSwitches.
+    std::size_t links = 0;
 };
 
 struct Topology {
@@ -146,13 +171,16 @@ struct Topology {
     std::string spec;
     std::string format = "generated";
     Shape shape = Shape::irregular;
+    /// The adapters' first ports, and then their `further_ports`.
     std::vector<HostPlan> hosts;
     std::vector<SwitchPlan> switches;
     std::vector<Cable> cables;
     std::optional<ScaleUpPlan> scale_up;
-    /// Whether a host spreads its traffic over all its ports, as in ns-3. On InfiniBand each port
-    /// has an address of its own, and a connection keeps to one.
+    /// Whether the file's hosts use all their ports, as in ns-3.
     bool bonds_ports = false;
+    // Both are sorted by AdapterPort.
+    std::vector<SparePort> spare_ports;
+    std::vector<AdapterPort> further_ports;
     /// Notes for the user on what was assumed or left out in reading the file.
     std::vector<std::string> notes;
     /// Which of the file's records were used, and which left out.
@@ -160,10 +188,25 @@ struct Topology {
 
     std::uint32_t host_count() const { return static_cast<std::uint32_t>(hosts.size()); }
     std::uint32_t switch_count() const { return static_cast<std::uint32_t>(switches.size()); }
+    std::uint32_t adapter_count() const {
+        return static_cast<std::uint32_t>(hosts.size() - further_ports.size());
+    }
+
+    std::uint32_t adapter_of(std::uint32_t host) const { return place_of(host).adapter; }
+    /// Which of its adapter's ports the host is, from 0.
+    std::uint32_t index_of(std::uint32_t host) const { return place_of(host).index; }
+    /// The hosts that are the adapter's ports, in their order.
+    std::vector<std::uint32_t> ports_of(std::uint32_t adapter) const;
+
+    /// The end as users know it: an inner switch stands for its host.
+    CableEnd owner_of(CableEnd end) const {
+        const bool is_inner = end.is_switch() && switches[end.node].is_inner();
+        return is_inner ? CableEnd::host(switches[end.node].host) : end;
+    }
 
     /// The host's name if it has one, and else its number, as in "host3".
     std::string description_of(std::uint32_t host) const;
-    /// The host's number and any name, for messages, as in "host3 (node17)".
+    /// The host's number and any name, for messages, as in "host3 (node17)" or "host3:2".
     std::string host_name(std::uint32_t host) const;
     /// The name of a host or a switch's port, such as "host3" or "leaf0:5".
     std::string name_of(CableEnd end) const;
@@ -173,9 +216,17 @@ struct Topology {
     CableEnd find_node(std::string_view name) const;
     /// Like find_node(), but also takes one port, as `NAME:PORT`. A whole switch's port is kNone.
     CableEnd find(std::string_view name) const;
+    /// Like find(), but a host's name without a port stands for all of its adapter's.
+    std::vector<CableEnd> find_all(std::string_view name) const;
 
     /// Gives a GUID to each node that has none.
     void assign_guids();
+
+private:
+    AdapterPort place_of(std::uint32_t host) const {
+        const std::size_t further = std::size_t{host} - adapter_count();
+        return further < further_ports.size() ? further_ports[further] : AdapterPort{0, host};
+    }
 };
 
 /// Throws InputError if a topology of this size exceeds hcasim's limits.

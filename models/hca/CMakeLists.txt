@@ -10,9 +10,10 @@ hcasim_library(hca PER_PACKET
           host/dma_write_engine.cpp host/doorbell_unit.cpp host/event_unit.cpp
           host/record_reader.cpp
           pipeline/hca.cpp pipeline/pipeline.cpp
-          port/datapath.cpp port/link_port.cpp
+          port/datapath.cpp port/link_port.cpp port/port_group.cpp
           receive/receive_transport.cpp receive/supervisor.cpp
-          send/scheduler.cpp send/transmit_transport.cpp send/turn_order.cpp send/wqe_fetch.cpp
+          send/outlet.cpp send/scheduler.cpp send/transmit_transport.cpp
+          send/turn_order.cpp send/wqe_fetch.cpp
   USES hcasim::commands hcasim::congestion hcasim::cpu hcasim::link hcasim::pcie
        hcasim::transport
   PRIVATE fmt::fmt)

@@ -7,6 +7,7 @@
 
 #include "models/hca/counters.h"
 #include "models/hca/parameters.h"
+#include "models/link/paths.h"
 #include "models/link/port.h"
 
 namespace hcasim::cpu {
@@ -46,7 +47,10 @@ public:
     /// After elaboration, and before any QP is made. The stand-ins must outlive the adapter's work.
     void use(const StandIns& stand_ins);
 
-    link::Port& port();
+    /// One of its `core.ports`, from 0.
+    link::Port& port(std::uint32_t index = 0);
+    /// With several ports: the fabric's paths, which must outlive the adapter's work.
+    void use(link::Paths& paths);
     /// Drops, delays or corrupts packets as they arrive at this adapter.
     link::FaultInjector& faults();
     const Counters& counters() const;

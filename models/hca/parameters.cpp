@@ -28,6 +28,9 @@ void CoreParameters::declare(ParameterTable& table) {
               "Cycles for which that bus is idle between two packets");
     table.add("nic.pipelines", pipelines, {1, 256},
               "Copies of the two transport stages, among which the QPs are shared out");
+    table.add_choice("nic.port_mode", port_mode, {"spray", "bond", "per-qp"},
+                     "With several ports: spray sends each packet by the least loaded, bond hashes "
+                     "each QP to one, and per-qp gives a peer's QPs one each in turn");
     table.add_choice("nic.arbiter", arbitration, {"round-robin", "weighted", "priority"},
                      "How the QPs of a lane share it");
     table.add("nic.burst", burst, {1, 1024}, "Packets that a QP may send in one turn");
@@ -46,9 +49,10 @@ void CoreParameters::declare(ParameterTable& table) {
     table.add("nic.reorder_buffer", reorder_buffer, {Bytes{0}, Bytes::gib(1)},
               "The bytes that they can take. auto is enough for that many full packets");
     table.add("nic.transmit_buffer", transmit_buffer, {Bytes{256}, Bytes::mib(256)},
-              "For each lane: packets between the scheduler and the cable");
+              "For each lane of a port: packets between the scheduler and the cable");
     table.add("nic.receive_buffer", receive_buffer, {Bytes{256}, Bytes::mib(256)},
-              "For each lane: packets between the cable and PCIe. With PFC, the pause threshold");
+              "For each lane of a port: packets between the cable and PCIe. With PFC, the pause "
+              "threshold");
     table.add("nic.command_time", command_time, {Time{}, Time::seconds(1)},
               "Time to carry out a command");
     table.add("nic.atomic_time", atomic_time, {Time{}, Time::ms(1)},

@@ -23,6 +23,9 @@ struct StageCycles {
     std::uint32_t depth;
 };
 
+/// How an adapter with several ports shares its traffic among them.
+enum class PortMode : std::uint8_t { spray, bond, per_qp };
+
 /// The adapter's core. Vendors publish none of this: the defaults are assumptions, sized so that
 /// no stage holds back a 400G port.
 struct CoreParameters {
@@ -31,6 +34,9 @@ struct CoreParameters {
     /// As in the project's RTL.
     std::uint32_t datapath_gap = 2;
     std::uint32_t pipelines = 1;
+    /// A cluster sets it from `nic.ports` and its topology.
+    std::uint32_t ports = 1;
+    PortMode port_mode = PortMode::spray;
     StageCycles doorbell{10, 2, 16};
     StageCycles scheduler{8, 2, 16};
     StageCycles wqe_fetch{8, 2, 8};
@@ -93,6 +99,8 @@ struct Parameters {
     /// Throws InputError if values that are each in range do not work together.
     void validate() const;
 
+    /// Of all the ports together.
+    Rate total_rate() const { return Rate{link.rate.bits_per_second() * core.ports}; }
     /// The transmit buffer that one turn of a QP may fill.
     std::uint32_t grant_bytes() const { return core.burst * link.largest_frame(); }
     std::uint64_t reorder_bytes() const {

@@ -11,11 +11,11 @@ namespace {
 /// What stands for a packet, a turn or a read in a queue. This is an assumption.
 constexpr std::uint64_t kDescriptorBytes = 32;
 
-SramPart headroom_of(const link::Parameters& link) {
+SramPart headroom_of(const link::Parameters& link, std::uint64_t ports) {
     const unsigned lanes = link.lossless() & ((1U << link.lanes) - 1);
     const Time delay = link.cable_latency() * 2 + link.dcb.response_time(link.rate);
     const Bytes needed{link::headroom_needed(link.rate, delay, link.largest_frame())};
-    return {"PFC headroom", "link.headroom", static_cast<std::uint64_t>(std::popcount(lanes)),
+    return {"PFC headroom", "link.headroom", ports * std::popcount(lanes),
             link.headroom.value_or(needed).count()};
 }
 
@@ -49,11 +49,12 @@ void add_tables(std::vector<SramPart>& parts, const Parameters& parameters) {
 std::vector<SramPart> sram_of(const Parameters& parameters) {
     const CoreParameters& core = parameters.core;
     const link::Parameters& link = parameters.link;
+    const std::uint64_t lanes = std::uint64_t{link.lanes} * core.ports;
     std::vector<SramPart> parts{
-        {"transmit buffers", "nic.transmit_buffer", link.lanes, core.transmit_buffer.count()},
-        {"receive buffers", "nic.receive_buffer", link.lanes, core.receive_buffer.count()}};
+        {"transmit buffers", "nic.transmit_buffer", lanes, core.transmit_buffer.count()},
+        {"receive buffers", "nic.receive_buffer", lanes, core.receive_buffer.count()}};
     if (link.framing.is_ethernet() && link.lossless() != 0) {
-        parts.push_back(headroom_of(link));
+        parts.push_back(headroom_of(link, core.ports));
     }
     parts.insert(parts.end(),
                  {{"reorder buffer", "nic.reorder_buffer", 1, parameters.reorder_bytes()},

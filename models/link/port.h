@@ -162,6 +162,11 @@ public:
     std::uint32_t queued_bytes(std::uint8_t lane) const { return m_lanes[lane].queued_bytes; }
     /// The bytes that are queued in all lanes together.
     std::uint64_t queued_bytes() const;
+    /// How long the cable would take to send what it has of this lane, if nothing held it back.
+    Time backlog(std::uint8_t lane) const {
+        const Time now = m_calendar.now();
+        return std::max(m_free_at, now) - now + m_rate.time_for(queued_bytes(lane));
+    }
     bool has_credits_for(const wire::Packet& packet) const;
     const Counters& counters() const { return m_counters; }
     void count_no_room(std::uint8_t lane);

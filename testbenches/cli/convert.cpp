@@ -38,7 +38,7 @@ int convert(const Arguments& arguments) {
         file.write(text);
     };
     if (is_goal) {
-        traces::write_goal(graph, config.player.collectives, config.hca.link.rate, sink);
+        traces::write_goal(graph, config.player.collectives, config.hca.total_rate(), sink);
     } else {
         traces::write_native(graph, sink);
     }

@@ -26,9 +26,9 @@ bench::Config with_a_topology(const bench::Config& given, wire::Network net) {
 
 nlohmann::ordered_json check_one(const bench::Config& config) {
     const fabric::Plan plan = config.plan();
-    const std::uint32_t all_hosts = config.trace.ranks.value_or(plan.topology.host_count());
+    const std::uint32_t all_hosts = config.trace.ranks.value_or(plan.topology.adapter_count());
     const std::uint32_t hosts = config.end_ports(all_hosts);
-    if (hosts > plan.topology.host_count()) {
+    if (hosts > plan.topology.adapter_count()) {
         plan.check_hosts(hosts);
     }
     config.overrides.check_hosts(all_hosts);

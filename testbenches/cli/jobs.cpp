@@ -90,7 +90,7 @@ traces::Graph make_pattern(const Arguments& arguments) {
         has_file ? traces::SizeDistribution::read(config.size_distribution)
                  : traces::SizeDistribution(size);
     const double offered =
-        config.load * static_cast<double>(config.hca.link.rate.bits_per_second());
+        config.load * static_cast<double>(config.hca.total_rate().bits_per_second());
     const double gap_ps = 8e12 * sizes.mean() / offered;
     const Time mean_gap = Time::ps(
         std::llround(std::min(gap_ps, static_cast<double>(traces::kMaxTraceTime.in_ps()))));

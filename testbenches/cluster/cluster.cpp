@@ -93,7 +93,17 @@ void Cluster::add_fabric(const Config& island) {
     for (fabric::Gateway& gateway : m_gateways) {
         ports.push_back(&gateway.port(plan.is_ethernet()));
     }
-    m_fabrics.emplace_back(calendar(), m_packets, plan, ports);
+    for (const auto [index, host] : plan.topology.further_ports) {
+        const bool is_here = host < hosts() && m_hcas[host];
+        ports.resize(std::max<std::size_t>(ports.size(), plan.topology.adapter_count()));
+        ports.push_back(is_here ? &hca(host).port(index) : nullptr);
+    }
+    link::Paths* paths = m_fabrics.emplace_back(calendar(), m_packets, plan, ports).paths();
+    for (const auto& adapter : m_hcas) {
+        if (paths != nullptr && adapter) {
+            adapter->use(*paths);
+        }
+    }
 }
 
 std::string Cluster::name_of(std::uint32_t host) const {

@@ -24,8 +24,8 @@ Workload::Pairs pairs_to_join(const Config& config, const Workload& workload, st
 }
 
 /// One round trip's packets are in flight, and as many again while a lost one is mended.
-std::uint32_t selective_window_for(const link::Parameters& link, Time round_trip) {
-    const std::uint64_t packets = 2 * link.rate.bytes_in(round_trip) / link.mtu;
+std::uint32_t selective_window_for(const hca::Parameters& adapter, Time round_trip) {
+    const std::uint64_t packets = 2 * adapter.total_rate().bytes_in(round_trip) / adapter.link.mtu;
     return std::bit_ceil(static_cast<std::uint32_t>(std::clamp<std::uint64_t>(
         packets, transport::kLeastSelectiveWindow, transport::kMostSelectiveWindow)));
 }
@@ -61,7 +61,7 @@ std::vector<fabric::Finding> fit_island(Config& config, const Workload& workload
             congestion.base_round_trip = round_trip;
         }
         if (lacks_window) {
-            window = selective_window_for(plan.link, round_trip);
+            window = selective_window_for(config.hca, round_trip);
         }
     }
     return fabric::check(plan, usage, false);

@@ -143,7 +143,7 @@ struct Prefetcher::Parts {
         const hca::Scheduler& scheduler = own.scheduler;
         if (step == WarmStep::own_members) {
             roles(scheduler);
-            members(scheduler.grants, scheduler.m_arbiters.m_lanes);
+            members(scheduler.grants, scheduler.m_first.m_arbiters.m_lanes);
             roles(own.wqe_fetch);
             whole(own.wqe_fetch.grants_out);
             whole(own.wqe_fetch.m_needs);
@@ -152,7 +152,7 @@ struct Prefetcher::Parts {
             whole(own.dma_read.packets);
             members(own.dma_read.m_assemblies, own.dma_read.m_open);
         } else {
-            whole(scheduler.m_arbiters.m_lanes[lane]);
+            whole(scheduler.m_first.m_arbiters.m_lanes[lane]);
             ends(own.dma_read.m_assemblies);
         }
         input(own.wqe_fetch.grants_in, step);

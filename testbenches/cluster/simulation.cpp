@@ -12,6 +12,7 @@
 #include "testbenches/cluster/firmware_watch.h"
 #include "testbenches/cluster/synchroniser.h"
 #include "testbenches/cluster/watchers.h"
+#include "testbenches/fast/skipping.h"
 #include "testbenches/results/report/recorder.h"
 #include "testbenches/results/slowdown.h"
 #include "testbenches/workloads/background.h"
@@ -122,6 +123,9 @@ Result Simulation::run(const RunHooks& hooks) {
         m_result.background_gbps = m_background->gbps();
     }
     m_workload.report(m_result, zero);
+    if (m_result.fast && m_result.fast->bytes > 0) {
+        leave_out_doubtful_figures(m_result, m_config);
+    }
     if (m_config.explain && (m_result.rows.empty() || !m_result.rows.front().explanation)) {
         m_result.explanation =
             explain_throughput(m_cluster.calendar().profiler().totals(now), m_result.sim_time,

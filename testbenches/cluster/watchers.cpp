@@ -32,10 +32,12 @@ IslandPort find_port(const Config& config, std::uint32_t hosts) {
         }
     }
     const Config& own = *config.all_islands()[island];
-    const fabric::CableEnd port = fabric::load_topology(own.fabric.topology, own.fabric.format)
-                                      .find(island == 0 ? config.capture_port : text);
-    if (port.is_host() && port.node >= own.own_hosts(hosts)) {
-        throw InputError(fmt::format("there is no host {}: the run has {}", port.node, hosts));
+    const fabric::Topology topology =
+        fabric::load_topology(own.fabric.topology, own.fabric.format, own.fabric.ports);
+    const fabric::CableEnd port = topology.find(island == 0 ? config.capture_port : text);
+    if (const std::uint32_t host = topology.adapter_of(port.node);
+        port.is_host() && host >= own.own_hosts(hosts)) {
+        throw InputError(fmt::format("there is no host {}: the run has {}", host, hosts));
     }
     if (port.port == fabric::kNone) {
         throw InputError(quote(config.capture_port) + " is not a port such as host3 or leaf0:5");
@@ -67,16 +69,21 @@ void PortCapture::on_pfc_frame(Direction direction, std::uint8_t priority, std::
                            wire::encode_pfc(source, priority, quanta)));
 }
 
-ProtocolWatch::ProtocolWatch(Cluster& cluster, std::uint32_t hosts) {
+ProtocolWatch::ProtocolWatch(Cluster& cluster, std::uint32_t hosts)
+    : m_topology(cluster.plan().topology) {
     for (std::uint32_t host = 0; host < hosts; ++host) {
-        cluster.hca(host).port().add_tap(*this);
+        for (std::uint32_t port = 0; port < m_topology.ports_of(host).size(); ++port) {
+            cluster.hca(host).port(port).add_tap(*this);
+        }
     }
 }
 
 void ProtocolWatch::on_packet(Direction direction, const wire::Packet& packet) {
     if (direction == Direction::out && packet.lane() != link::kManagementLane && !packet.raw &&
         !packet.pds.is_control()) {
-        m_analyser.observe(++m_packets, {packet.source, packet.destination, packet.header.dest_qp},
+        m_analyser.observe(++m_packets,
+                           {m_topology.adapter_of(packet.source),
+                            m_topology.adapter_of(packet.destination), packet.header.dest_qp},
                            packet.header);
     }
 }

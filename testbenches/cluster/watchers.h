@@ -53,6 +53,7 @@ private:
     void on_pfc_frame(Direction /*direction*/, std::uint8_t /*priority*/,
                       std::uint16_t /*quanta*/) override {}
 
+    const fabric::Topology& m_topology;
     wire::Analyser m_analyser;
     std::uint64_t m_packets = 0;
 };

@@ -8,6 +8,7 @@
 
 #include "fabric/routing/table_file.h"
 #include "fabric/topology/load.h"
+#include "fabric/topology/ports.h"
 #include "models/base/parameters.h"
 #include "models/hca/profiles/profiles.h"
 #include "models/io/input_file.h"
@@ -127,6 +128,8 @@ void Config::declare(ParameterTable& table) {
     fabric.declare(table);
     islands.declare(table);
     declare_profile(table, profile);
+    table.add("nic.ports", fabric.ports, {1, fabric::kMostAdapterPorts},
+              "Ports of each adapter. auto is 1, or as many as an ns-3 topology cables");
     hca.declare(table);
     policy.declare(table);
     host.declare(table);
@@ -146,6 +149,9 @@ Config Config::for_mixed_run() const {
         throw InputError(
             "--net: ib+roce carries no TCP, has no --bring-up, and takes only ibcc or dcqcn as "
             "--cc");
+    }
+    if (hca.core.ports > 1) {
+        throw InputError("--net: ib+roce needs adapters with one port");
     }
     // Each keeps the settings that are its own kind's.
     Config infiniband = *this;
@@ -177,6 +183,8 @@ Config Config::for_run(wire::Network net) const {
     Config run = *this;
     run.nets = {net};
     run.hca.link.framing.network = net;
+    run.take_ports();
+    run.check_ports();
     run.take_defaults_of(net);
     if (net == wire::Network::uet && !rtl.blocks.empty()) {
         throw InputError("--rtl: the RTL blocks lack Ultra Ethernet");
@@ -211,6 +219,27 @@ Config Config::for_run(wire::Network net) const {
                                      hcasim::to_string(link.cable_latency())));
     }
     return run;
+}
+
+void Config::take_ports() {
+    hca::CoreParameters& core = hca.core;
+    core.ports =
+        fabric.ports ? *fabric.ports : fabric::usual_ports_of(fabric.topology, fabric.format);
+    if (core.ports > 1 && core.port_mode == hca::PortMode::spray) {
+        unless_chosen("transport.recovery", policy.recovery, HCA_SELECTIVE);
+        unless_chosen("transport.reorder_tolerance", core.reorder_tolerance, kToleranceOfManyPaths);
+    } else if (core.ports > 1 && core.port_mode == hca::PortMode::per_qp &&
+               player.nccl.variables.qps == 1) {
+        unless_chosen("player.qps", player.qps, core.ports);
+    }
+}
+
+void Config::check_ports() const {
+    if (hca.core.ports > 1 && (!rtl.blocks.empty() || !firmware.program.empty())) {
+        throw InputError(fmt::format(
+            "{} knows only one port, and these adapters have {}. Give --set nic.ports=1",
+            rtl.blocks.empty() ? "--firmware" : "--rtl", hca.core.ports));
+    }
 }
 
 void Config::take_defaults_of(wire::Network net) {

@@ -88,6 +88,9 @@ struct Config {
     /// Applies the defaults that `net` ships with, wherever the user has chosen nothing else.
     void take_defaults_of(wire::Network net);
 
+    /// Gives the adapters their ports, and the defaults that follow from several.
+    void take_ports();
+
     /// This configuration for a run on one fabric, with the seed handed to each part that draws
     /// numbers. Throws InputError if its values do not work together.
     Config for_run(wire::Network net) const;
@@ -132,6 +135,7 @@ private:
     bool asks_for_static_routes() const;
     void take_infiniband_defaults();
     void take_uet_defaults();
+    void check_ports() const;
 };
 
 std::string to_string(wire::Network net);

@@ -290,6 +290,7 @@ Config make_config(std::span<const Setting> given) {
         }
     }
     take_servers_of_topology(config, table, server_keys);
+    config.take_ports();
     config.is_routing_given =
         config.chosen_keys.contains("fabric.routing") || has_infiniband_routing(settings);
     if (config.nets.size() == 1 && !config.islands.is_mixed) {

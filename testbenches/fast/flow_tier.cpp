@@ -112,6 +112,7 @@ bool FlowTier::try_to_open() {
         conversation.flow = nullptr;
     }
     m_marks += m_network ? m_network->marks() : 0;
+    m_longest_wait = longest_wait();
     m_network.emplace(m_cluster.fabric().network(), m_adapter);
     m_network->on_step = Callback<>::to<&FlowTier::on_step>(this);
     m_obstacle = nullptr;
@@ -172,6 +173,13 @@ void FlowTier::on_step() {
     if (m_is_open && is_change_near()) {
         close();
     }
+}
+
+Time FlowTier::longest_wait() const {
+    // A queue that stands still for long has a rate of next to nothing.
+    constexpr double kLongestNs = 1e12;
+    const double own = m_network ? std::min(m_network->longest_wait(), kLongestNs) : 0;
+    return std::max(m_longest_wait, Time::ns(std::llround(own)));
 }
 
 ClusterCounters FlowTier::counters() const {

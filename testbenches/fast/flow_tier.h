@@ -21,6 +21,7 @@ public:
     const Courier& courier() const { return m_courier; }
     /// The counters of what has gone as flows.
     ClusterCounters counters() const;
+    Time longest_wait() const;
     Time busy_until() const { return std::max(m_last_step, m_courier.last_due()); }
     /// Why flows last had to give way to packets, unless it was for a change. Or else null.
     const char* obstacle() const { return m_obstacle; }
@@ -49,6 +50,7 @@ private:
     Time m_last_step;
     /// Of the earlier networks.
     double m_marks = 0;
+    Time m_longest_wait;
 
     const char* m_obstacle = nullptr;
     /// How many changes the fabric had had when that was found.

@@ -68,6 +68,7 @@ const char* obstacle_to_flows(const Config& config, const fabric::Plan& plan,
     };
     const auto obstacles = std::to_array<std::pair<bool, const char*>>({
         {config.islands.is_mixed, "the cluster has two fabrics"},
+        {config.hca.core.ports > 1, "adapters have several ports"},
         {!config.background.pairs.empty(), "there is background traffic"},
         {std::ranges::any_of(jobs, uses_sharp), "switches reduce"},
         {!config.class_levels.empty(), "operations have traffic classes"},

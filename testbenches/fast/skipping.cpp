@@ -6,11 +6,25 @@
 
 #include "models/hca/pipeline/pipeline.h"
 #include "models/transport/attributes.h"
+#include "testbenches/results/latency.h"
 
 namespace hcasim::bench {
 namespace {
 
 using FlatCounters = std::array<std::uint64_t, sizeof(ClusterCounters) / sizeof(std::uint64_t)>;
+
+std::uint64_t congestion_signals_of(const ClusterCounters& counters) {
+    const fabric::FabricCounters& fabric = counters.fabric;
+    return fabric.switches.marked + fabric.switches.trimmed + fabric.link.tx_pause;
+}
+
+std::uint64_t drops_of(const ClusterCounters& counters) {
+    std::uint64_t drops = 0;
+    for (const auto& [cause, count] : counters.drops_by_cause()) {
+        drops += count;
+    }
+    return drops;
+}
 
 class ClusterHardware final : public traces::Hardware {
 public:
@@ -25,12 +39,8 @@ public:
         traces::Gauges gauges{std::valarray<double>(flat.size())};
         std::ranges::transform(flat, std::begin(gauges.counters),
                                [](std::uint64_t count) { return static_cast<double>(count); });
-        const fabric::FabricCounters& fabric = counters.fabric;
-        gauges.congestion_signals =
-            fabric.switches.marked + fabric.switches.trimmed + fabric.link.tx_pause;
-        for (const auto& [cause, count] : counters.drops_by_cause()) {
-            gauges.drops += count;
-        }
+        gauges.congestion_signals = congestion_signals_of(counters);
+        gauges.drops = drops_of(counters);
         return gauges;
     }
 
@@ -144,6 +154,22 @@ void add_flows(const FlowTier& flows, Result& result) {
         std::min(flows.courier().bytes(), result.bytes - std::min(fast.bytes, result.bytes));
     fast.bytes += fast.flow_bytes;
     fast.packets += flows.courier().packets();
+    fast.longest_wait = flows.longest_wait();
+}
+
+void leave_out_doubtful_figures(Result& result, const Config& config) {
+    const congestion::Algorithm algorithm = config.hca.congestion.algorithm;
+    // These two react to queues that leave no mark.
+    const bool reacts_unseen =
+        algorithm == congestion::Algorithm::timely || algorithm == congestion::Algorithm::hpcc;
+    result.fast->turns_on_chance =
+        reacts_unseen || congestion_signals_of(result.counters) + drops_of(result.counters) > 0;
+    result.wants_slowdown = result.wants_slowdown && !result.fast->turns_on_chance;
+    if (lacks_latency_figures(result)) {
+        result.notes.emplace_back(
+            "--fast leaves out the percentiles of latency that it cannot vouch for. A full run "
+            "gives them");
+    }
 }
 
 }  // namespace hcasim::bench

@@ -24,4 +24,7 @@ void add_skipped(const traces::Ledger& ledger, const traces::Clock& clock, Resul
 /// Then adds what went as flows.
 void add_flows(const FlowTier& flows, Result& result);
 
+/// For a result that has all its counters, of a run that skipped something.
+void leave_out_doubtful_figures(Result& result, const Config& config);
+
 }  // namespace hcasim::bench

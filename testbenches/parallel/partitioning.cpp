@@ -13,10 +13,14 @@ void divide_hosts(const Config& config, const fabric::Plan& plan, std::uint32_t 
                   Partitioning& partitioning) {
     const std::size_t hosts = partitioning.hosts.size();
     boost::disjoint_sets_with_storage<> sets(hosts + partitioning.switches.size());
-    for (std::size_t host = 0; host < hosts; ++host) {
-        const fabric::CableEnd peer = plan.peer_of_host(static_cast<std::uint32_t>(host));
-        sets.union_set(host, peer.is_switch() ? hosts + peer.node
-                                              : std::min<std::size_t>(peer.node, hosts - 1));
+    for (std::uint32_t number = 0; number < hosts; ++number) {
+        const std::size_t host = number;
+        for (const std::uint32_t port : plan.topology.ports_of(number)) {
+            const fabric::CableEnd peer = plan.peer_of_host(port);
+            const std::size_t neighbour = plan.topology.adapter_of(peer.node);
+            sets.union_set(host,
+                           peer.is_switch() ? hosts + peer.node : std::min(neighbour, hosts - 1));
+        }
         sets.union_set(host, host - host % config.server.gpus);
         sets.union_set(host, host - host % std::max(config.pcie_switch.adapters, 1U));
     }

@@ -5,6 +5,7 @@
 
 #include "testbenches/config/config_file.h"
 #include "testbenches/results/counters_json.h"
+#include "testbenches/results/latency.h"
 
 namespace hcasim::bench {
 namespace {
@@ -231,11 +232,8 @@ Json to_json(const Result& result, const Config& config) {
     if (!result.jobs.empty()) {
         add_jobs(json, result.jobs);
     }
-    if (result.latency.count() > 0) {
-        json["message_latency_ns"] = {{"p50", result.latency.percentile(0.5).in_ns()},
-                                      {"p99", result.latency.percentile(0.99).in_ns()},
-                                      {"p999", result.latency.percentile(0.999).in_ns()},
-                                      {"max", result.latency.max().in_ns()}};
+    for (const auto& [name, time] : latency_figures(result)) {
+        json["message_latency_ns"][name] = time.in_ns();
     }
     json["packets"] = packets_of(result);
     if (const std::optional<FastResult>& fast = result.fast) {

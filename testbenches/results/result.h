@@ -90,6 +90,11 @@ struct FastResult {
     std::uint64_t solos = 0;
     /// Operations of a long job that took the times of their first few.
     std::uint64_t recurrences = 0;
+    /// Whether congestion control or losses decided which messages were late, in a run that
+    /// skipped some. The full run would draw others.
+    bool turns_on_chance = false;
+    /// The longest that a flow waited in a switch.
+    Time longest_wait;
 };
 
 /// What the run cost the simulator itself, summed over its MPI ranks.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "fabric/network/port_paths.h"
 #include "fabric/plan/round_trip.h"
 
 namespace hcasim::bench {
@@ -18,6 +19,7 @@ std::vector<Timed> with_ideal_times(std::vector<FlowResult> flows, const fabric:
     const std::uint32_t headers = link.framing.frame_bytes(wire::Opcode::write_middle, link.mtu) -
                                   link.mtu + link.framing.gap_bytes();
     std::ranges::stable_sort(flows, {}, &FlowResult::source);
+    fabric::PortPaths paths(plan.topology, plan.up);
     std::vector<Timed> timed;
     std::vector<fabric::Reach> reach;
     std::optional<std::uint32_t> source;
@@ -28,10 +30,13 @@ std::vector<Timed> with_ideal_times(std::vector<FlowResult> flows, const fabric:
         const auto [one_way, slowest] = reach[flow.destination];
         const auto bits =
             static_cast<double>(8 * (flow.bytes + divide_up(flow.bytes, link.mtu) * headers));
+        const std::size_t ways = plan.topology.further_ports.empty()
+                                     ? 1
+                                     : paths.between(flow.source, flow.destination).size();
+        const auto rate =
+            static_cast<double>(slowest.bits_per_second() * std::max<std::size_t>(ways, 1));
         timed.push_back(
-            {flow.bytes,
-             2 * one_way.in_ns() + bits * 1e9 / static_cast<double>(slowest.bits_per_second()),
-             flow.duration.in_ns()});
+            {flow.bytes, 2 * one_way.in_ns() + bits * 1e9 / rate, flow.duration.in_ns()});
     }
     return timed;
 }

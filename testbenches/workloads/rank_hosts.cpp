@@ -11,7 +11,7 @@ namespace {
 /// Flows name nodes, and an HPCC topology numbers its switches among them.
 void rename_nodes(traces::Graph& graph, const fabric::Topology& topology) {
     std::map<std::string, std::uint32_t> numbers;
-    for (std::uint32_t host = 0; host < topology.host_count(); ++host) {
+    for (std::uint32_t host = 0; host < topology.adapter_count(); ++host) {
         numbers[topology.hosts[host].name] = host;
     }
     graph.ranks = 1;
@@ -65,10 +65,10 @@ std::vector<std::uint32_t> hosts_of_ranks(std::vector<traces::Graph>& jobs, cons
         }
         // A topology that is made to fit has no hosts to spare.
         const std::uint32_t offered =
-            has_topology && !config.islands.is_mixed ? plan.topology.host_count() : needed;
+            has_topology && !config.islands.is_mixed ? plan.topology.adapter_count() : needed;
         for (std::uint32_t host = 0; host < offered; ++host) {
             const bool is_cabled = host < settled.own_hosts(offered) &&
-                                   host < plan.topology.host_count() &&
+                                   host < plan.topology.adapter_count() &&
                                    plan.cable_of_host(host) != fabric::kNone;
             layout.switches.push_back(is_cabled ? plan.peer_of_host(host).node : fabric::kNone);
         }

@@ -29,7 +29,7 @@ TraceWorkload::TraceWorkload(std::vector<traces::Graph> graphs, const Config& co
         m_jobs.push_back(std::make_unique<traces::Job>(
             std::move(graph), std::vector(hosts.begin() + first, hosts.begin() + end),
             std::vector(slowness.begin() + first, slowness.begin() + end), config.player,
-            config.server, config.hca.link.rate));
+            config.server, config.hca.total_rate()));
         m_jobs.back()->number = static_cast<std::uint32_t>(m_jobs.size() - 1);
         m_expected_bytes += m_jobs.back()->bytes_sent(false);
         first = end;

@@ -2,6 +2,7 @@
 // stage names the roles that it calls in its `Needs`, and derives from those that it plays.
 #pragma once
 
+#include "models/hca/common/outlets.h"
 #include "models/hca/common/transactions.h"
 #include "models/kernel/role.h"
 #include "models/link/port.h"
@@ -32,7 +33,7 @@ public:
     /// The turn is over, and the bytes that remain in the grant are free again.
     virtual void take_back(Grant grant) = 0;
     /// A packet has left the buffer.
-    virtual void free_buffer(std::uint8_t lane, std::uint32_t bytes) = 0;
+    virtual void free_buffer(wire::Receipt receipt) = 0;
 
 protected:
     ~TransmitBuffer() = default;
@@ -81,11 +82,18 @@ protected:
     ~Departures() = default;
 };
 
-/// The adapter's end of the cable. The link port plays it.
+/// The adapter's ends of its cables. The link port plays it.
 class NetworkPort {
 public:
-    /// It has the link's rate, and the tables that a subnet manager has set.
+    /// The first. It has the tables that a subnet manager has set.
     virtual link::Port& port() = 0;
+    /// The outlet for a QP that has just been connected.
+    virtual std::uint8_t choose_outlet(const QueuePair& /*qp*/) { return kAllPorts; }
+    /// The outlet that it can use now, which is another while its own is down.
+    virtual std::uint8_t working_outlet(const QueuePair& /*qp*/) { return kAllPorts; }
+    /// The most that the QP could send, and that all the ports could.
+    virtual Rate rate_for(const QueuePair& /*qp*/) { return port().rate(); }
+    virtual Rate total_rate() { return port().rate(); }
     /// The pipeline is done with an incoming packet, whose receive buffer is free again.
     virtual void release(wire::Packet* packet) = 0;
 

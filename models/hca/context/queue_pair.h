@@ -6,6 +6,7 @@
 #include "models/abi/objects.h"
 #include "models/base/calendar/timer.h"
 #include "models/base/ring.h"
+#include "models/hca/common/outlets.h"
 #include "models/hca/context/delivery.h"
 #include "models/hca/context/throttle.h"
 #include "models/hca/context/wqe.h"
@@ -91,6 +92,9 @@ struct QueuePair : Contender, Pinned {
     /// Its SL maps to VL15.
     bool drops_all = false;
     std::uint8_t traffic_class = 0;
+    /// The outlet for while all ports work, and the one that its present turn has.
+    std::uint8_t usual_outlet = kAllPorts;
+    std::uint8_t outlet = kAllPorts;
     std::uint16_t entropy = 0;
     /// The packets that congestion control lets the QP have in flight. 0 is no limit.
     std::uint32_t congestion_window = 0;

@@ -13,7 +13,7 @@ bool is_guarded(const link::Parameters& link, link::LaneMask lanes) {
 
 ReceiveBuffer::ReceiveBuffer(Calendar& calendar, const Parameters& parameters)
     : m_calendar(calendar),
-      m_capacity(parameters.core.receive_buffer.count32()),
+      m_capacity(parameters.core.receive_buffer.count32() * parameters.core.ports),
       m_link(parameters.link),
       m_room(calendar, "receive buffer",
              is_guarded(m_link, 0xFFFF) ? ProbeKind::receiver_shortage : ProbeKind::loss,

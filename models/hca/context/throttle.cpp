@@ -17,7 +17,7 @@ Throttle::Throttle(Core& core, const Needs& needs, QueuePair& qp)
       m_qp(qp),
       m_timer(core.calendar, Callback<>::to<&Throttle::on_deadline>(this)),
       m_notification_interval(
-          core.parameters.congestion.notification_interval(needs.port->port().rate())) {}
+          core.parameters.congestion.notification_interval(needs.port->rate_for(qp))) {}
 
 void Throttle::reset() {
     m_reaction.reset();
@@ -31,7 +31,7 @@ void Throttle::reset() {
 congestion::Reaction& Throttle::reaction() {
     if (!m_reaction) {
         m_reaction =
-            congestion::make_reaction(m_core.parameters.congestion, m_needs.port->port().rate());
+            congestion::make_reaction(m_core.parameters.congestion, m_needs.port->rate_for(m_qp));
     }
     return *m_reaction;
 }

@@ -30,7 +30,7 @@ void CreditPacer::grant() {
             m_core.parameters.congestion.uet.pull * qp.context.mtu / wire::kCreditUnitBytes;
         const std::uint32_t units = std::min(target.credit_owed(), most);
         m_free_at = m_core.calendar.now() +
-                    m_needs.port->port().rate().time_for(units * wire::kCreditUnitBytes);
+                    m_needs.port->total_rate().time_for(units * wire::kCreditUnitBytes);
         m_needs.replies->send_control(qp, {}, target.grant(units));
         if (target.credit_owed() > 0) {
             review(qp);

@@ -23,7 +23,7 @@ void UetDelivery::start(QueuePair& qp, bool is_first_time) {
         return;
     }
     const congestion::Parameters& congestion = m_core.parameters.congestion;
-    const Rate rate = m_needs.port->port().rate();
+    const Rate rate = m_needs.port->rate_for(qp);
     transport::UetInitiator::Settings settings{
         .ordered = qp.context.recovery == HCA_GO_BACK_N,
         .selective_window = qp.attributes(m_core.parameters.core).selective_window};

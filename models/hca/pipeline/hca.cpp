@@ -37,8 +37,12 @@ void Hca::use(const StandIns& stand_ins) {
     }
 }
 
-link::Port& Hca::port() {
-    return m_pipeline->port.port();
+link::Port& Hca::port(std::uint32_t index) {
+    return m_pipeline->port.port(index);
+}
+
+void Hca::use(link::Paths& paths) {
+    m_pipeline->port.use(paths);
 }
 
 link::FaultInjector& Hca::faults() {

@@ -37,9 +37,9 @@ Pipeline::Pipeline(Calendar& calendar, wire::PacketPool& packets, const Paramete
                                 .records = m_records_seat,
                                 .supervision = m_supervisor_seat})),
       pcie("pcie", calendar, parameters.pcie, doorbell),
-      scheduler(
-          m_scheduler_seat.fill(m_scheduler.make(&StageFactories::scheduler, "scheduler", core,
-                                                 {.caches = caches, .wqes = m_wqe_fetch_seat}))),
+      scheduler(m_scheduler_seat.fill(
+          m_scheduler.make(&StageFactories::scheduler, "scheduler", core,
+                           {.caches = caches, .wqes = m_wqe_fetch_seat, .port = m_port_seat}))),
       wqe_fetch(
           m_wqe_fetch_seat.fill(m_wqe_fetch.make(&StageFactories::wqe_fetch, "wqe_fetch", core,
                                                  {.contexts = contexts,

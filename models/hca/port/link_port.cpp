@@ -7,6 +7,13 @@
 #include "models/wire/frame.h"
 
 namespace hcasim::hca {
+namespace {
+
+link::Receiver receiver_of(const Core& core, const ReceiveBuffer& buffer) {
+    return {.buffer = core.parameters.core.receive_buffer, .shortage = buffer.probe()};
+}
+
+}  // namespace
 
 LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
     : Stage(name, core.calendar),
@@ -24,17 +31,37 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs&
                Random(core.parameters.seed, Stream::loss, core.address),
                {Callback<wire::Packet*>::to<&LinkPort::accept>(this),
                 Callback<wire::Packet*>::to<&LinkPort::release>(this)}),
-      m_port(core.calendar, core.packets, core.parameters.link,
-             {.buffer = core.parameters.core.receive_buffer, .shortage = needs.buffer.probe()},
+      m_port(core.calendar, core.packets, core.parameters.link, receiver_of(core, needs.buffer),
              *this),
       m_passed_out(core.calendar.event<&LinkPort::send_data>(this)),
       m_passed_in(core.calendar.event<&LinkPort::deliver>(this)),
       m_data_sealed(core.calendar.event<&LinkPort::transmit_data>(this)),
       m_urgent_sealed(core.calendar.event<&LinkPort::transmit_urgent>(this)),
       m_checked(core.calendar.event<&LinkPort::drop_if_corrupt>(this)) {
-    if (core.signals.round_trips || core.parameters.link.framing.is_uet()) {
-        m_port.show_departures();
+    if (core.parameters.core.ports > 1) {
+        link::PortOwner& owner = *this;
+        m_group = std::make_unique<PortGroup>(core, m_port, receiver_of(core, needs.buffer), owner);
     }
+    const bool stamps = core.signals.round_trips || core.parameters.link.framing.is_uet();
+    for (std::uint32_t index = 0; stamps && index < core.parameters.core.ports; ++index) {
+        port(index).show_departures();
+    }
+}
+
+std::uint8_t LinkPort::choose_outlet(const QueuePair& qp) {
+    return m_group ? m_group->choose_outlet(qp) : kAllPorts;
+}
+
+std::uint8_t LinkPort::working_outlet(const QueuePair& qp) {
+    return m_group ? m_group->working_outlet(qp) : kAllPorts;
+}
+
+Rate LinkPort::rate_for(const QueuePair& qp) {
+    return m_group ? m_group->rate_for(qp) : m_port.rate();
+}
+
+Rate LinkPort::total_rate() {
+    return m_group ? m_group->total_rate() : m_port.rate();
 }
 
 void LinkPort::use(const StandIns& stand_ins) {
@@ -96,7 +123,7 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
 
 void LinkPort::transmit(wire::Packet* packet, bool urgent) {
     if (!packet->unsendable && m_port.enabled()) [[likely]] {
-        m_port.send(packet, urgent);
+        (m_group ? m_group->dispatch(*packet) : m_port).send(packet, urgent);
     } else {
         ++(packet->unsendable ? m_core.counters.tx_dropped_sl
                               : m_core.counters.port_disabled_discards);
@@ -115,14 +142,16 @@ void LinkPort::on_departure(std::uint32_t /*port*/, wire::Packet& packet) {
     }
 }
 
-void LinkPort::on_received(std::uint32_t /*port*/, wire::Packet* packet) {
+void LinkPort::on_received(std::uint32_t index, wire::Packet* packet) {
     // Switches have read only the packet's first cache line.
     prefetch<sizeof(wire::Packet) / kCacheLineBytes>(packet);
-    if (!m_needs.buffer.admit(*packet, m_port.rate())) [[unlikely]] {
-        m_port.count_no_room(packet->lane());
+    packet->receipt.note = index;
+    link::Port& own = port(index);
+    if (!m_needs.buffer.admit(*packet, own.rate())) [[unlikely]] {
+        own.count_no_room(packet->lane());
         on_refused(*packet);
         m_needs.buffer.release(*packet, false);
-        m_port.release(packet->lane(), packet->frame_bytes());
+        own.release(packet->lane(), packet->frame_bytes());
         m_core.packets.release(packet);
     } else if (m_port.enabled()) [[likely]] {
         m_faults.pass(packet);
@@ -140,7 +169,10 @@ void LinkPort::on_refused(const wire::Packet& packet) {
 }
 
 void LinkPort::accept(wire::Packet* packet) {
-    m_port.show_received(*packet);
+    port(packet->receipt.note).show_received(*packet);
+    if (m_group) [[unlikely]] {
+        m_group->restore(*packet);
+    }
     if (!awaits_icrc(m_incoming_icrc, packet, m_checked)) {
         drop_if_corrupt(packet);
     }
@@ -180,7 +212,7 @@ void LinkPort::release(wire::Packet* packet) {
         on_sent(packet->receipt);
     } else if (!packet->unbuffered) {
         m_needs.buffer.release(*packet, true);
-        m_port.release(packet->lane(), packet->frame_bytes());
+        port(packet->receipt.note).release(packet->lane(), packet->frame_bytes());
     }
     m_core.packets.release(packet);
 }

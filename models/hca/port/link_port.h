@@ -6,12 +6,13 @@
 #include "models/hca/context/gate.h"
 #include "models/hca/context/receive_buffer.h"
 #include "models/hca/port/datapath.h"
+#include "models/hca/port/port_group.h"
 #include "models/link/faults.h"
 #include "models/link/port.h"
 
 namespace hcasim::hca {
 
-/// Joins the pipeline to the cable. Neither direction has a buffer of its own: outgoing packets
+/// Joins the pipeline to the cables. Neither direction has a buffer of its own: outgoing packets
 /// already hold transmit buffer, and incoming ones the receive buffer that flow control guards.
 class LinkPort : public kernel::Stage, public NetworkPort, link::PortOwner {
 public:
@@ -28,6 +29,13 @@ public:
     Gate<wire::Packet*> received;
 
     link::Port& port() override { return m_port; }
+    link::Port& port(std::uint32_t index) { return index == 0 ? m_port : m_group->port(index); }
+    /// Without them, an adapter sends all by its first port.
+    void use(link::Paths& paths) { m_group->use(paths); }
+    std::uint8_t choose_outlet(const QueuePair& qp) override;
+    std::uint8_t working_outlet(const QueuePair& qp) override;
+    Rate rate_for(const QueuePair& qp) override;
+    Rate total_rate() override;
     link::FaultInjector& faults() { return m_faults; }
     void use(const StandIns& stand_ins);
     void release(wire::Packet* packet) override;
@@ -59,6 +67,8 @@ private:
 
     Core& m_core;
     Needs m_needs;
+    /// Null with one port.
+    std::unique_ptr<PortGroup> m_group;
     IcrcStandIn* m_outgoing_icrc = nullptr;
     IcrcStandIn* m_incoming_icrc = nullptr;
     Datapath m_outward;

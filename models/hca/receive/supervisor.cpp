@@ -60,9 +60,9 @@ void Supervisor::on_modified(QueuePair& qp, std::uint8_t old_state) {
     case HCA_QP_INIT:
         return;
     case HCA_QP_RTR:
+        set_path(qp);
         m_needs.deliveries.connect(qp);
         qp.responder.open(attributes_of(qp), wire::Psn{context.receive_psn}, context.first_msn);
-        set_path(qp);
         m_needs.turns->configure(qp);
         return;
     case HCA_QP_ERR:
@@ -96,6 +96,7 @@ void Supervisor::set_path(QueuePair& qp) const {
     const hca_qp_context& context = qp.context;
     const link::Parameters& link = m_core.parameters.link;
     qp.entropy = entropy_of(qp.number, context.dest_qp);
+    qp.usual_outlet = m_needs.port->choose_outlet(qp);
     if (!link.framing.is_ethernet()) {
         const std::uint8_t lane = m_needs.port->port().tables().sl_to_vl.at(context.service_level);
         qp.drops_all = lane == link::kManagementLane;

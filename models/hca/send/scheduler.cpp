@@ -12,18 +12,15 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core, const Need
       m_core(core),
       m_needs(needs),
       m_grant_bytes(core.parameters.grant_bytes()),
-      m_room(link::lane_bit(core.parameters.link.lanes) - 1),
       m_interval(core.parameters.core.cycle * core.parameters.core.scheduler.interval),
       m_issue(core.calendar.event<&Scheduler::issue>(this)),
-      m_arbiters(core.parameters.link.lanes,
-                 [&own = core.parameters.core] {
-                     return own.arbiter_factory ? own.arbiter_factory()
-                                                : make_arbiter(own.arbitration);
-                 }),
+      m_first(core.parameters,
+              core.parameters.core.transmit_buffer.count32() * core.parameters.core.ports),
       m_rate_timer(core.calendar, Callback<>::to<&Scheduler::on_rate_allows>(this)),
       m_rate_probe(core.calendar.profiler().add("rate limit", ProbeKind::rate_shortage)),
       m_buffer(core.calendar, "transmit buffer", ProbeKind::sender_shortage,
-               {core.parameters.core.transmit_buffer.count(), "bytes", "nic.transmit_buffer"}),
+               {core.parameters.core.transmit_buffer.count() * core.parameters.core.ports, "bytes",
+                "nic.transmit_buffer"}),
       m_prefetch(core.calendar, "WQE prefetch", ProbeKind::miss_shortage,
                  {core.parameters.core.wqe_prefetch, "WQEs", "nic.wqe_prefetch"}),
       m_window(core.calendar, "QP window", ProbeKind::window_shortage,
@@ -32,7 +29,11 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core, const Need
               {transport::kMaxReadsAndAtomics, "requests", "transport.max_rd_atomic"}),
       m_congestion_probe(
           core.calendar.profiler().add("congestion window", ProbeKind::window_shortage)) {
-    m_free_bytes.fill(core.parameters.core.transmit_buffer.count32());
+    const CoreParameters& own = core.parameters.core;
+    for (std::uint32_t port = 0; own.ports > 1 && port < own.ports; ++port) {
+        m_others.push_back(
+            std::make_unique<Outlet>(core.parameters, own.transmit_buffer.count32()));
+    }
 }
 
 void Scheduler::configure(QueuePair& qp) {
@@ -44,7 +45,7 @@ void Scheduler::configure(QueuePair& qp) {
         const Rate wanted = Rate::mbps(context.rate_limit_mbps);
         qp.rate_limit = std::min(wanted, qp.congested_rate.value_or(wanted));
     }
-    m_order->configure(qp);
+    outlet(qp.outlet).order().configure(qp);
 }
 
 void Scheduler::on_doorbell(QueuePair*& qp) {
@@ -60,15 +61,19 @@ void Scheduler::wake(QueuePair& qp) {
     if (qp.scheduled) {
         return;
     }
+    if (!m_others.empty()) [[unlikely]] {
+        qp.outlet = m_needs.port->working_outlet(qp);
+    }
+    TurnOrder& order = outlet(qp.outlet).order();
     if (m_core.calendar.profiler().enabled()) [[unlikely]] {
-        report_prefetch(qp);
-        report_windows(qp);
+        report_prefetch(qp, order.waiting() == 0);
+        report_windows(qp, order.waiting() == 0);
     }
     if (qp.can_transmit() ||
         (!qp.send_ring.waiting && qp.sends_to_fetch(m_core.parameters.core.wqe_prefetch) > 0)) {
         qp.scheduled = true;
-        m_order->add(qp, m_core.calendar.now());
-        if (m_order->next_deadline() != Time::never()) {
+        order.add(qp, m_core.calendar.now());
+        if (order.next_deadline() != Time::never()) {
             watch_rates();
         }
         plan();
@@ -76,53 +81,58 @@ void Scheduler::wake(QueuePair& qp) {
 }
 
 void Scheduler::on_rate_allows() {
-    m_order->expire(m_core.calendar.now());
+    for (std::size_t number = 0; number < outlets(); ++number) {
+        outlet(number).order().expire(m_core.calendar.now());
+    }
     plan();
     watch_rates();
 }
 
 void Scheduler::watch_rates() {
     const Time now = m_core.calendar.now();
-    const Time deadline = m_order->next_deadline();
+    Time deadline = Time::never();
+    for (std::size_t number = 0; number < outlets(); ++number) {
+        deadline = std::min(deadline, outlet(number).order().next_deadline());
+    }
     m_core.calendar.profiler().set_short(m_rate_probe, deadline != Time::never(), now);
     m_rate_timer.set(std::max(deadline, now), m_rate_probe);
 }
 
 void Scheduler::take_back(Grant grant) {
     QueuePair& qp = *grant.qp;
+    Outlet& own = outlet(qp.outlet);
     if (!grant.has_buffer && qp.can_transmit()) {
-        m_resumed.resize(m_core.parameters.link.lanes);
-        m_resumed[grant.lane].push(&qp);
-        m_resuming |= link::lane_bit(grant.lane);
+        own.resume(qp, grant.lane);
         plan();
         return;
     }
     const std::uint32_t sent = grant.has_buffer ? m_grant_bytes - grant.bytes : 0;
-    m_order->charge({&qp, grant.lane}, sent, m_core.calendar.now());
+    own.order().charge({&qp, grant.lane}, sent, m_core.calendar.now());
     qp.scheduled = false;
-    free_buffer(grant.lane, grant.bytes);
+    own.free(grant.lane, grant.bytes);
+    plan();
     wake(qp);
 }
 
-void Scheduler::free_buffer(std::uint8_t lane, std::uint32_t bytes) {
-    set_free_bytes(lane, m_free_bytes[lane] + bytes);
+void Scheduler::free_buffer(wire::Receipt receipt) {
+    outlet(outlet_in(receipt)).free(receipt.lane, receipt.frame_bytes);
     plan();
 }
 
-void Scheduler::set_free_bytes(std::uint8_t lane, std::uint32_t bytes) {
-    m_free_bytes[lane] = bytes;
-    const LaneMask bit = link::lane_bit(lane);
-    m_room = static_cast<LaneMask>(bytes >= m_grant_bytes ? m_room | bit : m_room & ~bit);
-}
-
-void Scheduler::report_buffer() const {
-    const std::uint32_t least = std::ranges::min(m_free_bytes);
-    m_buffer.hold(m_core.calendar, m_core.parameters.core.transmit_buffer.count() - least);
-    m_buffer.stall(m_core.calendar, ((m_order->waiting() | m_resuming) & ~m_room) != 0);
+void Scheduler::report_buffer() {
+    std::uint64_t held = 0;
+    bool is_short = false;
+    for (std::size_t number = 0; number < outlets(); ++number) {
+        held += outlet(number).bytes_held();
+        is_short = is_short || outlet(number).is_short_of_room();
+    }
+    const CoreParameters& own = m_core.parameters.core;
+    m_buffer.hold(m_core.calendar, std::min(held, own.transmit_buffer.count() * own.ports));
+    m_buffer.stall(m_core.calendar, is_short);
 }
 
 /// It is waited for if all that the QP may fetch is still on its way, and no other has work.
-void Scheduler::report_prefetch(const QueuePair& qp) const {
+void Scheduler::report_prefetch(const QueuePair& qp, bool is_alone) const {
     if (qp.context.state != HCA_QP_RTS) {
         return;
     }
@@ -132,18 +142,18 @@ void Scheduler::report_prefetch(const QueuePair& qp) const {
     m_prefetch.hold(m_core.calendar, std::min(ahead, limit));
     m_prefetch.stall(m_core.calendar, ahead >= limit && unstarted == qp.requests.tail() &&
                                           qp.send_ring.posted != qp.send_ring.requested &&
-                                          !qp.can_transmit() && m_order->waiting() == 0);
+                                          !qp.can_transmit() && is_alone);
 }
 
 /// Each is waited for if it holds this QP back, and no other has work.
-void Scheduler::report_windows(const QueuePair& qp) const {
+void Scheduler::report_windows(const QueuePair& qp, bool is_alone) const {
     if (qp.context.state != HCA_QP_RTS || qp.context.service != HCA_RC ||
         qp.requester.stand_in() != nullptr) {
         return;
     }
     Calendar& calendar = m_core.calendar;
     const transport::Requester& requester = qp.requester.model();
-    const bool is_idle = !qp.can_transmit() && m_order->waiting() == 0;
+    const bool is_idle = !qp.can_transmit() && is_alone;
     const transport::Limit limit = requester.limit_reached(qp.send_queue());
     m_window.resize(calendar, requester.window());
     m_window.hold(calendar, std::min(qp.packets_in_flight(), requester.window()));
@@ -156,17 +166,31 @@ void Scheduler::report_windows(const QueuePair& qp) const {
 }
 
 /// A resumed turn needs no place in the miss queue.
-LaneMask Scheduler::lanes_to_serve() const {
-    const LaneMask resuming = grants.output().blocked() ? 0 : m_resuming;
-    return m_room & (resuming | (grants.blocked() ? 0 : m_order->waiting()));
+bool Scheduler::can_serve(const Outlet& own) const {
+    const LaneMask resuming = grants.output().blocked() ? 0 : own.resuming();
+    return (own.room() & (resuming | (grants.blocked() ? 0 : own.order().waiting()))) != 0;
+}
+
+/// The outlets take turns. Null if none can have one.
+Outlet* Scheduler::next_outlet() {
+    for (std::size_t step = 1; step <= m_others.size(); ++step) {
+        if (Outlet& own = outlet((m_last_served + step) % outlets()); can_serve(own)) {
+            return &own;
+        }
+    }
+    Outlet& last = outlet(m_last_served);
+    return can_serve(last) ? &last : nullptr;
 }
 
 void Scheduler::plan() {
     if (m_core.calendar.profiler().enabled()) [[unlikely]] {
         report_buffer();
     }
-    if (!m_planned && lanes_to_serve() != 0) {
-        m_planned = true;
+    if (m_chosen != nullptr) {
+        return;
+    }
+    m_chosen = next_outlet();
+    if (m_chosen != nullptr) {
         const Time start = std::max(m_core.calendar.now(), m_next_start);
         m_core.calendar.profiler().leg(doorbells.probe(), start);
         m_core.calendar.schedule(start, m_issue);
@@ -175,40 +199,39 @@ void Scheduler::plan() {
 
 void Scheduler::issue() {
     m_next_start = m_core.calendar.now() + m_interval;
-    if ((m_room & m_resuming) != 0) [[unlikely]] {
-        issue_resumed_turn();
+    if ((m_chosen->room() & m_chosen->resuming()) != 0) [[unlikely]] {
+        issue_resumed_turn(*m_chosen);
     } else {
-        issue_new_turn();
+        issue_new_turn(*m_chosen);
     }
-    m_planned = false;
+    m_chosen = nullptr;
     plan();
 }
 
-void Scheduler::issue_new_turn() {
-    const Turn turn = m_order->take(m_room);
-    if (m_order->ready_at() > m_core.calendar.now()) [[unlikely]] {
-        m_next_start = std::max(m_next_start, m_order->ready_at());
-        grants.output().hold_until(m_order->ready_at());
+void Scheduler::issue_new_turn(Outlet& from) {
+    TurnOrder& order = from.order();
+    const Turn turn = order.take(from.room());
+    if (order.ready_at() > m_core.calendar.now()) [[unlikely]] {
+        m_next_start = std::max(m_next_start, order.ready_at());
+        grants.output().hold_until(order.ready_at());
     }
     auto& qp = static_cast<QueuePair&>(*turn.qp);
+    m_last_served = qp.outlet;
     const Ticket ticket = m_needs.caches.use_qp(qp.number);
     if (grants.passes(ticket)) [[likely]] {
-        set_free_bytes(turn.lane, m_free_bytes[turn.lane] - m_grant_bytes);
+        from.reserve_turn(turn.lane);
         grants.send({&qp, m_grant_bytes, turn.lane}, ticket);
     } else {
         grants.send({&qp, 0, turn.lane, false}, ticket);
     }
 }
 
-void Scheduler::issue_resumed_turn() {
-    const auto lane =
-        static_cast<std::uint8_t>(std::countr_zero(static_cast<LaneMask>(m_room & m_resuming)));
-    QueuePair* qp = m_resumed[lane].take();
-    if (m_resumed[lane].empty()) {
-        m_resuming ^= link::lane_bit(lane);
-    }
-    set_free_bytes(lane, m_free_bytes[lane] - m_grant_bytes);
-    grants.output().send({qp, m_grant_bytes, lane});
+void Scheduler::issue_resumed_turn(Outlet& from) {
+    const Turn turn = from.take_resumed();
+    auto& qp = static_cast<QueuePair&>(*turn.qp);
+    m_last_served = qp.outlet;
+    from.reserve_turn(turn.lane);
+    grants.output().send({&qp, m_grant_bytes, turn.lane});
 }
 
 }  // namespace hcasim::hca

@@ -184,7 +184,9 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
     const std::uint32_t note = qp.number | std::uint32_t{qp.send_ring.epoch} << kEpochShift;
 
     wire::Packet* packet = m_core.packets.acquire();
-    packet->receipt = {note, bytes, qp.lane, flags};
+    const std::uint8_t outlet = (flags & kBypassed) != 0 ? qp.usual_outlet : qp.outlet;
+    packet->receipt = {note, bytes, qp.lane,
+                       static_cast<std::uint8_t>(flags | outlet << kOutletShift)};
     packet->source = m_core.address;
     packet->destination = qp.context.dest_address;
     packet->entropy = qp.entropy;
@@ -240,8 +242,8 @@ void TransmitTransport::on_sent(wire::Receipt receipt) {
         --m_acks_at_port[receipt.lane];
         return;
     }
-    m_needs.buffer->free_buffer(receipt.lane, receipt.frame_bytes);
-    if (receipt.flags == 0) {
+    m_needs.buffer->free_buffer(receipt);
+    if ((receipt.flags & (kResponse | kCompletesMessage)) == 0) {
         return;
     }
     QueuePair& qp = m_needs.contexts.past_or_present_qp(receipt.note & wire::Psn::kMask);

@@ -132,7 +132,7 @@ public:
     void wake(QueuePair& qp) override { note("wake", qp.number); }
     void configure(QueuePair& qp) override { note("configure", qp.number); }
     void take_back(Grant grant) override { note("take_back", grant.bytes); }
-    void free_buffer(std::uint8_t /*lane*/, std::uint32_t bytes) override { note("free", bytes); }
+    void free_buffer(wire::Receipt receipt) override { note("free", receipt.frame_bytes); }
     void fetch_sends(QueuePair& qp) override { note("fetch_sends", qp.number); }
     void fetch_receives(ReceiveQueue& queue) override { note("fetch_receives", queue.ring.posted); }
     void read_sends(QueuePair& qp) override { note("read_sends", qp.number); }

@@ -23,7 +23,7 @@ struct Scheduling : StageTest {
         return numbers;
     }
 
-    Scheduler stage{"stage", core, {caches, roles}};
+    Scheduler stage{"stage", core, {caches, roles, roles}};
     Source<QueuePair*> source{stage.doorbells};
     Sink<Grant> sink{"sink", calendar, stage.grants.output()};
 };

@@ -15,30 +15,42 @@ namespace hcasim::cli {
 
 nlohmann::ordered_json describe_topology(const fabric::Topology& topology) {
     std::map<Rate, std::uint64_t> cables_by_rate;
+    std::size_t links = 0;
+    std::size_t switch_links = 0;
     for (const fabric::Cable& cable : topology.cables) {
-        if (cable.rate) {
+        links += cable.is_inner ? 0 : 1;
+        switch_links +=
+            cable.joins_switches() && topology.owner_of(cable.first).is_switch() ? 1 : 0;
+        if (cable.rate && !cable.is_inner) {
             ++cables_by_rate[*cable.rate];
         }
     }
     nlohmann::ordered_json json{
         {"kind", "topology"},
         {"format", topology.format},
-        {"hosts", topology.hosts.size()},
-        {"switches", topology.switches.size()},
-        {"switch_links", std::ranges::count_if(topology.cables, &fabric::Cable::joins_switches)},
-        {"links", topology.cables.size()},
+        {"hosts", topology.adapter_count()},
+        {"switches", std::ranges::count(topology.switches, false, &fabric::SwitchPlan::is_inner)},
+        {"switch_links", switch_links},
+        {"links", links},
         {"rates", nlohmann::ordered_json::object()},
         {"notes", topology.notes}};
     for (const auto& [rate, count] : cables_by_rate) {
         json["rates"][to_string(rate)] = count;
     }
     const fabric::Graph graph(topology, std::vector(topology.cables.size(), true));
-    const std::optional<std::uint32_t> cut_off = graph.first_cut_off(topology.host_count());
+    const std::optional<std::uint32_t> cut_off = graph.first_cut_off(topology.adapter_count());
     const std::vector<std::uint32_t> planes = graph.planes();
     const std::uint32_t gpus = topology.scale_up ? topology.scale_up->gpus : 1;
     // Each plane is joined to the first server's scale-up network.
-    const std::set<std::uint32_t> joined(planes.begin(), planes.begin() + gpus);
-    json["connected"] = joined == std::set<std::uint32_t>(planes.begin(), planes.end());
+    std::set<std::uint32_t> joined;
+    for (std::uint32_t host = 0; host < planes.size(); ++host) {
+        if (topology.adapter_of(host) < gpus) {
+            joined.insert(planes[host]);
+        }
+    }
+    json["connected"] =
+        !cut_off ||
+        (topology.scale_up && joined == std::set<std::uint32_t>(planes.begin(), planes.end()));
     if (topology.scale_up) {
         json["gpus_per_server"] = gpus;
         json["scale_up_rate"] = to_string(topology.scale_up->rate);

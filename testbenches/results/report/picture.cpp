@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "fabric/routing/graph.h"
+#include "testbenches/results/latency.h"
 #include "testbenches/results/report/outputs.h"
 #include "traces/player/job.h"
 
@@ -82,7 +83,7 @@ Picture topology_of(const Recorder& recorder, std::size_t island, Time elapsed) 
     std::uint32_t hosts = 0;
     for (const Sampler::Port& own : recorder.sampler->ports()) {
         if (own.island == island) {
-            hosts = std::max(hosts, own.end.is_host() ? own.end.node + 1 : 0);
+            hosts = std::max(hosts, own.end.is_host() ? topology.adapter_of(own.end.node) + 1 : 0);
             auto& [load, blocked] =
                 states[own.end.is_host() ? plan.cable_of_host(own.end.node)
                                          : plan.cables_of(own.end.node)[own.end.port]];
@@ -118,8 +119,8 @@ Picture topology_of(const Recorder& recorder, std::size_t island, Time elapsed) 
                                    : node < hosts ? topology.description_of(node)
                                                   : topology.switches[node - hosts].name);
     }
-    const auto node_of = [hosts](fabric::CableEnd end) {
-        return end.is_host() ? end.node : hosts + end.node;
+    const auto node_of = [&topology, hosts](fabric::CableEnd end) {
+        return end.is_host() ? topology.adapter_of(end.node) : hosts + end.node;
     };
     for (const auto& [index, state] : std::span(cables).subspan(left_out)) {
         const fabric::Cable& cable = topology.cables[index];
@@ -200,7 +201,7 @@ nlohmann::ordered_json picture_of(const Recorder& recorder, const Result& result
             picture["topologies"].push_back(topology_of(recorder, island, elapsed));
         }
     }
-    if (result.latency.count() > 0) {
+    if (result.latency.count() > 0 && !lacks_latency_figures(result)) {
         picture["latency"] =
             curve_of([&](double share) { return result.latency.percentile(share); });
     }

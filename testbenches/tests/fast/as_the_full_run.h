@@ -19,9 +19,11 @@ inline Json expect_as_the_full_run(const std::string& arguments) {
     EXPECT_EQ(fast.value("scale_up_bytes", 0ULL), full.value("scale_up_bytes", 0ULL));
     const double on_cables = full["counters"]["port_xmit_bytes"];
     EXPECT_NEAR(fast["counters"]["port_xmit_bytes"].get<double>(), on_cables, 0.05 * on_cables);
-    EXPECT_NEAR(fast["message_latency_ns"]["p99"].get<double>() /
-                    full["message_latency_ns"]["p99"].get<double>(),
-                1, 0.2);
+    const Json percentiles = fast.value("message_latency_ns", Json::object());
+    for (const auto& [name, time] : percentiles.items()) {
+        EXPECT_NEAR(time.get<double>() / full["message_latency_ns"][name].get<double>(), 1, 0.2)
+            << name;
+    }
     EXPECT_EQ(fast["collectives"].size(), full["collectives"].size());
     return fast["fast"];
 }

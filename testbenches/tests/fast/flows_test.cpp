@@ -160,6 +160,22 @@ TEST(Flows, LeaveOutTheCountsThatOnlyPacketsHave) {
     EXPECT_EQ(run["packets"]["dropped"], 0);
 }
 
+TEST(Flows, GiveOnlyThePercentilesThatTheyCanVouchFor) {
+    const std::string calm = "collective allreduce --ranks 16 --size 2GB --server h100";
+    EXPECT_NEAR(json_of(calm + " --fast")["message_latency_ns"]["p99"].get<double>() /
+                    json_of(calm)["message_latency_ns"]["p99"].get<double>(),
+                1, 0.03);
+    // Which senders NSCC favours is chance, and so is whether over 1% wait for a timeout.
+    for (const char* line :
+         {"traffic incast --hosts 8 --size 30MB --net uet",
+          "collective broadcast --ranks 8 --size 100MB --routing adaptive --topology "
+          "leaf-spine:2,4,4 --placement random --event 'down leaf0 spine0 at=1766us' --seed 20"}) {
+        const Json run = json_of(fmt::format("{} --fast", line));
+        EXPECT_FALSE(run.contains("message_latency_ns")) << line;
+        EXPECT_THAT(run["notes"].dump(), testing::HasSubstr("cannot vouch")) << line;
+    }
+}
+
 TEST(Flows, ExplainNamesTheSameBottleneck) {
     for (const std::string& line :
          {kIncast + "--net ib", kIncast + "--net roce", kIncast + "--set pcie.link=gen3x16",

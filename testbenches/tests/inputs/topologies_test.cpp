@@ -60,16 +60,45 @@ TEST(NvSwitches, ALoneServerNeedsNoNetwork) {
                 1e6, 1e4);
 }
 
-TEST(SecondPorts, AreRefusedUnlessTheFirstIsToServe) {
-    for (const char* name : {"simai_dual_tor.txt", "two_level_ns3.txt", "direct_ring.txt"}) {
-        expect_refusal("collective allreduce --ranks 2 --size 1MiB" + on(name),
-                       "an adapter has a single port");
-    }
-    // 64 MiB at 200G.
-    EXPECT_NEAR(time_ns(json_of("collective allreduce --ranks 2 --size 64MiB --set "
-                                "fabric.first_port_only=on" +
-                                on("simai_dual_tor.txt"))),
-                2.75e6, 3e4);
+TEST(SecondPorts, AHostOnTwoLeavesHasTheRateOfBoth) {
+    const std::string line =
+        "collective allreduce --ranks 2 --size 64MiB" + on("simai_dual_tor.txt");
+    // 64 MiB at 400G, and at 200G.
+    EXPECT_NEAR(time_ns(json_of(line)), 1.38e6, 2e4);
+    EXPECT_NEAR(time_ns(json_of(line + " --set nic.ports=1")), 2.75e6, 3e4);
+}
+
+/// The rate of a long write from host 0 to this one.
+double gbps_to(int host, const char* topology) {
+    return figure(
+        fmt::format("perf write_bw --iters 3000 --set perf.server={}{}", host, on(topology)),
+        "gbps");
+}
+
+TEST(SecondPorts, APeerIsReachedByThoseThatLeadToIt) {
+    // Headers take 2%. Both ports would carry 600G, which is more than PCIe does.
+    EXPECT_GT(gbps_to(1, "two_level_ns3.txt"), 400);
+    EXPECT_NEAR(gbps_to(2, "two_level_ns3.txt"), 196, 3);
+}
+
+TEST(SecondPorts, WithoutSwitchesAdaptersPassPacketsOn) {
+    EXPECT_NEAR(gbps_to(1, "direct_ring.txt"), 24.5, 0.3);
+    const auto latency_to = [](int host) {
+        return figure(fmt::format("perf write_lat --iters 10 --set perf.server={}{}", host,
+                                  on("direct_ring.txt")),
+                      "latency_us");
+    };
+    // One more cable of 5 us.
+    EXPECT_NEAR(latency_to(2) - latency_to(1), 5, 0.15);
+    const Json run =
+        json_of("collective alltoall --ranks 4 --size 4MiB --payload" + on("direct_ring.txt"));
+    EXPECT_EQ(run["payload"]["verified_bytes"], 12 << 20);
+    EXPECT_EQ(run["inventory"]["switches"], 0);
+    EXPECT_EQ(run["inventory"]["cables"], 4);
+    EXPECT_EQ(
+        json_of("collective alltoall --ranks 4 --size 4MiB --event 'down host0 host1 at=50us'" +
+                on("direct_ring.txt"))["status"],
+        "ok");
 }
 
 TEST(LinkLists, ALinkListedBothWaysIsOne) {

@@ -1,5 +1,7 @@
 // Turns completions and asynchronous events into records.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>

@@ -95,7 +95,8 @@ const FIGURES = [
 
 function figureOf(run, pick) {
   try {
-    return pick(run);
+    const figure = pick(run);
+    return Number.isNaN(figure) ? undefined : figure;
   } catch (absent) {
     return undefined;
   }
