@@ -40,7 +40,17 @@ std::uint8_t saturated(std::uint32_t value) {
 
 }  // namespace
 
+Driver::Driver(const Machine& machine, Driver* physical)
+    : m_machine(machine),
+      m_commands(m_machine),
+      m_physical(physical != nullptr ? *physical : *this) {
+    m_physical.m_functions.push_back(this);
+}
+
 Task<> Driver::open() {
+    if (&m_physical != this && !m_physical.is_open()) {
+        throw SimulationError("a virtual function was opened before the physical one");
+    }
     m_machine.write_register(HCA_REG_CONTEXT_MEMORY,
                              memory().allocate(1 << kLogContextMemory) | kLogContextMemory);
     m_commands.open();

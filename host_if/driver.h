@@ -13,9 +13,17 @@ namespace hcasim::host {
 /// The driver owns the queues that it creates, until they are destroyed.
 class Driver : Pinned {
 public:
-    explicit Driver(const Machine& machine) : m_machine(machine), m_commands(m_machine) {}
+    /// With `physical`, it drives that adapter's next virtual function.
+    explicit Driver(const Machine& machine, Driver* physical = nullptr);
 
-    /// Initialises the adapter. It must be called before any other verb.
+    /// The driver of one of the adapter's functions. Number 0 is the physical one.
+    Driver& function(std::uint32_t number) { return *m_physical.m_functions.at(number); }
+    std::uint32_t functions() const {
+        return static_cast<std::uint32_t>(m_physical.m_functions.size());
+    }
+
+    /// Initialises the function. It must be called before any other verb, and for the physical
+    /// function before the others.
     Task<> open();
     /// Resets the function, and then calls open(). Earlier queues become unusable, but stay in
     /// memory for any task that still waits on one. No command may be outstanding.
@@ -88,6 +96,9 @@ private:
 
     Machine m_machine;
     CommandQueue m_commands;
+    Driver& m_physical;
+    /// Only the physical function has them.
+    std::vector<Driver*> m_functions;
     std::list<Cpu> m_other_cpus;
     std::list<Machine> m_other_cores;
     hca_device_info m_device{};

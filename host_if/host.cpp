@@ -9,6 +9,11 @@ Host::Host(const sc_core::sc_module_name& name, Calendar& calendar, const Parame
       m_cpu(calendar),
       m_driver({m_cpu, m_memory, m_root_complex, parameters}) {}
 
+void Host::add_function() {
+    const auto number = static_cast<std::uint32_t>(m_guests.size() + 1);
+    m_root_complex.add_domain(m_guests.emplace_back(m_driver, number).memory());
+}
+
 void Host::plug_in(tlm::tlm_target_socket<>& bar, tlm::tlm_initiator_socket<>& dma) {
     m_root_complex.mmio.bind(bar);
     dma.bind(m_root_complex.dma);

@@ -17,7 +17,8 @@ hcasim_library(testbench
           workloads/background.cpp workloads/rank_hosts.cpp workloads/sharp.cpp
           workloads/trace_workload.cpp
           workloads/perf/bandwidth_loop.cpp workloads/perf/buffers.cpp
-          workloads/perf/cores.cpp workloads/perf/peer.cpp
+          workloads/perf/cores.cpp workloads/perf/neighbour.cpp
+          workloads/perf/peer.cpp
           workloads/perf/perf_test.cpp workloads/perf/perf_workload.cpp
           workloads/perf/tcp_workload.cpp
           workloads/script/expectations.cpp workloads/script/journal.cpp workloads/script/line.cpp

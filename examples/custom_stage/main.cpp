@@ -27,7 +27,7 @@ private:
             m_step = Step::reading;
             std::byte* into =
                 job.source.has_bytes ? job.packet->payload.data() + job.offset : nullptr;
-            dma.read(job.source.address, job.source.length, into);
+            dma.read(job.source.address, job.source.length, into, 0, job.source.function);
         }
         if (m_step == Step::reading || packets.blocked()) {
             return;

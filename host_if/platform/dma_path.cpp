@@ -72,7 +72,9 @@ Time DmaPath::translate(const Request& request, Time when) {
     const std::uint64_t last = (request.address + request.length - 1) / page_bytes;
     Time ready = when;
     for (std::uint64_t page = request.address / page_bytes; page <= last; ++page) {
-        if (const std::uint64_t* filled = m_iotlb.find(page)) {
+        // Each function has its own address space.
+        const std::uint64_t key = page | std::uint64_t{request.burst.function} << 56;
+        if (const std::uint64_t* filled = m_iotlb.find(key)) {
             ready = std::max(ready, Time::ps(static_cast<std::int64_t>(*filled)));
             continue;
         }
@@ -81,7 +83,7 @@ Time DmaPath::translate(const Request& request, Time when) {
         walker = std::max(walker, when) + m_parameters.iommu.miss_latency;
         m_profiler.busy(m_iommu_probe,
                         m_parameters.iommu.miss_latency / m_parameters.iommu.walkers);
-        m_iotlb.insert(page, static_cast<std::uint64_t>(walker.in_ps()));
+        m_iotlb.insert(key, static_cast<std::uint64_t>(walker.in_ps()));
         ready = std::max(ready, walker);
     }
     m_profiler.leg(m_iommu_probe, ready);

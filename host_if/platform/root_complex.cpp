@@ -24,6 +24,12 @@ void RootComplex::write(std::uint32_t offset, std::span<const std::byte> bytes, 
     m_master.submit({access}, when);
 }
 
+Memory& RootComplex::memory_for(const tlm::tlm_generic_payload& payload) const {
+    const auto* burst = m_guests.empty() ? nullptr : payload.get_extension<pcie::Burst>();
+    const std::uint8_t function = burst == nullptr ? 0 : burst->attributes.function;
+    return function == 0 ? m_memory : *m_guests.at(function - 1);
+}
+
 Time RootComplex::time_for(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay) {
     const auto* burst = payload.get_extension<pcie::Burst>();
     return m_path.serve({payload.is_write(), payload.get_address(), payload.get_data_length(),
@@ -40,7 +46,7 @@ void RootComplex::access(tlm::tlm_generic_payload& payload) {
         transport_dbg(payload);
     }
     if (payload.is_write()) {
-        m_memory.announce_write(payload.get_address(), payload.get_data_length());
+        memory_for(payload).announce_write(payload.get_address(), payload.get_data_length());
     }
 }
 
@@ -89,9 +95,9 @@ unsigned RootComplex::transport_dbg(tlm::tlm_generic_payload& payload) {
     const auto bytes =
         std::as_writable_bytes(std::span(payload.get_data_ptr(), payload.get_data_length()));
     if (payload.is_write()) {
-        m_memory.write(payload.get_address(), bytes);
+        memory_for(payload).write(payload.get_address(), bytes);
     } else if (payload.is_read()) {
-        m_memory.read(payload.get_address(), bytes);
+        memory_for(payload).read(payload.get_address(), bytes);
     }
     return payload.get_data_length();
 }

@@ -18,6 +18,9 @@ public:
     tlm::tlm_target_socket<> dma{"dma"};
     tlm::tlm_initiator_socket<> mmio{"mmio"};
 
+    /// The IOMMU leads the next virtual function's DMA to this memory, and to no other.
+    void add_domain(Memory& memory) { m_guests.push_back(&memory); }
+
     void write(std::uint32_t offset, std::span<const std::byte> bytes, Time when) override;
     const DmaPath& path() const { return m_path; }
 
@@ -30,6 +33,7 @@ private:
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
     unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
 
+    Memory& memory_for(const tlm::tlm_generic_payload& payload) const;
     Time time_for(const tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
     void access(tlm::tlm_generic_payload& payload);
     void on_served(tlm::tlm_generic_payload* payload);
@@ -37,6 +41,7 @@ private:
 
     Calendar& m_calendar;
     Memory& m_memory;
+    std::vector<Memory*> m_guests;
     DmaPath m_path;
     Event m_served;
     Event m_respond;

@@ -113,7 +113,46 @@ void ParameterTable::add(const std::string& key, std::optional<Value>& field,
     add({key, help, "auto, or " + describe(range), get, set_field});
 }
 
+template <class Item, class Value>
+void ParameterTable::add_any_list(const std::string& key, std::vector<Item>& list,
+                                  Range<Value> range, const std::string& absent,
+                                  const std::string& help) {
+    // Each item is read and written as a parameter of its own would be.
+    const auto parameter_for = [range](Item& item) {
+        ParameterTable table;
+        table.add("", item, range, "");
+        return table.all().front();
+    };
+    const auto get = [&list, parameter_for, absent] {
+        std::vector<std::string> texts;
+        texts.reserve(list.size());
+        for (Item& item : list) {
+            texts.push_back(to_string(parameter_for(item).get()));
+        }
+        return ParameterValue{list.empty() ? absent : fmt::format("{}", fmt::join(texts, ","))};
+    };
+    const auto set_list = [&list, parameter_for, absent](std::string_view text) {
+        std::vector<Item> items;
+        if (absent.empty() || !equal_ignoring_case(trimmed(text), absent)) {
+            for (const std::string_view part : split(text, ',')) {
+                parameter_for(items.emplace_back()).set(part);
+            }
+        }
+        list = std::move(items);
+    };
+    Item sample{};
+    const std::string items = parameter_for(sample).range + ", with commas";
+    add({key, help, absent.empty() ? items : fmt::format("{}; or {}", absent, items), get,
+         set_list});
+}
+
 using Key = const std::string&;
+template void ParameterTable::add_any_list(Key, std::vector<std::uint32_t>&, Range<std::uint32_t>,
+                                           Key, Key);
+template void ParameterTable::add_any_list(Key, std::vector<std::optional<std::uint32_t>>&,
+                                           Range<std::uint32_t>, Key, Key);
+template void ParameterTable::add_any_list(Key, std::vector<std::optional<Rate>>&, Range<Rate>, Key,
+                                           Key);
 template void ParameterTable::add(Key, std::uint32_t&, Range<std::uint32_t>, Key);
 template void ParameterTable::add(Key, std::uint64_t&, Range<std::uint64_t>, Key);
 template void ParameterTable::add(Key, double&, Range<double>, Key);

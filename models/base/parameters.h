@@ -56,6 +56,22 @@ public:
     void add(const std::string& key, std::optional<Value>& field,
              std::type_identity_t<Range<Value>> range, const std::string& help);
 
+    /// Adds a list of numbers, with commas. The word `absent`, if there is one, leaves it empty.
+    template <class Value>
+    void add_list(const std::string& key, std::vector<Value>& list,
+                  std::type_identity_t<Range<Value>> range, const std::string& absent,
+                  const std::string& help) {
+        add_any_list(key, list, range, absent, help);
+    }
+
+    /// The same, where each may be `auto`.
+    template <class Value>
+    void add_list(const std::string& key, std::vector<std::optional<Value>>& list,
+                  std::type_identity_t<Range<Value>> range, const std::string& absent,
+                  const std::string& help) {
+        add_any_list(key, list, range, absent, help);
+    }
+
     void add(const std::string& key, bool& field, const std::string& help);
 
     /// Adds a text parameter, such as a path. The word `absent` leaves the field empty.
@@ -84,6 +100,9 @@ public:
     std::vector<Section> sections() const;
 
 private:
+    template <class Item, class Value>
+    void add_any_list(const std::string& key, std::vector<Item>& list, Range<Value> range,
+                      const std::string& absent, const std::string& help);
     static std::string list_of(const std::vector<std::string>& names);
 
     std::vector<Parameter> m_parameters;

@@ -1,5 +1,5 @@
 hcasim_library(hca PER_PACKET
-  SOURCES arbiter.cpp parameters.cpp sram.cpp
+  SOURCES arbiter.cpp functions.cpp parameters.cpp sram.cpp
           context/context_caches.cpp context/context_memory.cpp context/descriptions.cpp
           context/queue_pair.cpp context/receive_buffer.cpp context/throttle.cpp context/wqe.cpp
           delivery/credit_pacer.cpp delivery/deliveries.cpp delivery/ibta_delivery.cpp
@@ -10,7 +10,7 @@ hcasim_library(hca PER_PACKET
           host/dma_write_engine.cpp host/doorbell_unit.cpp host/event_unit.cpp
           host/record_reader.cpp
           pipeline/hca.cpp pipeline/pipeline.cpp
-          port/datapath.cpp port/link_port.cpp port/port_group.cpp
+          port/datapath.cpp port/function_queues.cpp port/link_port.cpp port/port_group.cpp
           receive/receive_transport.cpp receive/supervisor.cpp
           send/outlet.cpp send/scheduler.cpp send/transmit_transport.cpp
           send/turn_order.cpp send/wqe_fetch.cpp

@@ -38,6 +38,7 @@ struct Counters {
     std::uint64_t rx_reorder_discards = 0;
     std::uint64_t blueflame_wqes = 0;
     std::uint64_t dropped_doorbells = 0;
+    std::uint64_t foreign_doorbells = 0;
     std::uint64_t doorbell_record_reads = 0;
     std::uint64_t qp_cache_misses = 0;
     std::uint64_t key_cache_misses = 0;
@@ -95,6 +96,8 @@ struct Counters {
              "WQEs that came with their doorbell, and needed no fetch"},
             {"dropped_doorbells", &C::dropped_doorbells,
              "Send doorbells that found the scheduler's queue full"},
+            {"foreign_doorbells", &C::foreign_doorbells,
+             "Doorbells that were ignored, because another function owns their queue"},
             {"doorbell_record_reads", &C::doorbell_record_reads,
              "Reads of a producer count from host memory"},
             {"rx_in_cqe", &C::rx_in_cqe, "Messages that were delivered inside their CQE"},

@@ -100,6 +100,7 @@ void Parameters::declare(ParameterTable& table) {
     link.declare(table);
     pcie.declare(table);
     core.declare(table);
+    functions.declare(table);
     faults.declare(table);
     congestion.declare(table);
     cpu.declare(table);
@@ -109,8 +110,15 @@ void Parameters::validate() const {
     link.validate();
     pcie.validate();
     faults.validate();
+    functions.validate();
     congestion.validate(link.framing.network);
     link.check_buffer("nic.receive_buffer", core.receive_buffer);
+    if (const std::uint32_t most = kMostOutlets / outlets_of_a_line(core.ports);
+        functions.lines() > most) {
+        throw InputError(
+            fmt::format("nic.functions: with {} ports, at most {} can have shares or rate limits",
+                        core.ports, most));
+    }
     if (core.datapath_bits % 8 != 0) {
         throw InputError(fmt::format("nic.datapath_bits: {} is not a whole number of bytes",
                                      core.datapath_bits));

@@ -8,6 +8,8 @@
 #include "models/congestion/parameters.h"
 #include "models/cpu/parameters.h"
 #include "models/hca/arbiter.h"
+#include "models/hca/functions.h"
+#include "models/hca/receipts.h"
 #include "models/link/faults.h"
 #include "models/link/parameters.h"
 #include "models/pcie/parameters.h"
@@ -85,6 +87,7 @@ struct CoreParameters {
 /// Everything that describes an adapter. Many can share one, which must outlive them.
 struct Parameters {
     CoreParameters core;
+    FunctionParameters functions;
     pcie::Parameters pcie;
     link::Parameters link;
     link::FaultParameters faults;

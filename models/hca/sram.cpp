@@ -32,7 +32,8 @@ void add_tables(std::vector<SramPart>& parts, const Parameters& parameters) {
     add("WQE fetches", "nic.wqe_fetches", core.wqe_fetches);
     add("context fetches", "nic.context_fetches", core.context_fetches);
     // For turns, reads and writes.
-    add("miss queues", "nic.miss_queue", std::uint64_t{3} * core.miss_queue);
+    add("miss queues", "nic.miss_queue",
+        std::uint64_t{3} * core.miss_queue * parameters.functions.lines());
     add("ACK slots", "nic.ack_slots", lanes * core.ack_slots);
     std::uint64_t depths = 0;
     // The port has a second queue, for ACKs.
@@ -51,7 +52,8 @@ std::vector<SramPart> sram_of(const Parameters& parameters) {
     const link::Parameters& link = parameters.link;
     const std::uint64_t lanes = std::uint64_t{link.lanes} * core.ports;
     std::vector<SramPart> parts{
-        {"transmit buffers", "nic.transmit_buffer", lanes, core.transmit_buffer.count()},
+        {"transmit buffers", "nic.transmit_buffer", lanes * parameters.functions.lines(),
+         core.transmit_buffer.count()},
         {"receive buffers", "nic.receive_buffer", lanes, core.receive_buffer.count()}};
     if (link.framing.is_ethernet() && link.lossless() != 0) {
         parts.push_back(headroom_of(link, core.ports));

@@ -19,6 +19,8 @@ constexpr std::uint32_t kMaxDmaBytes = 4096;
 struct Dma {
     bool write = false;
     bool relaxed_ordering = false;
+    /// The PCI function in whose address space it lies.
+    std::uint8_t function = 0;
     std::uint64_t address = 0;
     std::uint32_t length = 0;
     std::uint32_t cookie = 0;
@@ -42,8 +44,8 @@ public:
 
     /// The destination must stay in place until the read has finished.
     void read(std::uint64_t address, std::uint32_t length, void* destination,
-              std::uint32_t cookie = 0) {
-        Dma dma{.address = address, .length = length, .cookie = cookie};
+              std::uint32_t cookie = 0, std::uint8_t function = 0) {
+        Dma dma{.function = function, .address = address, .length = length, .cookie = cookie};
         dma.destination = static_cast<std::byte*>(destination);
         sc_core::sc_time delay;
         forward(dma, delay);
@@ -51,8 +53,14 @@ public:
 
     /// Posts a write of a copy of the data. Returns how long the link needs before the next one.
     Time write(std::uint64_t address, std::uint32_t length, const void* source,
-               bool relaxed_ordering = false) {
-        Dma dma{true, relaxed_ordering, address, length, 0, static_cast<const std::byte*>(source)};
+               bool relaxed_ordering = false, std::uint8_t function = 0) {
+        Dma dma{true,
+                relaxed_ordering,
+                function,
+                address,
+                length,
+                0,
+                static_cast<const std::byte*>(source)};
         sc_core::sc_time delay;
         m_blocked = forward(dma, delay) == tlm::TLM_ACCEPTED;
         return kernel::from_sc_time(delay);

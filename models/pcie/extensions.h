@@ -20,6 +20,8 @@ struct BurstAttributes {
     bool relaxed_ordering = false;
     /// Whether a PCIe switch took the burst to a GPU's memory, bypassing the root complex.
     bool peer_to_peer = false;
+    /// The requester. A target that ignores it lets all functions reach the same memory.
+    std::uint8_t function = 0;
 };
 
 /// The TLPs that the transaction stands for.

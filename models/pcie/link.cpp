@@ -151,7 +151,7 @@ Transfer Link::make_transfer(const Dma& whole, std::uint32_t offset, std::uint32
     const Bytes limit = whole.write ? m_parameters.max_payload : m_parameters.max_read_request;
     transfer.burst = {static_cast<std::uint16_t>(tlp_count(piece.address, piece.length, limit)),
                       whole.relaxed_ordering,
-                      m_switch != nullptr && m_switch->is_peer(piece.address)};
+                      m_switch != nullptr && m_switch->is_peer(piece.address), whole.function};
     return transfer;
 }
 

@@ -213,6 +213,8 @@ std::vector<Alias> perf_options() {
             {"bidirectional", "perf.bidirectional", "", 'b'},
             {"qps", "perf.qps", "N", 'q'},
             {"cores", "perf.cores", "N"},
+            {"neighbour-qps", "perf.neighbour_qps", "N"},
+            {"neighbour-size", "perf.neighbour_size", "SIZE"},
             {"doorbell-pages", "perf.doorbell_pages", "N"},
             {"gpu-driven", "perf.gpu_driven", ""},
             {"qp-choice", "perf.qp_choice", "KIND"},

@@ -133,6 +133,9 @@ void Cluster::add_host(std::uint32_t number, const Wiring& wiring, bool is_here)
     host::Host& host = *m_hosts.emplace_back(
         std::make_unique<host::Host>(host_name.c_str(), calendar(), parameters.host,
                                      Random(m_config.seed, Stream::iotlb, number)));
+    for (std::uint32_t function = 1; function < parameters.hca.functions.count; ++function) {
+        host.add_function();
+    }
     const cpu::Image* firmware =
         m_firmware_hosts.contains(number) ? m_config.firmware.image.get() : nullptr;
     if (firmware != nullptr) {

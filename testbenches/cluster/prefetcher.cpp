@@ -108,7 +108,9 @@ struct Prefetcher::Parts {
 
     static void caches(const hca::ContextCaches& own) {
         prefetch(&own.m_backing_bytes);
-        for (const auto* table : {&own.m_qps, &own.m_keys, &own.m_translations}) {
+        const auto& part = own.m_parts[0];
+        prefetch(&part.finished);
+        for (const auto* table : {&part.qps, &part.keys, &part.translations}) {
             prefetch(&table->cache);
         }
     }
@@ -143,17 +145,17 @@ struct Prefetcher::Parts {
         const hca::Scheduler& scheduler = own.scheduler;
         if (step == WarmStep::own_members) {
             roles(scheduler);
-            members(scheduler.grants, scheduler.m_first.m_arbiters.m_lanes);
+            members(scheduler.grants, scheduler.m_outlets[0].m_arbiters.m_lanes);
             roles(own.wqe_fetch);
             whole(own.wqe_fetch.grants_out);
             whole(own.wqe_fetch.m_needs);
             prefetch(&own.port.m_outward);
             members(own.transmit.reads.output(), own.transmit.reads.m_depth);
             whole(own.dma_read.packets);
-            members(own.dma_read.m_assemblies, own.dma_read.m_open);
+            members(own.dma_read.m_limit, own.dma_read.m_lines);
         } else {
-            whole(scheduler.m_first.m_arbiters.m_lanes[lane]);
-            ends(own.dma_read.m_assemblies);
+            whole(scheduler.m_outlets[0].m_arbiters.m_lanes[lane]);
+            ends(own.dma_read.m_lines[0].assemblies);
         }
         input(own.wqe_fetch.grants_in, step);
         input(own.transmit.grants, step);

@@ -192,6 +192,13 @@ Config Config::for_run(wire::Network net) const {
     run.hca.congestion.fit(run.hca.link.framing);
     run.hca.seed = seed;
     run.fabric.seed = seed;
+    run.hca.functions.count = std::max(hca.functions.count, perf.neighbour_qps > 0 ? 2U : 1U);
+    if (run.hca.functions.count > 1 && !firmware.program.empty()) {
+        throw InputError("--firmware serves only one function, and nic.functions asks for more");
+    }
+    if (run.hca.functions.are_apart() && !rtl.blocks.empty()) {
+        throw InputError("--rtl: the RTL blocks do not keep functions apart");
+    }
     run.gpu_buffers = gpu_buffers || perf.gpu_driven;
     run.pcie_switch.adapters =
         std::max(pcie_switch.adapters, run.gpu_buffers || islands.dual_hosts > 0 ? 1U : 0U);

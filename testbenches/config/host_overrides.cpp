@@ -53,7 +53,9 @@ HostOverrides::Rule HostOverrides::parse(std::string_view text) {
     }
     const std::set<std::string> sections{"nic", "pcie", "host", "iommu", "dcb"};
     const std::string section = rule.key.substr(0, rule.key.find('.'));
-    if ((!sections.contains(section) && rule.key != "link.headroom") || rule.key == "nic.profile") {
+    const std::set<std::string> common{"nic.profile", "nic.ports", "nic.port_mode",
+                                       "nic.functions"};
+    if ((!sections.contains(section) && rule.key != "link.headroom") || common.contains(rule.key)) {
         throw InputError(quote(rule.key) + " is not a key that may differ between hosts");
     }
     HostParameters trial;

@@ -11,31 +11,6 @@
 namespace hcasim::bench {
 namespace {
 
-void add_list(ParameterTable& table, const std::string& key, std::vector<std::uint8_t>& list,
-              Range<std::uint64_t> limits, const std::string& help) {
-    const bool may_be_empty = list.empty();
-    const std::string range =
-        fmt::format("{}numbers from {} to {}, with commas", may_be_empty ? "auto, or " : "",
-                    limits.least, limits.most);
-    const auto get = [&list] {
-        return ParameterValue{list.empty() ? "auto" : fmt::format("{}", fmt::join(list, ","))};
-    };
-    const auto set = [&list, limits, may_be_empty, range](std::string_view text) {
-        std::vector<std::uint8_t> values;
-        for (const std::string_view part :
-             may_be_empty&& is_auto(text) ? std::vector<std::string_view>{} : split(text, ',')) {
-            const std::uint64_t value = parse_count(part);
-            if (value < limits.least || value > limits.most) {
-                throw InputError(
-                    fmt::format("{} is out of range: it takes {}", quote(part), range));
-            }
-            values.push_back(static_cast<std::uint8_t>(value));
-        }
-        list = values;
-    };
-    table.add({key, help, range, get, set});
-}
-
 constexpr std::array kMixOpcodes{HCA_WR_WRITE, HCA_WR_READ, HCA_WR_SEND};
 constexpr std::array kMixNames{"write", "read", "send"};
 
@@ -141,13 +116,17 @@ void PerfOptions::declare(ParameterTable& table) {
     table.add("perf.regions", regions, {1, 16384}, "Memory regions, which messages take in turn");
     table.add("perf.rate_limit", rate_limit, {Rate::mbps(1), Rate::gbps(6400)},
               "Of each QP, headers included. auto is none");
-    add_list(table, "perf.weights", weights, {1, 255},
-             "The QPs' weights, for the weighted scheduler");
-    add_list(table, "perf.priorities", priorities, {0, 255},
-             "The QPs' priorities, for the priority scheduler. The highest goes first");
-    add_list(table, "perf.service_levels", service_levels, {0, 15},
-             "The QPs' SLs. auto is transport.service_level");
+    table.add_list("perf.weights", weights, {1, 255}, "",
+                   "The QPs' weights, for the weighted scheduler");
+    table.add_list("perf.priorities", priorities, {0, 255}, "",
+                   "The QPs' priorities, for the priority scheduler. The highest goes first");
+    table.add_list("perf.service_levels", service_levels, {0, 15}, "auto",
+                   "The QPs' SLs. auto is transport.service_level");
     table.add("perf.server", server, {1, traces::kMaxRanks - 1}, "The host that host 0 talks to");
+    table.add("perf.neighbour_qps", neighbour_qps, {0, 262144},
+              "QPs that function 1 keeps busy with writes, beside the test on function 0");
+    table.add("perf.neighbour_size", neighbour_size, {Bytes{0}, Bytes::mib(16)},
+              "Bytes of each of those writes");
 }
 
 }  // namespace hcasim::bench

@@ -52,11 +52,13 @@ struct PerfOptions {
     std::uint32_t regions = 1;
     std::optional<Rate> rate_limit;
     /// Scheduler weights, which the QPs take in turn.
-    std::vector<std::uint8_t> weights{1};
+    std::vector<std::uint32_t> weights{1};
     /// The QPs' service levels. If empty, they use the QP policy's.
-    std::vector<std::uint8_t> service_levels;
-    std::vector<std::uint8_t> priorities{0};
+    std::vector<std::uint32_t> service_levels;
+    std::vector<std::uint32_t> priorities{0};
     std::uint32_t server = 1;
+    std::uint32_t neighbour_qps = 0;
+    Bytes neighbour_size = Bytes::kib(4);
 
     void declare(ParameterTable& table);
 };

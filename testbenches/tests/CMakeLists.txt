@@ -1,5 +1,5 @@
 hcasim_test(verbs SYSTEMC
-  SOURCES events_test.cpp operations_test.cpp pipeline_test.cpp qp_errors_test.cpp
+  SOURCES events_test.cpp functions_test.cpp operations_test.cpp pipeline_test.cpp qp_errors_test.cpp
           queue_paths_test.cpp rig.cpp self_check_test.cpp verbs_test.cpp
   USES hcasim::testbench)
 

@@ -17,6 +17,7 @@ struct Core : Pinned {
           packets(shared_packets),
           parameters(shared_parameters),
           address(own_address),
+          has_lines(shared_parameters.functions.lines() > 1),
           signals(shared_parameters.congestion.signals()),
           wqe_cache(shared_calendar, shared_parameters.core.wqe_cache) {}
 
@@ -32,10 +33,14 @@ struct Core : Pinned {
         return {cycle * cycles.latency, interval, cycles.depth, name, setting};
     }
 
+    /// The line in which a function's work waits.
+    std::uint8_t line_of(std::uint8_t function) const { return has_lines ? function : 0; }
+
     Calendar& calendar;
     wire::PacketPool& packets;
     const Parameters& parameters;
     const wire::Address address;
+    const bool has_lines;
     const congestion::Signals signals;
     Counters counters;
     Pool<Completion> completions;

@@ -2,8 +2,8 @@
 // stage names the roles that it calls in its `Needs`, and derives from those that it plays.
 #pragma once
 
-#include "models/hca/common/outlets.h"
 #include "models/hca/common/transactions.h"
+#include "models/hca/receipts.h"
 #include "models/kernel/role.h"
 #include "models/link/port.h"
 #include "models/transport/requester.h"

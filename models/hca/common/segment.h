@@ -14,13 +14,15 @@ inline std::uint8_t log_page_of(const hca_mr_context& region) {
 
 /// A scatter/gather entry whose key has been checked, with its address on PCIe.
 struct Segment {
-    static Segment in(const hca_mr_context& region, std::uint64_t address, std::uint32_t length) {
+    static Segment in(const hca_mr_context& region, std::uint64_t address, std::uint32_t length,
+                      std::uint8_t function) {
         return {address + region.bus_offset,
                 length,
                 region.key,
                 (region.access & HCA_ACCESS_TIMING_ONLY) == 0,
                 (region.access & HCA_ACCESS_RELAXED_ORDERING) != 0,
-                log_page_of(region)};
+                log_page_of(region),
+                function};
     }
 
     std::uint64_t address = 0;
@@ -30,6 +32,7 @@ struct Segment {
     bool has_bytes = false;
     bool relaxed_ordering = false;
     std::uint8_t log_page = 0;
+    std::uint8_t function = 0;
 };
 
 /// Calls `visit(piece, offset_in_range)` for each piece of a range of a scatter/gather list.

@@ -10,6 +10,17 @@ namespace hcasim::hca {
 
 struct QueuePair;
 
+/// The cookie of a DMA read that has a place in a line's Ring. It serves as the index there too,
+/// because a Ring looks only at the lower bits.
+struct LineCookie {
+    static constexpr unsigned kShift = 26;
+
+    static std::uint32_t of(std::uint32_t line, std::uint32_t index) {
+        return line << kShift | (index & ((1U << kShift) - 1));
+    }
+    static std::uint32_t line(std::uint32_t cookie) { return cookie >> kShift; }
+};
+
 /// A QP's turn to send, with the transmit buffer that is set aside for it.
 struct Grant {
     QueuePair* qp = nullptr;
@@ -32,6 +43,8 @@ struct ReadJob {
 struct Completion {
     std::uint32_t cq = 0;
     hca_cqe cqe{};
+    /// The CQ's owner at the time, since its number may go to another.
+    std::uint8_t function = 0;
 };
 
 /// A piece of an incoming packet's payload, or a completion that must follow such pieces.

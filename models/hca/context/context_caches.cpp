@@ -13,28 +13,42 @@ std::uint64_t translation_key(std::uint32_t key, std::uint8_t log_page, std::uin
     return (mix(key) >> 1) + (address >> (log_page + kLogPagesInLine));
 }
 
-Cache cache_of(const Core& core, CacheParameters CoreParameters::*which) {
-    return {core.parameters.core.*which,
-            Random(core.parameters.seed, Stream::caches, core.address)};
+/// A line's part is a whole number of sets.
+Cache cache_of(const Core& core, CacheParameters CoreParameters::*which, std::uint32_t line) {
+    CacheParameters own = core.parameters.core.*which;
+    if (core.has_lines && own.entries > 0) {
+        const std::uint32_t part = core.parameters.functions.part_of(own.entries, line);
+        own.entries =
+            part > own.ways && own.ways > 0 ? part / own.ways * own.ways : std::max(part, 1U);
+    }
+    return {own, Random(core.parameters.seed, Stream::caches, core.address)};
 }
 
 }  // namespace
 
+ContextCaches::Part::Part(const Core& core, std::uint32_t line)
+    : finished(Ticket{line} << kLineShift),
+      qps{cache_of(core, &CoreParameters::qp_cache, line), kQpContextBytes, 0,
+          &Counters::qp_cache_misses, true},
+      keys{cache_of(core, &CoreParameters::key_cache, line), kMemoryKeyBytes, 1,
+           &Counters::key_cache_misses},
+      translations{cache_of(core, &CoreParameters::translation_cache, line), kTranslationLineBytes,
+                   2, &Counters::translation_cache_misses} {}
+
 ContextCaches::ContextCaches(Core& core, Link<ContextWaiter> waiter)
     : m_counters(core.counters),
-      m_qps{cache_of(core, &CoreParameters::qp_cache), kQpContextBytes, 0,
-            &Counters::qp_cache_misses, true},
-      m_keys{cache_of(core, &CoreParameters::key_cache), kMemoryKeyBytes, 1,
-             &Counters::key_cache_misses},
-      m_translations{cache_of(core, &CoreParameters::translation_cache), kTranslationLineBytes, 2,
-                     &Counters::translation_cache_misses},
+      m_parts(std::in_place, core, 0),
       m_most_started(core.parameters.core.context_fetches),
       m_calendar(core.calendar),
       m_waiter(waiter),
       m_shortage(m_calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
       m_slots(m_calendar, "fetches of context cache misses", ProbeKind::fetch_shortage,
               {m_most_started, "reads", "nic.context_fetches"}),
-      m_dma("context", Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {}
+      m_dma("context", Callback<std::uint32_t>::to<&ContextCaches::on_fetched>(this)) {
+    for (std::uint32_t line = 1; line < core.parameters.functions.lines(); ++line) {
+        m_parts.add(core, line);
+    }
+}
 
 void ContextCaches::set_backing(std::uint64_t value) {
     constexpr std::uint64_t kSizeField = 63;
@@ -47,37 +61,39 @@ Ticket ContextCaches::use_memory(const Segment& segment) {
     if (segment.length == 0) {
         return 0;
     }
+    Part& part = part_of(segment.function);
     const Ticket key =
-        use(m_keys, m_counters.key_cache_lookups, segment.key >> HCA_KEY_TAG_BITS, 0);
+        use(part, part.keys, m_counters.key_cache_lookups, segment.key >> HCA_KEY_TAG_BITS, 0);
     // A packet is shorter than a line's pages, so it touches two lines at most.
     const std::uint64_t line = translation_key(segment.key, segment.log_page, segment.address);
     std::uint64_t& lookups = m_counters.translation_cache_lookups;
-    const Ticket translation = use(m_translations, lookups, line, key);
+    const Ticket translation = use(part, part.translations, lookups, line, key);
     const std::uint64_t end = segment.address + segment.length - 1;
     if ((segment.address ^ end) >> (segment.log_page + kLogPagesInLine) == 0) {
         return translation;
     }
-    return std::max(translation, use(m_translations, lookups, line + 1, key));
+    return std::max(translation, use(part, part.translations, lookups, line + 1, key));
 }
 
-void ContextCaches::install_region(const hca_mr_context& region) {
-    install(m_keys, region.key >> HCA_KEY_TAG_BITS);
+void ContextCaches::install_region(const hca_mr_context& region, std::uint8_t function) {
+    Part& part = part_of(function);
+    install(part.keys, region.key >> HCA_KEY_TAG_BITS);
     const std::uint8_t log_page = log_page_of(region);
     const std::uint64_t start = region.address + region.bus_offset;
     const std::uint64_t end = start + std::max<std::uint64_t>(region.length, 1) - 1;
     const std::uint64_t first = translation_key(region.key, log_page, start);
     const std::uint64_t lines = translation_key(region.key, log_page, end) - first + 1;
     // A table that is larger than the cache goes straight to host memory.
-    if (lines <= m_translations.cache.entries()) {
+    if (lines <= part.translations.cache.entries()) {
         for (std::uint64_t line = 0; line < lines; ++line) {
-            install(m_translations, first + line);
+            install(part.translations, first + line);
         }
     }
 }
 
 /// Its translations age out, because the next region of this number has another key.
-void ContextCaches::erase_region(const hca_mr_context& region) {
-    m_keys.cache.erase(region.key >> HCA_KEY_TAG_BITS);
+void ContextCaches::erase_region(const hca_mr_context& region, std::uint8_t function) {
+    part_of(function).keys.cache.erase(region.key >> HCA_KEY_TAG_BITS);
 }
 
 void ContextCaches::install(Table& table, std::uint64_t key) {
@@ -98,45 +114,58 @@ std::uint64_t ContextCaches::address_of(const Table& table, std::uint64_t key) c
     return m_backing + table.quarter * quarter + key * table.line_bytes % quarter;
 }
 
-Ticket ContextCaches::miss(Table& table, std::uint64_t key, Ticket after) {
+Ticket ContextCaches::miss(Part& part, Table& table, std::uint64_t key, Ticket after) {
     ++(m_counters.*table.misses);
-    const Ticket ticket = fetch(address_of(table, key), table.line_bytes, after);
+    const Ticket ticket = fetch(part, address_of(table, key), table.line_bytes, after);
     insert(table, key, ticket);
     return ticket;
 }
 
-Ticket ContextCaches::recall_wqe(std::uint64_t address, std::uint32_t length) {
+Ticket ContextCaches::recall_wqe(std::uint64_t address, std::uint32_t length,
+                                 std::uint8_t function) {
     ++m_counters.wqe_cache_misses;
-    return fetch(address, length, 0);
+    return fetch(part_of(function), address, length, 0);
 }
 
-Ticket ContextCaches::fetch(std::uint64_t address, std::uint32_t length, Ticket after) {
-    m_fetches.push({address, length, false, after});
+Ticket ContextCaches::fetch(Part& part, std::uint64_t address, std::uint32_t length, Ticket after) {
+    part.fetches.push({address, length, false, after});
+    ++m_unfinished;
     start_fetches();
-    return m_finished + m_fetches.size();
+    return part.finished + part.fetches.size();
+}
+
+bool ContextCaches::start_fetch(std::uint32_t line) {
+    Part& part = m_parts[line];
+    const std::uint32_t index = part.fetches.head() + part.started;
+    if (part.started == part.fetches.size() || !done(part.fetches.at(index).after)) {
+        return false;
+    }
+    ++part.started;
+    ++m_started;
+    const Fetch& next = part.fetches.at(index);
+    m_dma.read(next.address, next.length, nullptr, LineCookie::of(line, index));
+    return true;
 }
 
 void ContextCaches::start_fetches() {
-    while (m_started < std::min(m_fetches.size(), m_most_started)) {
-        const std::uint32_t index = m_fetches.head() + m_started;
-        const Fetch& next = m_fetches.at(index);
-        if (!done(next.after)) {
-            break;
-        }
-        ++m_started;
-        m_dma.read(next.address, next.length, nullptr, index);
+    for (std::size_t idle = 0; m_started < m_most_started && idle < lines();) {
+        m_last_line = m_last_line + 1 == lines() ? 0 : m_last_line + 1;
+        idle = start_fetch(m_last_line) ? 0 : idle + 1;
     }
-    m_calendar.profiler().set_short(m_shortage, !m_fetches.empty(), m_calendar.now());
+    m_calendar.profiler().set_short(m_shortage, m_unfinished > 0, m_calendar.now());
     m_slots.hold(m_calendar, m_started);
-    m_slots.stall(m_calendar, m_started == m_most_started && m_fetches.size() > m_started);
+    m_slots.stall(m_calendar, m_started == m_most_started && m_unfinished > m_started);
 }
 
-void ContextCaches::on_fetched(std::uint32_t index) {
-    m_fetches.at(index).done = true;
-    while (!m_fetches.empty() && m_fetches.front().done) {
-        m_fetches.pop();
+void ContextCaches::on_fetched(std::uint32_t cookie) {
+    Part& part = m_parts[LineCookie::line(cookie)];
+    part.fetches.at(cookie).done = true;
+    while (!part.fetches.empty() && part.fetches.front().done) {
+        part.fetches.pop();
+        --part.started;
         --m_started;
-        ++m_finished;
+        --m_unfinished;
+        ++part.finished;
     }
     start_fetches();
     m_waiter->on_contexts_fetched();

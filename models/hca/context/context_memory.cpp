@@ -22,6 +22,24 @@ hca_context_memory ContextMemory::accessors() {
     return memory;
 }
 
+hca_context_memory ContextMemory::own_accessors() {
+    hca_context_memory memory = accessors();
+    memory.load = [](void* device, hca_kind kind, std::uint32_t number, hca_object* object) {
+        auto* self = static_cast<ContextMemory*>(device);
+        return self->owner_of(kind, number) == self->m_acting && self->load(kind, number, *object);
+    };
+    return memory;
+}
+
+void ContextMemory::claim(hca_kind kind, std::uint32_t number) {
+    ++m_holdings[m_acting].counts.at(kind);
+    if (m_acting == 0) {
+        m_owners.erase(key_of(kind, number));
+    } else {
+        m_owners[key_of(kind, number)] = m_acting;
+    }
+}
+
 const hca_object* ContextMemory::find(hca_kind kind, std::uint32_t number) const {
     const auto& objects = m_objects[kind];
     return number < objects.size() && objects[number] ? &*objects[number] : nullptr;
@@ -85,13 +103,19 @@ bool ContextMemory::invalidate(std::uint32_t key, std::uint32_t pd) {
     return true;
 }
 
+/// Of the acting function's.
 std::uint32_t ContextMemory::highest(hca_kind kind) const {
-    if (kind != HCA_QP) {
-        return static_cast<std::uint32_t>(std::max<std::size_t>(m_objects[kind].size(), 1) - 1);
-    }
     std::uint32_t found = 0;
+    if (kind != HCA_QP) {
+        for (auto end = static_cast<std::uint32_t>(m_objects[kind].size()); end > 0 && found == 0;
+             --end) {
+            found =
+                find(kind, end - 1) != nullptr && owner_of(kind, end - 1) == m_acting ? end - 1 : 0;
+        }
+        return found;
+    }
     for (const auto& [number, pair] : m_qps) {
-        found = pair.exists ? std::max(found, number) : found;
+        found = pair.exists && pair.function == m_acting ? std::max(found, number) : found;
     }
     return found;
 }
@@ -121,14 +145,21 @@ void ContextMemory::store(hca_kind kind, std::uint32_t number, const hca_object&
     objects.resize(std::max<std::size_t>(objects.size(), number + 1));
     objects[number] = object;
 
-    if (is_new && kind == HCA_MR) {
-        m_caches.install_region(object.as.mr);
-    } else if (is_new && kind == HCA_SRQ) {
+    if (!is_new) {
+        return;
+    }
+    claim(kind, number);
+    if (kind == HCA_MR) {
+        m_caches.install_region(object.as.mr, m_acting);
+    } else if (kind == HCA_SRQ) {
         m_srqs[number].reset(object.as.srq.ring, object.as.srq.pd);
-    } else if (is_new && kind == HCA_CQ) {
+        m_srqs[number].ring.function = m_acting;
+    } else if (kind == HCA_CQ) {
         const hca_cq_context& context = object.as.cq;
         m_cqs[number] = {context, context.first_index, context.first_index, context.first_index};
-        m_event_queue = context.takes_events != 0 ? number : m_event_queue;
+        m_cqs[number].function = m_acting;
+        std::uint32_t& events = m_holdings[m_acting].event_queue;
+        events = context.takes_events != 0 ? number : events;
     }
 }
 
@@ -139,23 +170,30 @@ void ContextMemory::store_qp(std::uint32_t number, const hca_qp_context& context
         m_lifecycle->on_made(pair);
     }
     const std::uint8_t old_state = pair.context.state;
-    pair.exists = true;
+    if (!std::exchange(pair.exists, true)) {
+        claim(HCA_QP, number);
+        pair.function = m_acting;
+        pair.send_ring.function = m_acting;
+        pair.own_receives.ring.function = m_acting;
+    }
     pair.context = context;
-    m_caches.install_qp(number);
+    m_caches.install_qp(number, m_acting);
     pair.receives = context.srq == 0 ? &pair.own_receives : &m_srqs.at(context.srq);
     m_lifecycle->on_modified(pair, old_state);
 }
 
 void ContextMemory::erase(hca_kind kind, std::uint32_t number) {
+    Holdings& holdings = m_holdings[m_acting];
+    --holdings.counts.at(kind);
     if (kind == HCA_QP) {
         QueuePair& pair = m_qps.at(number);
         m_lifecycle->on_modified(pair, std::exchange(pair.context.state, HCA_QP_RESET));
         pair.exists = false;
-        m_caches.erase_qp(number);
+        m_caches.erase_qp(number, m_acting);
         return;
     }
     if (kind == HCA_MR) {
-        m_caches.erase_region(find(kind, number)->as.mr);
+        m_caches.erase_region(find(kind, number)->as.mr, m_acting);
     }
     auto& objects = m_objects[kind];
     objects[number].reset();
@@ -164,8 +202,8 @@ void ContextMemory::erase(hca_kind kind, std::uint32_t number) {
     }
     if (kind == HCA_SRQ) {
         m_srqs.at(number).reset({}, 0);
-    } else if (kind == HCA_CQ && number == m_event_queue) {
-        m_event_queue = 0;
+    } else if (kind == HCA_CQ && number == holdings.event_queue) {
+        holdings.event_queue = 0;
     }
 }
 

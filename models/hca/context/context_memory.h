@@ -24,6 +24,7 @@ struct CompletionQueue {
     /// Software's count, as it was when it armed the CQ.
     std::uint32_t seen = 0;
     bool overrun = false;
+    std::uint8_t function = 0;
     Arming arming = Arming::none;
     /// Of a notification that moderation holds back.
     Time deadline = Time::never();
@@ -35,11 +36,24 @@ struct CompletionQueue {
 /// The objects that commands have made. Commands write here, and the stages read.
 class ContextMemory : Pinned {
 public:
-    ContextMemory(Calendar& calendar, ContextCaches& caches, Link<QpLifecycle> lifecycle)
-        : m_calendar(calendar), m_caches(caches), m_lifecycle(lifecycle) {}
+    ContextMemory(const Core& core, ContextCaches& caches, Link<QpLifecycle> lifecycle)
+        : m_holdings(core.parameters.functions.count),
+          m_calendar(core.calendar),
+          m_caches(caches),
+          m_lifecycle(lifecycle) {}
 
-    /// The view that the command handlers use.
+    /// The view that the command handlers use. What they create belongs to the acting function.
     hca_context_memory accessors();
+    /// A view with only the acting function's objects.
+    hca_context_memory own_accessors();
+    void act_for(std::uint8_t function) { m_acting = function; }
+    /// The function that has the object, or last had its number.
+    std::uint8_t owner_of(hca_kind kind, std::uint32_t number) const {
+        const auto found = m_owners.empty() ? m_owners.end() : m_owners.find(key_of(kind, number));
+        return found == m_owners.end() ? 0 : found->second;
+    }
+    /// How many the acting function has.
+    std::uint32_t count(hca_kind kind) { return m_holdings[m_acting].counts.at(kind); }
 
     // Each gives null if there is no such object.
     QueuePair* qp(std::uint32_t number);
@@ -47,8 +61,8 @@ public:
     CompletionQueue* cq(std::uint32_t number);
     /// Also for a QP that has been destroyed, whose packets may still be leaving.
     QueuePair& past_or_present_qp(std::uint32_t number) { return m_qps.at(number); }
-    /// The CQ that takes asynchronous events, or 0.
-    std::uint32_t event_queue() const { return m_event_queue; }
+    /// The CQ that takes a function's asynchronous events, or 0.
+    std::uint32_t event_queue(std::uint8_t function) { return m_holdings[function].event_queue; }
 
     /// The key's region, if it is in this protection domain, covers the range and has the rights.
     const hca_mr_context* check_key(std::uint32_t key, std::uint32_t pd, std::uint64_t address,
@@ -60,9 +74,20 @@ public:
 private:
     friend class hcasim::Prefetcher;
 
+    /// What one function has.
+    struct Holdings {
+        std::array<std::uint32_t, HCA_KINDS> counts{};
+        std::uint32_t event_queue = 0;
+    };
+
+    static std::uint32_t key_of(hca_kind kind, std::uint32_t number) {
+        return static_cast<std::uint32_t>(kind) << 24 | (number & HCA_MAX_OBJECT_NUMBER);
+    }
+
     const hca_object* find(hca_kind kind, std::uint32_t number) const;
     const hca_mr_context* find_region(std::uint32_t key, std::uint32_t pd) const;
     std::uint32_t highest(hca_kind kind) const;
+    void claim(hca_kind kind, std::uint32_t number);
     bool load(hca_kind kind, std::uint32_t number, hca_object& object);
     void store(hca_kind kind, std::uint32_t number, const hca_object& object);
     void store_qp(std::uint32_t number, const hca_qp_context& context);
@@ -76,7 +101,10 @@ private:
     std::array<std::vector<std::optional<hca_object>>, HCA_QP> m_objects;
     std::unordered_map<std::uint32_t, ReceiveQueue> m_srqs;
     std::unordered_map<std::uint32_t, CompletionQueue> m_cqs;
-    std::uint32_t m_event_queue = 0;
+    std::uint8_t m_acting = 0;
+    /// By kind and number. The physical function's objects are left out.
+    std::unordered_map<std::uint32_t, std::uint8_t> m_owners;
+    OneOrMore<Holdings> m_holdings;
     Calendar& m_calendar;
     ContextCaches& m_caches;
     Link<QpLifecycle> m_lifecycle;

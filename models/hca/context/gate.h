@@ -6,7 +6,7 @@
 namespace hcasim::hca {
 
 /// A stage's way out, where items wait in order for the contexts that they need. Several wait at
-/// once, so that their misses overlap.
+/// once, so that their misses overlap. Those of different lines pass each other.
 template <class Item>
 class Gate : Pinned {
 public:
@@ -14,6 +14,7 @@ public:
     Gate(const ContextCaches& caches, std::uint32_t depth, Callback<> on_unblocked,
          const char* title = nullptr)
         : m_output(Callback<>::to<&Gate::release>(this)),
+          m_lines(caches.lines()),
           m_caches(caches),
           m_depth(depth),
           m_on_unblocked(on_unblocked) {
@@ -27,29 +28,38 @@ public:
 
     kernel::Output<Item>& output() { return m_output; }
     const kernel::Output<Item>& output() const { return m_output; }
-    /// As for kernel::Output, the owner then takes on no new work.
-    bool blocked() const { return m_output.blocked() || m_waiting.size() >= m_depth; }
+    /// As for kernel::Output, the owner then takes on no new work of this line.
+    bool blocked(std::size_t line = 0) const {
+        return m_output.blocked() || m_lines[line].size() >= m_depth;
+    }
 
     /// Whether an item would go through at once.
-    bool passes(Ticket ticket) const { return m_waiting.empty() && m_caches.done(ticket); }
+    bool passes(Ticket ticket, std::size_t line = 0) const {
+        return m_lines[line].empty() && m_caches.done(ticket);
+    }
 
-    void send(const Item& item, Ticket ticket = 0) {
-        if (passes(ticket)) [[likely]] {
+    void send(const Item& item, Ticket ticket = 0, std::size_t line = 0) {
+        if (passes(ticket, line)) [[likely]] {
             m_output.send(item);
         } else {
-            m_waiting.push({ticket, item});
+            m_lines[line].push({ticket, item});
             report();
         }
     }
 
     /// Call it when the caches have made progress.
     void release() {
-        while (!m_waiting.empty() && m_caches.done(m_waiting.front().ticket) &&
-               !m_output.blocked()) {
-            m_output.send(m_waiting.take().item);
+        for (std::size_t idle = 0; idle < m_lines.size() && !m_output.blocked();) {
+            m_last_line = m_last_line + 1 == m_lines.size() ? 0 : m_last_line + 1;
+            Ring<Waiting>& line = m_lines[m_last_line];
+            const bool is_ready = !line.empty() && m_caches.done(line.front().ticket);
+            idle = is_ready ? 0 : idle + 1;
+            if (is_ready) {
+                m_output.send(line.take().item);
+            }
         }
         report();
-        if (!blocked()) {
+        if (m_lines.has_several() ? !m_output.blocked() : !blocked()) {
             m_on_unblocked();
         }
     }
@@ -65,16 +75,21 @@ private:
     void report() const {
         Calendar& calendar = m_caches.calendar();
         if (calendar.profiler().enabled()) [[unlikely]] {
+            std::uint32_t longest = 0;
+            for (std::size_t line = 0; line < m_lines.size(); ++line) {
+                longest = std::max(longest, m_lines[line].size());
+            }
             // The pieces of one packet come together, and may overrun it.
-            m_room.hold(calendar, std::min(m_waiting.size(), m_depth));
-            m_room.stall(calendar, m_waiting.size() >= m_depth && !m_output.blocked());
+            m_room.hold(calendar, std::min(longest, m_depth));
+            m_room.stall(calendar, longest >= m_depth && !m_output.blocked());
         }
     }
 
     kernel::Output<Item> m_output;
-    Ring<Waiting> m_waiting;
+    OneOrMore<Ring<Waiting>> m_lines;
     const ContextCaches& m_caches;
     std::uint32_t m_depth;
+    std::uint32_t m_last_line = 0;
     Callback<> m_on_unblocked;
     Resource m_room;
 };

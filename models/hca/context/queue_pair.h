@@ -6,11 +6,11 @@
 #include "models/abi/objects.h"
 #include "models/base/calendar/timer.h"
 #include "models/base/ring.h"
-#include "models/hca/common/outlets.h"
 #include "models/hca/context/delivery.h"
 #include "models/hca/context/throttle.h"
 #include "models/hca/context/wqe.h"
 #include "models/hca/parameters.h"
+#include "models/hca/receipts.h"
 #include "models/transport/requester_seat.h"
 #include "models/transport/responder_seat.h"
 
@@ -31,6 +31,8 @@ struct HostRing {
     /// In line for a free read slot.
     bool waiting = false;
     Record record = Record::idle;
+    /// In whose memory it lies.
+    std::uint8_t function = 0;
 
     std::uint32_t size() const { return 1U << layout.log_size; }
     std::uint64_t address_of(std::uint32_t index) const {
@@ -83,6 +85,7 @@ struct QueuePair : Contender, Pinned {
     Callback<> expiry() { return Callback<>::to<&QueuePair::expire>(this); }
 
     bool exists = false;
+    std::uint8_t function = 0;
     /// In a ready list, or holding a grant.
     bool scheduled = false;
     /// With both kinds of packet to send, which goes next.

@@ -46,7 +46,8 @@ CheckedList decode_list(std::span<const std::byte> entries, std::uint32_t count,
         if (region == nullptr) {
             return {Status::local_protection_error};
         }
-        segments.push_back(Segment::in(*region, sge.address, sge.length));
+        segments.push_back(
+            Segment::in(*region, sge.address, sge.length, memory.owner_of(HCA_PD, pd)));
         total += sge.length;
     }
     constexpr std::uint64_t kLongest = std::numeric_limits<std::uint32_t>::max();

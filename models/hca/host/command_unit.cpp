@@ -1,5 +1,7 @@
 #include "models/hca/host/command_unit.h"
 
+#include <utility>
+
 namespace hcasim::hca {
 
 CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
@@ -7,7 +9,8 @@ CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core, const 
       dma("command", Callback<std::uint32_t>::to<&CommandUnit::on_fetched>(this)),
       m_core(core),
       m_needs(needs),
-      m_execute(core.calendar.event<&CommandUnit::execute>(this)) {
+      m_execute(core.calendar.event<&CommandUnit::execute>(this)),
+      m_rings(core.parameters.functions.count) {
     m_handler.memory = needs.contexts.accessors();
     const link::Parameters& link = core.parameters.link;
     m_handler.info = {core.address, link.mtu,
@@ -15,27 +18,20 @@ CommandUnit::CommandUnit(const sc_core::sc_module_name& name, Core& core, const 
                                                                            : HCA_LINK_INFINIBAND)};
 }
 
-void CommandUnit::set_ring(std::uint64_t address) {
-    m_ring = address;
-    m_posted = 0;
-    m_taken = 0;
+void CommandUnit::set_ring(std::uint64_t address, std::uint8_t function) {
+    m_rings[function] = {.address = address, .is_resetting = m_rings[function].is_resetting};
 }
 
-void CommandUnit::ring_doorbell(std::uint32_t count) {
-    if (count - m_taken <= HCA_COMMAND_RING_SIZE) {
-        m_posted = count;
+void CommandUnit::ring_doorbell(std::uint32_t count, std::uint8_t function) {
+    if (CommandRing& ring = m_rings[function]; count - ring.taken <= HCA_COMMAND_RING_SIZE) {
+        ring.posted = count;
         fetch();
     }
 }
 
-void CommandUnit::request_reset() {
-    set_ring(0);
-    m_resetting = true;
+void CommandUnit::request_reset(std::uint8_t function) {
+    m_rings[function] = {.is_resetting = true};
     fetch();
-}
-
-std::uint64_t CommandUnit::next_address() const {
-    return m_ring + std::uint64_t{m_taken % HCA_COMMAND_RING_SIZE} * HCA_COMMAND_STRIDE;
 }
 
 void CommandUnit::fetch() {
@@ -43,17 +39,24 @@ void CommandUnit::fetch() {
         m_needs.firmware->on_host_request();
         return;
     }
-    if (m_resetting && !m_busy) {
-        hca_destroy_all(&m_handler);
-        finish_reset();
+    for (std::size_t step = 0; step < m_rings.size() && !m_busy; ++step) {
+        m_function = static_cast<std::uint8_t>((m_function + 1) % m_rings.size());
+        CommandRing& ring = m_rings[m_function];
+        if (std::exchange(ring.is_resetting, false)) {
+            reset(m_function);
+        }
+        if (ring.has_command()) {
+            m_busy = true;
+            m_entry_address = ring.next_address();
+            ++ring.taken;
+            dma.read(m_entry_address, sizeof m_entry, &m_entry, 0, m_function);
+        }
     }
-    if (m_busy || !has_command()) {
-        return;
-    }
-    m_busy = true;
-    m_entry_address = next_address();
-    take();
-    dma.read(m_entry_address, sizeof m_entry, &m_entry);
+}
+
+void CommandUnit::reset(std::uint8_t function) {
+    m_needs.contexts.act_for(function);
+    hca_destroy_all(&m_handler);
 }
 
 void CommandUnit::on_fetched(std::uint32_t /*cookie*/) {
@@ -61,9 +64,53 @@ void CommandUnit::on_fetched(std::uint32_t /*cookie*/) {
                              m_execute);
 }
 
+/// To a function, another's objects do not exist.
+hca_command_status CommandUnit::check_rights() {
+    ContextMemory& contexts = m_needs.contexts;
+    if (m_entry.kind >= HCA_KINDS) {
+        return HCA_CMD_OK;
+    }
+    const auto kind = static_cast<hca_kind>(m_entry.kind);
+    switch (m_entry.opcode) {
+    case HCA_CMD_QUERY:
+    case HCA_CMD_DESTROY:
+        return contexts.owner_of(kind, m_entry.number) == m_function ? HCA_CMD_OK
+                                                                     : HCA_CMD_NO_SUCH_OBJECT;
+    case HCA_CMD_MODIFY_QP:
+        return contexts.owner_of(HCA_QP, m_entry.number) == m_function ? HCA_CMD_OK
+                                                                       : HCA_CMD_NO_SUCH_OBJECT;
+    case HCA_CMD_CREATE:
+        return check_creation(kind);
+    default:
+        return HCA_CMD_OK;
+    }
+}
+
+hca_command_status CommandUnit::check_creation(hca_kind kind) const {
+    if (kind == HCA_QP && m_entry.number == HCA_GENERAL_SERVICES_QP && m_function != 0) {
+        return HCA_CMD_BAD_PARAMETER;
+    }
+    const std::optional<std::uint32_t> quota =
+        m_core.parameters.functions.quota_of(m_function, kind);
+    if (quota && m_needs.contexts.count(kind) >= *quota) {
+        return HCA_CMD_NO_RESOURCES;
+    }
+    if (!m_rings.has_several()) {
+        return HCA_CMD_OK;
+    }
+    const hca_command_handler own{m_needs.contexts.own_accessors(), m_handler.info};
+    return hca_check_object(&own, kind, &m_entry.object);
+}
+
 void CommandUnit::execute() {
-    hca_execute_command(&m_handler, &m_entry);
-    dma.write(m_entry_address, sizeof m_entry, &m_entry);
+    m_needs.contexts.act_for(m_function);
+    if (const hca_command_status status = check_rights(); status == HCA_CMD_OK) {
+        hca_execute_command(&m_handler, &m_entry);
+    } else {
+        m_entry.status = status;
+        m_entry.done = 1;
+    }
+    dma.write(m_entry_address, sizeof m_entry, &m_entry, false, m_function);
     m_busy = false;
     fetch();
 }

@@ -8,8 +8,8 @@
 
 namespace hcasim::hca {
 
-/// Serves the command ring, one entry at a time: read it, run its handler, write it back. In an
-/// adapter with firmware, it only keeps the ring's counters.
+/// Serves the functions' command rings in turn, one entry at a time: read it, run its handler,
+/// write it back. In an adapter with firmware, it only keeps the ring's counters.
 class CommandUnit final : public kernel::Stage {
 public:
     struct Needs {
@@ -21,33 +21,47 @@ public:
 
     pcie::DmaPort dma;
 
-    void set_ring(std::uint64_t address);
-    std::uint64_t ring_address() const { return m_ring; }
-    void ring_doorbell(std::uint32_t count);
-    void request_reset();
+    void set_ring(std::uint64_t address, std::uint8_t function = 0);
+    std::uint64_t ring_address(std::uint8_t function) const { return m_rings[function].address; }
+    void ring_doorbell(std::uint32_t count, std::uint8_t function = 0);
+    void request_reset(std::uint8_t function = 0);
 
-    // For firmware.
+    // For firmware, which serves the physical function.
     const hca_command_handler& handler() const { return m_handler; }
-    bool has_command() const { return m_taken != m_posted && !m_resetting; }
-    std::uint64_t next_address() const;
-    void take() { m_taken += has_command() ? 1 : 0; }
-    bool is_resetting() const { return m_resetting; }
-    void finish_reset() { m_resetting = false; }
+    bool has_command() const { return m_rings[0].has_command(); }
+    std::uint64_t next_address() const { return m_rings[0].next_address(); }
+    void take() { m_rings[0].taken += has_command() ? 1 : 0; }
+    bool is_resetting() const { return m_rings[0].is_resetting; }
+    void finish_reset() { m_rings[0].is_resetting = false; }
 
 private:
+    struct CommandRing {
+        bool has_command() const { return taken != posted && !is_resetting; }
+        std::uint64_t next_address() const {
+            return address + std::uint64_t{taken % HCA_COMMAND_RING_SIZE} * HCA_COMMAND_STRIDE;
+        }
+
+        std::uint64_t address = 0;
+        std::uint32_t posted = 0;
+        std::uint32_t taken = 0;
+        bool is_resetting = false;
+    };
+
     void fetch();
+    void reset(std::uint8_t function);
     void on_fetched(std::uint32_t cookie);
+    hca_command_status check_rights();
+    hca_command_status check_creation(hca_kind kind) const;
     void execute();
 
     Core& m_core;
     Needs m_needs;
     hca_command_handler m_handler{};
     Event m_execute;
-    std::uint64_t m_ring = 0;
-    std::uint32_t m_posted = 0;
-    std::uint32_t m_taken = 0;
+    OneOrMore<CommandRing> m_rings;
     bool m_busy = false;
-    bool m_resetting = false;
+    /// The function that was served last, with its entry.
+    std::uint8_t m_function = 0;
     std::uint64_t m_entry_address = 0;
     hca_command m_entry{};
 };

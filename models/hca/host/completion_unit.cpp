@@ -23,10 +23,11 @@ void CompletionUnit::on_completion(Completion*& completion) {
         return;
     }
     CompletionQueue* cq = m_needs.contexts.cq(completion->cq);
+    cq = cq != nullptr && cq->function == completion->function ? cq : nullptr;
     if (cq != nullptr && !cq->overrun && cq->looks_full()) {
         if (m_record == Count::stale) {
             m_record = Count::being_read;
-            dma.read(cq->context.consumer_record, sizeof m_consumed, &m_consumed);
+            dma.read(cq->context.consumer_record, sizeof m_consumed, &m_consumed, 0, cq->function);
             return;
         }
         cq->consumed = m_consumed;
@@ -55,7 +56,7 @@ void CompletionUnit::write(CompletionQueue& cq, Completion& completion) {
     }
     const std::uint64_t address = cq.context.ring + (cq.produced % cq.size()) * sizeof cqe;
     ++cq.produced;
-    const Time wait = dma.write(address, sizeof cqe, &cqe);
+    const Time wait = dma.write(address, sizeof cqe, &cqe, false, cq.function);
     completions.hold_until(m_core.calendar.now() + wait, dma.write_probe);
     if ((cqe.flags & HCA_CQE_SOLICITED) != 0 || cqe.status != HCA_WC_SUCCESS) {
         cq.solicited_end = cq.produced;
@@ -78,7 +79,8 @@ void CompletionUnit::lose(CompletionQueue& cq, const Completion& completion) {
         m_needs.notices->raise_event(HCA_EVENT_CQ_ERR, completion.cq);
     }
     QueuePair* qp = m_needs.contexts.qp(completion.cqe.qp);
-    if (qp != nullptr && qp->context.user_index == completion.cqe.user_index) {
+    if (qp != nullptr && qp->function == cq.function &&
+        qp->context.user_index == completion.cqe.user_index) {
         m_needs.supervision->fatal(*qp);
     }
 }

@@ -9,44 +9,51 @@ DmaReadEngine::DmaReadEngine(const sc_core::sc_module_name& name, Core& core,
            Callback<ReadJob&>::to<&DmaReadEngine::on_job>(this)),
       packets(Callback<>::to<&DmaReadEngine::forward_whole_packets>(this)),
       dma("payload", Callback<std::uint32_t>::to<&DmaReadEngine::on_read>(this)),
+      m_outlets_of_a_line(outlets_of_a_line(core.parameters.core.ports)),
       m_limit(core.parameters.core.packet_fetches),
+      m_lines(core.parameters.functions.lines()),
       m_slots(core.calendar, "packet fetches", ProbeKind::fetch_shortage,
               {m_limit, "packets", "nic.packet_fetches"}) {}
 
 void DmaReadEngine::on_job(ReadJob& job) {
-    if (!m_open) {
-        if (m_assemblies.size() >= m_limit) {
+    const std::uint32_t number =
+        m_lines.has_several() ? outlet_in(job.packet->receipt) / m_outlets_of_a_line : 0;
+    Line& line = m_lines[number];
+    if (!line.is_open) {
+        // A line can always have one, or the pieces that others lack could wait behind this job.
+        if (m_packets >= m_limit && !(m_lines.has_several() && line.assemblies.empty())) {
             m_slots.stall(calendar(), !packets.blocked());
             return;
         }
-        m_assemblies.push({job.packet, 0});
-        m_slots.hold(calendar(), m_assemblies.size());
+        line.assemblies.push({job.packet, 0});
+        m_slots.hold(calendar(), std::min(++m_packets, m_limit));
     }
     jobs.pop();
-    m_open = !job.last;
+    line.is_open = !job.last;
     if (job.source.length == 0) {
         forward_whole_packets();
         return;
     }
-    const std::uint32_t index = m_assemblies.tail() - 1;
-    ++m_assemblies.at(index).reads_outstanding;
+    const std::uint32_t cookie = LineCookie::of(number, line.assemblies.tail() - 1);
+    ++line.assemblies.at(cookie).reads_outstanding;
     std::byte* into = job.source.has_bytes ? job.packet->payload.data() + job.offset : nullptr;
-    dma.read(job.source.address, job.source.length, into, index);
+    dma.read(job.source.address, job.source.length, into, cookie, job.source.function);
 }
 
-void DmaReadEngine::on_read(std::uint32_t index) {
-    --m_assemblies.at(index).reads_outstanding;
+void DmaReadEngine::on_read(std::uint32_t cookie) {
+    --m_lines[LineCookie::line(cookie)].assemblies.at(cookie).reads_outstanding;
     forward_whole_packets();
 }
 
 void DmaReadEngine::forward_whole_packets() {
-    const std::uint32_t incomplete = m_open ? 1 : 0;
-    while (m_assemblies.size() > incomplete && m_assemblies.front().reads_outstanding == 0 &&
-           !packets.blocked()) {
-        packets.send(m_assemblies.take().packet);
-        m_slots.hold(calendar(), m_assemblies.size());
-        m_slots.stall(calendar(), false);
-        jobs.resume();
+    for (std::size_t number = 0; number < m_lines.size(); ++number) {
+        Line& line = m_lines[number];
+        while (line.has_whole_packet() && !packets.blocked()) {
+            packets.send(line.assemblies.take().packet);
+            m_slots.hold(calendar(), std::min(--m_packets, m_limit));
+            m_slots.stall(calendar(), false);
+            jobs.resume();
+        }
     }
 }
 

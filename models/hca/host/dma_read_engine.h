@@ -1,11 +1,13 @@
 #pragma once
 
+#include "models/base/one_or_more.h"
 #include "models/hca/common/core.h"
 #include "models/pcie/dma_port.h"
 
 namespace hcasim::hca {
 
-/// Reads the payloads of many packets at once, and passes each on, in order, when it is whole.
+/// Reads the payloads of many packets at once, and passes each on, in the order of its line, when
+/// it is whole.
 class DmaReadEngine : public kernel::Stage {
 public:
     struct Needs {};
@@ -20,7 +22,7 @@ protected:
     /// Handles the first of `jobs`, and pops it when it is done.
     virtual void on_job(ReadJob& job);
     /// The read that `dma` was given with this cookie has finished.
-    virtual void on_read(std::uint32_t index);
+    virtual void on_read(std::uint32_t cookie);
     /// Sends on what is ready. It is called when `packets` is no longer blocked.
     virtual void forward_whole_packets();
 
@@ -32,10 +34,21 @@ private:
         std::uint32_t reads_outstanding;
     };
 
-    Ring<Assembly> m_assemblies;
+    struct Line {
+        bool has_whole_packet() const {
+            return assemblies.size() > (is_open ? 1U : 0U) &&
+                   assemblies.front().reads_outstanding == 0;
+        }
+
+        Ring<Assembly> assemblies;
+        /// More pieces of the newest packet are to come.
+        bool is_open = false;
+    };
+
+    std::uint32_t m_outlets_of_a_line;
     std::uint32_t m_limit;
-    /// More pieces of the newest packet are to come.
-    bool m_open = false;
+    std::uint32_t m_packets = 0;
+    OneOrMore<Line> m_lines;
     Resource m_slots;
 };
 

@@ -28,7 +28,7 @@ void DmaWriteEngine::on_job(WriteJob& job) {
     const bool moves_bytes = job.destination.has_bytes && !payload.empty();
     const Time wait = dma.write(job.destination.address, job.destination.length,
                                 moves_bytes ? payload.data() + job.offset : nullptr,
-                                job.destination.relaxed_ordering);
+                                job.destination.relaxed_ordering, job.destination.function);
     jobs.hold_until(m_core.calendar.now() + wait, dma.write_probe);
     if (job.last) {
         m_needs.port->release(job.packet);

@@ -14,7 +14,11 @@ DoorbellUnit::DoorbellUnit(const sc_core::sc_module_name& name, Core& core, cons
       m_core(core),
       m_needs(needs) {}
 
-std::uint32_t DoorbellUnit::write_limit(std::uint64_t offset) const {
+std::uint32_t DoorbellUnit::write_limit(std::uint64_t address) const {
+    if (address / HCA_BAR_BYTES >= m_core.parameters.functions.count) {
+        return 0;
+    }
+    const std::uint64_t offset = address % HCA_BAR_BYTES;
     const abi::Register* entry = abi::find_register(abi::kHostRegisters, offset);
     if (entry == nullptr || !entry->is_writable() || offset % 8 != 0) {
         return 0;
@@ -25,17 +29,22 @@ std::uint32_t DoorbellUnit::write_limit(std::uint64_t offset) const {
     return 8;
 }
 
-std::optional<std::uint64_t> DoorbellUnit::read(std::uint64_t offset) const {
+std::optional<std::uint64_t> DoorbellUnit::read(std::uint64_t address) const {
+    if (address / HCA_BAR_BYTES >= m_core.parameters.functions.count) {
+        return std::nullopt;
+    }
+    const auto function = static_cast<std::uint8_t>(address / HCA_BAR_BYTES);
+    const std::uint64_t offset = address % HCA_BAR_BYTES;
     if (EventUnit::is_in_table(offset) && offset % 8 == 0) {
-        return m_needs.events.read_table(offset);
+        return m_needs.events.read_table(offset, function);
     }
     switch (offset) {
     case HCA_REG_VERSION:
         return HCA_ABI_VERSION;
     case HCA_REG_COMMAND_RING:
-        return m_needs.commands.ring_address();
+        return m_needs.commands.ring_address(function);
     case HCA_REG_MSIX_PENDING:
-        return m_needs.events.pending();
+        return m_needs.events.pending(function);
     default:
         return std::nullopt;
     }
@@ -45,12 +54,19 @@ void DoorbellUnit::decode(pcie::RegisterWrite& write) {
     writes.pop();
     const auto number = static_cast<std::uint32_t>(write.value >> 32);
     const auto count = static_cast<std::uint32_t>(write.value);
-    switch (write.offset) {
+    const auto function = static_cast<std::uint8_t>(write.offset / HCA_BAR_BYTES);
+    const std::uint32_t offset = write.offset % HCA_BAR_BYTES;
+    if (m_core.parameters.functions.count > 1 && is_foreign(offset, number, function))
+        [[unlikely]] {
+        ++m_core.counters.foreign_doorbells;
+        return;
+    }
+    switch (offset) {
     case HCA_REG_COMMAND_RING:
-        m_needs.commands.set_ring(write.value);
+        m_needs.commands.set_ring(write.value, function);
         break;
     case HCA_REG_COMMAND_DOORBELL:
-        m_needs.commands.ring_doorbell(count);
+        m_needs.commands.ring_doorbell(count, function);
         break;
     case HCA_REG_SEND_DOORBELL:
     case HCA_REG_BLUEFLAME:
@@ -73,13 +89,33 @@ void DoorbellUnit::decode(pcie::RegisterWrite& write) {
         m_needs.events.arm(number, count, Arming::solicited);
         break;
     case HCA_REG_FUNCTION_RESET:
-        m_needs.commands.request_reset();
+        m_needs.commands.request_reset(function);
         break;
     case HCA_REG_CONTEXT_MEMORY:
-        m_needs.caches.set_backing(write.value);
+        // The physical function gives it for all.
+        if (function == 0) {
+            m_needs.caches.set_backing(write.value);
+        }
         break;
     default:
-        m_needs.events.write_table(write.offset, write.value);
+        m_needs.events.write_table(offset, write.value, function);
+    }
+}
+
+bool DoorbellUnit::is_foreign(std::uint32_t offset, std::uint32_t number,
+                              std::uint8_t function) const {
+    switch (offset) {
+    case HCA_REG_SEND_DOORBELL:
+    case HCA_REG_BLUEFLAME:
+    case HCA_REG_RECEIVE_DOORBELL:
+        return m_needs.contexts.owner_of(HCA_QP, number) != function;
+    case HCA_REG_SRQ_DOORBELL:
+        return m_needs.contexts.owner_of(HCA_SRQ, number) != function;
+    case HCA_REG_ARM_CQ:
+    case HCA_REG_ARM_CQ_SOLICITED:
+        return m_needs.contexts.owner_of(HCA_CQ, number) != function;
+    default:
+        return false;
     }
 }
 
@@ -119,7 +155,7 @@ void DoorbellUnit::take_wqe(QueuePair& qp, std::span<const std::byte> wqe) {
     const bool usable = qp.context.state == HCA_QP_RTS && is_whole_send(wqe) &&
                         wqe.size() <= qp.send_ring.layout.stride &&
                         qp.sends_to_fetch(m_core.parameters.core.wqe_prefetch) > 0;
-    if (usable && m_needs.caches.done(m_needs.caches.use_qp(qp.number))) {
+    if (usable && m_needs.caches.done(m_needs.caches.use_qp(qp.number, qp.function))) {
         ++m_core.counters.blueflame_wqes;
         ++qp.send_ring.requested;
         qp.push_send(wqe, m_needs.contexts, m_core.wqe_cache);

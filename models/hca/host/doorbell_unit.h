@@ -9,8 +9,9 @@
 
 namespace hcasim::hca {
 
-/// Decodes the BAR. A doorbell records a producer count, and tells the stage that acts on it. This
-/// stage never stalls: a send doorbell that finds no room is dropped, and its record is read.
+/// Decodes the BAR, which has a page for each function. A doorbell records a producer count, and
+/// tells the stage that acts on it. This stage never stalls: a send doorbell that finds no room is
+/// dropped, and its record is read.
 class DoorbellUnit : public kernel::Stage, public pcie::RegisterMap {
 public:
     struct Needs {
@@ -28,14 +29,15 @@ public:
     kernel::Input<pcie::RegisterWrite> writes;
     kernel::Output<QueuePair*> send_doorbells;
 
-    std::uint32_t write_limit(std::uint64_t offset) const override;
-    std::optional<std::uint64_t> read(std::uint64_t offset) const override;
+    std::uint32_t write_limit(std::uint64_t address) const override;
+    std::optional<std::uint64_t> read(std::uint64_t address) const override;
 
 protected:
     /// Handles the first of `writes`, and pops it when it is done.
     virtual void decode(pcie::RegisterWrite& write);
 
 private:
+    bool is_foreign(std::uint32_t offset, std::uint32_t number, std::uint8_t function) const;
     QueuePair* live_qp(std::uint32_t number);
     void ring_send(std::uint32_t number, std::uint32_t count, std::span<const std::byte> wqe);
     void take_wqe(QueuePair& qp, std::span<const std::byte> wqe);

@@ -17,9 +17,12 @@ EventUnit::EventUnit(const sc_core::sc_module_name& name, Core& core, const Need
       m_core(core),
       m_needs(needs),
       m_deadline(core.calendar.event<&EventUnit::on_deadline>(this)),
-      m_probe(core.calendar.profiler().add("completion moderation", ProbeKind::delay)) {
+      m_probe(core.calendar.profiler().add("completion moderation", ProbeKind::delay)),
+      m_vectors(core.parameters.functions.count) {}
+
+EventUnit::Vectors::Vectors() {
     for (std::size_t vector = 0; vector < HCA_MSIX_VECTORS; ++vector) {
-        m_table[2 * vector + 1] = kVectorMasked;
+        table[2 * vector + 1] = kVectorMasked;
     }
 }
 
@@ -69,19 +72,20 @@ void EventUnit::notify(std::uint32_t number, CompletionQueue& cq) {
             cq.context.event_queue,
             {.qp = number, .opcode = HCA_CQE_EVENT, .status = HCA_EVENT_COMPLETION});
     } else {
-        m_pending |= std::uint64_t{1} << cq.context.vector;
-        send_if_due(cq.context.vector);
+        m_vectors[cq.function].pending |= std::uint64_t{1} << cq.context.vector;
+        send_if_due(cq.context.vector, cq.function);
     }
 }
 
 /// The message is a write like any other, so it never passes the entry that it announces.
-void EventUnit::send_if_due(std::size_t vector) {
+void EventUnit::send_if_due(std::size_t vector, std::uint8_t function) {
+    auto& [table, pending] = m_vectors[function];
     const std::uint64_t bit = std::uint64_t{1} << vector;
-    if ((m_pending & bit) != 0 && (m_table[2 * vector + 1] & kVectorMasked) == 0) {
-        m_pending &= ~bit;
+    if ((pending & bit) != 0 && (table[2 * vector + 1] & kVectorMasked) == 0) {
+        pending &= ~bit;
         ++m_core.counters.interrupts;
-        const auto data = static_cast<std::uint32_t>(m_table[2 * vector + 1]);
-        dma.write(m_table[2 * vector], sizeof data, &data);
+        const auto data = static_cast<std::uint32_t>(table[2 * vector + 1]);
+        dma.write(table[2 * vector], sizeof data, &data, false, function);
     }
 }
 
@@ -89,13 +93,13 @@ bool EventUnit::is_in_table(std::uint64_t offset) {
     return offset - HCA_REG_MSIX_TABLE < std::uint64_t{HCA_MSIX_VECTORS} * HCA_MSIX_ENTRY_BYTES;
 }
 
-void EventUnit::write_table(std::uint64_t offset, std::uint64_t value) {
-    m_table[table_index(offset)] = value;
-    send_if_due(table_index(offset) / 2);
+void EventUnit::write_table(std::uint64_t offset, std::uint64_t value, std::uint8_t function) {
+    m_vectors[function].table[table_index(offset)] = value;
+    send_if_due(table_index(offset) / 2, function);
 }
 
-std::uint64_t EventUnit::read_table(std::uint64_t offset) const {
-    return m_table[table_index(offset)];
+std::uint64_t EventUnit::read_table(std::uint64_t offset, std::uint8_t function) const {
+    return m_vectors[function].table[table_index(offset)];
 }
 
 }  // namespace hcasim::hca

@@ -25,25 +25,32 @@ public:
     void arm(std::uint32_t number, std::uint32_t seen, Arming arming);
     void on_written(std::uint32_t number) override;
 
-    /// Offsets are into the BAR.
+    /// Offsets are into the function's page of the BAR.
     static bool is_in_table(std::uint64_t offset);
-    void write_table(std::uint64_t offset, std::uint64_t value);
-    std::uint64_t read_table(std::uint64_t offset) const;
-    std::uint64_t pending() const { return m_pending; }
+    void write_table(std::uint64_t offset, std::uint64_t value, std::uint8_t function = 0);
+    std::uint64_t read_table(std::uint64_t offset, std::uint8_t function) const;
+    std::uint64_t pending(std::uint8_t function = 0) const { return m_vectors[function].pending; }
 
 private:
+    /// One function's.
+    struct Vectors {
+        Vectors();
+
+        /// Two registers for each vector.
+        std::array<std::uint64_t, std::size_t{2} * HCA_MSIX_VECTORS> table{};
+        std::uint64_t pending = 0;
+    };
+
     void review(std::uint32_t number, CompletionQueue& cq);
     void on_deadline(std::uint64_t number);
     void notify(std::uint32_t number, CompletionQueue& cq);
-    void send_if_due(std::size_t vector);
+    void send_if_due(std::size_t vector, std::uint8_t function);
 
     Core& m_core;
     Needs m_needs;
     Event m_deadline;
     Probe m_probe;
-    /// Two registers for each vector.
-    std::array<std::uint64_t, std::size_t{2} * HCA_MSIX_VECTORS> m_table{};
-    std::uint64_t m_pending = 0;
+    OneOrMore<Vectors> m_vectors;
 };
 
 }  // namespace hcasim::hca

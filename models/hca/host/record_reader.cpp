@@ -26,7 +26,7 @@ void RecordReader::read(WorkQueue queue) {
     *next = {queue, ring.epoch};
     const std::uint32_t index = m_in_flight.tail();
     m_in_flight.push(next);
-    dma.read(ring.layout.doorbell_record, sizeof next->count, &next->count, index);
+    dma.read(ring.layout.doorbell_record, sizeof next->count, &next->count, index, ring.function);
 }
 
 void RecordReader::on_read(std::uint32_t index) {

@@ -17,7 +17,7 @@ Pipeline::Pipeline(Calendar& calendar, wire::PacketPool& packets, const Paramete
                    wire::Address address)
     : core(calendar, packets, parameters, address),
       caches(core, m_self),
-      contexts(calendar, caches, m_supervisor_seat),
+      contexts(core, caches, m_supervisor_seat),
       reorder(calendar, packets, parameters),
       receive_buffer(calendar, parameters),
       timers(core),
@@ -63,9 +63,11 @@ Pipeline::Pipeline(Calendar& calendar, wire::PacketPool& packets, const Paramete
                                                      .supervision = m_supervisor_seat,
                                                      .notices = m_supervisor_seat}))),
       dma_read(m_dma_read.make(&StageFactories::dma_read, "dma_read", core, {})),
-      port(m_port_seat.fill(m_port.make(
-          &StageFactories::port, "port", core,
-          {.caches = caches, .buffer = receive_buffer, .departures = m_transmit_seat}))),
+      port(m_port_seat.fill(m_port.make(&StageFactories::port, "port", core,
+                                        {.contexts = contexts,
+                                         .caches = caches,
+                                         .buffer = receive_buffer,
+                                         .departures = m_transmit_seat}))),
       receive(m_receive_seat.fill(m_receive.make(&StageFactories::receive, "receive", core,
                                                  {.contexts = contexts,
                                                   .caches = caches,

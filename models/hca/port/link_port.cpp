@@ -42,6 +42,10 @@ LinkPort::LinkPort(const sc_core::sc_module_name& name, Core& core, const Needs&
         link::PortOwner& owner = *this;
         m_group = std::make_unique<PortGroup>(core, m_port, receiver_of(core, needs.buffer), owner);
     }
+    if (core.has_lines) {
+        m_queues = std::make_unique<FunctionQueues>(
+            core, Callback<wire::Packet*>::to<&LinkPort::give_to_port>(this));
+    }
     const bool stamps = core.signals.round_trips || core.parameters.link.framing.is_uet();
     for (std::uint32_t index = 0; stamps && index < core.parameters.core.ports; ++index) {
         port(index).show_departures();
@@ -122,17 +126,22 @@ void LinkPort::send(wire::Packet* packet, bool urgent) {
 }
 
 void LinkPort::transmit(wire::Packet* packet, bool urgent) {
-    if (!packet->unsendable && m_port.enabled()) [[likely]] {
-        (m_group ? m_group->dispatch(*packet) : m_port).send(packet, urgent);
-    } else {
+    if (packet->unsendable || !m_port.enabled()) [[unlikely]] {
         ++(packet->unsendable ? m_core.counters.tx_dropped_sl
                               : m_core.counters.port_disabled_discards);
-        on_sent(packet->receipt);
+        m_needs.departures->on_sent(packet->receipt);
         m_core.packets.release(packet);
+    } else if (m_queues && !urgent) [[unlikely]] {
+        m_queues->add(packet);
+    } else {
+        port_for(*packet).send(packet, urgent);
     }
 }
 
 void LinkPort::on_sent(wire::Receipt receipt) {
+    if (m_queues && departure_in(receipt) != Departure::bypass) [[unlikely]] {
+        m_queues->on_sent(receipt);
+    }
     m_needs.departures->on_sent(receipt);
 }
 
@@ -203,13 +212,15 @@ void LinkPort::pass_on(wire::Packet* packet) {
 }
 
 void LinkPort::deliver(wire::Packet* packet) {
-    received.send(packet, m_needs.caches.use_qp(packet->header.dest_qp));
+    const std::uint32_t qp = packet->header.dest_qp;
+    const std::uint8_t line = m_core.has_lines ? m_needs.contexts.owner_of(HCA_QP, qp) : 0;
+    received.send(packet, m_needs.caches.use_qp(qp, line), line);
 }
 
 void LinkPort::release(wire::Packet* packet) {
     const bool looped_back = packet->source == m_core.address;
     if (!packet->unbuffered && looped_back) {
-        on_sent(packet->receipt);
+        m_needs.departures->on_sent(packet->receipt);
     } else if (!packet->unbuffered) {
         m_needs.buffer.release(*packet, true);
         port(packet->receipt.note).release(packet->lane(), packet->frame_bytes());

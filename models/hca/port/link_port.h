@@ -3,9 +3,11 @@
 #include "models/hca/common/core.h"
 #include "models/hca/common/stand_ins.h"
 #include "models/hca/context/context_caches.h"
+#include "models/hca/context/context_memory.h"
 #include "models/hca/context/gate.h"
 #include "models/hca/context/receive_buffer.h"
 #include "models/hca/port/datapath.h"
+#include "models/hca/port/function_queues.h"
 #include "models/hca/port/port_group.h"
 #include "models/link/faults.h"
 #include "models/link/port.h"
@@ -17,6 +19,7 @@ namespace hcasim::hca {
 class LinkPort : public kernel::Stage, public NetworkPort, link::PortOwner {
 public:
     struct Needs {
+        const ContextMemory& contexts;
         ContextCaches& caches;
         ReceiveBuffer& buffer;
         Link<Departures> departures;
@@ -55,6 +58,10 @@ private:
     void send_data(wire::Packet* packet) { send(packet, false); }
     void deliver(wire::Packet* packet);
     void transmit(wire::Packet* packet, bool urgent);
+    link::Port& port_for(wire::Packet& packet) {
+        return m_group ? m_group->dispatch(packet) : m_port;
+    }
+    void give_to_port(wire::Packet* packet) { port_for(*packet).send(packet); }
     void transmit_data(wire::Packet* packet) { transmit(packet, false); }
     void transmit_urgent(wire::Packet* packet) { transmit(packet, true); }
     bool awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event& then);
@@ -69,6 +76,8 @@ private:
     Needs m_needs;
     /// Null with one port.
     std::unique_ptr<PortGroup> m_group;
+    /// Null unless functions are kept apart.
+    std::unique_ptr<FunctionQueues> m_queues;
     IcrcStandIn* m_outgoing_icrc = nullptr;
     IcrcStandIn* m_incoming_icrc = nullptr;
     Datapath m_outward;

@@ -38,7 +38,9 @@ void ReceiveTransport::on_packet(wire::Packet*& arrived) {
     // Reads and atomics must see the writes that came before them.
     const bool reads_memory =
         info.kind == PacketKind::read_request || info.kind == PacketKind::atomic;
-    if (writes.blocked() || m_atomic.qp != nullptr || (reads_memory && m_unwritten > 0)) {
+    const std::uint8_t line =
+        m_core.has_lines ? m_needs.contexts.owner_of(HCA_QP, packet->header.dest_qp) : 0;
+    if (writes.blocked(line) || m_atomic.qp != nullptr || (reads_memory && m_unwritten > 0)) {
         return;
     }
     QueuePair* qp = receiver_of(*packet);
@@ -237,8 +239,8 @@ void ReceiveTransport::place(QueuePair& qp, wire::Packet* packet,
                 length);
         return;
     }
-    const Segment target =
-        Segment::in(m_needs.contexts.region(placement.rkey), placement.address, length);
+    const Segment target = Segment::in(m_needs.contexts.region(placement.rkey), placement.address,
+                                       length, qp.function);
     scatter(packet, {&target, 1}, 0, length);
 }
 
@@ -251,7 +253,7 @@ void ReceiveTransport::scatter(wire::Packet* packet, std::span<const Segment> li
     ++m_unwritten;
     for_each_piece(list, offset, length, [&](const Segment& piece, std::uint32_t position) {
         writes.send({packet, piece, position, position + piece.length == length},
-                    m_needs.caches.use_memory(piece));
+                    m_needs.caches.use_memory(piece), m_core.line_of(piece.function));
     });
 }
 
@@ -263,8 +265,8 @@ void ReceiveTransport::on_payload_written() {
 
 void ReceiveTransport::start_atomic(QueuePair& qp, wire::Packet* packet) {
     const wire::TransportHeader& header = packet->header;
-    const Segment target =
-        Segment::in(m_needs.contexts.region(header.rkey), header.address, wire::kAtomicBytes);
+    const Segment target = Segment::in(m_needs.contexts.region(header.rkey), header.address,
+                                       wire::kAtomicBytes, qp.function);
     m_atomic = {&qp,
                 qp.send_ring.epoch,
                 packet,
@@ -278,7 +280,8 @@ void ReceiveTransport::read_atomic_word() {
     if (m_atomic.ticket && m_needs.caches.done(*m_atomic.ticket)) {
         m_atomic.ticket.reset();
         const Segment& target = m_atomic.target;
-        atomic_dma.read(target.address, target.length, target.has_bytes ? &m_atomic.word : nullptr);
+        atomic_dma.read(target.address, target.length, target.has_bytes ? &m_atomic.word : nullptr,
+                        0, target.function);
     }
 }
 
@@ -292,7 +295,7 @@ void ReceiveTransport::finish_atomic(std::uint32_t /*cookie*/) {
     const wire::TransportHeader& header = atomic.packet->header;
     const std::uint64_t result = transport::apply_atomic(header, atomic.word);
     atomic_dma.write(atomic.target.address, wire::kAtomicBytes,
-                     atomic.target.has_bytes ? &result : nullptr);
+                     atomic.target.has_bytes ? &result : nullptr, false, atomic.target.function);
     const Time end = m_core.calendar.now() + m_core.parameters.core.atomic_time;
     packets.hold_until(end, m_atomic_probe);
     m_core.calendar.profiler().busy(m_atomic_probe, end - atomic.started);

@@ -213,7 +213,7 @@ void Supervisor::complete_sends(QueuePair& qp) {
         m_core.counters.req_cqe_error += failed ? 1 : 0;
         if (wqe.keeping == Keeping::forgotten) [[unlikely]] {
             qp.recalled = m_needs.caches.recall_wqe(qp.send_ring.address_of(done->request),
-                                                    qp.send_ring.layout.stride);
+                                                    qp.send_ring.layout.stride, qp.function);
         }
         if (wqe.signalled || failed) {
             hca_cqe cqe{.id = wqe.id, .qp = qp.number, .user_index = qp.context.user_index};
@@ -285,7 +285,9 @@ void Supervisor::raise_event(hca_event event, std::uint32_t number) {
 }
 
 void Supervisor::post_event(std::uint8_t event, std::uint32_t number) {
-    if (const std::uint32_t queue = m_needs.contexts.event_queue()) {
+    const hca_kind kind = event == HCA_EVENT_CQ_ERR ? HCA_CQ : HCA_QP;
+    if (const std::uint32_t queue =
+            m_needs.contexts.event_queue(m_needs.contexts.owner_of(kind, number))) {
         post(queue, {.qp = number, .opcode = HCA_CQE_EVENT, .status = event});
     }
 }
@@ -296,8 +298,8 @@ void Supervisor::post(std::uint32_t cq, const hca_cqe& cqe) {
 
 void Supervisor::post_after(Ticket ticket, std::uint32_t cq, const hca_cqe& cqe) {
     Completion* completion = m_core.completions.acquire();
-    *completion = {cq, cqe};
-    m_needs.writes.send({.completion = completion}, ticket);
+    *completion = {cq, cqe, m_needs.contexts.owner_of(HCA_CQ, cq)};
+    m_needs.writes.send({.completion = completion}, ticket, m_core.line_of(completion->function));
 }
 
 }  // namespace hcasim::hca

@@ -22,6 +22,7 @@ public:
     LaneMask room() const { return m_room; }
     /// The lanes with a turn whose context has come, and which waits only for buffer.
     LaneMask resuming() const { return m_resuming; }
+    bool has_work() const { return (m_order->waiting() | m_resuming) != 0; }
     bool is_short_of_room() const { return ((m_order->waiting() | m_resuming) & ~m_room) != 0; }
     /// In the fullest lane.
     std::uint32_t bytes_held() const { return m_capacity - std::ranges::min(m_free_bytes); }

@@ -1,6 +1,19 @@
 #include "models/hca/send/scheduler.h"
 
 namespace hcasim::hca {
+namespace {
+
+/// The bytes that one of a line's outlets has for each lane.
+std::uint32_t buffer_of(const Parameters& parameters, std::uint32_t outlet) {
+    const CoreParameters& core = parameters.core;
+    return core.transmit_buffer.count32() * (outlet == kAllPorts ? core.ports : 1);
+}
+
+std::uint64_t all_buffers(const Parameters& parameters) {
+    return std::uint64_t{buffer_of(parameters, kAllPorts)} * parameters.functions.lines();
+}
+
+}  // namespace
 
 Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core, const Needs& needs)
     : Stage(name, core.calendar),
@@ -12,15 +25,14 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core, const Need
       m_core(core),
       m_needs(needs),
       m_grant_bytes(core.parameters.grant_bytes()),
+      m_outlets_of_a_line(outlets_of_a_line(core.parameters.core.ports)),
       m_interval(core.parameters.core.cycle * core.parameters.core.scheduler.interval),
       m_issue(core.calendar.event<&Scheduler::issue>(this)),
-      m_first(core.parameters,
-              core.parameters.core.transmit_buffer.count32() * core.parameters.core.ports),
+      m_outlets(std::in_place, core.parameters, buffer_of(core.parameters, 0)),
       m_rate_timer(core.calendar, Callback<>::to<&Scheduler::on_rate_allows>(this)),
       m_rate_probe(core.calendar.profiler().add("rate limit", ProbeKind::rate_shortage)),
       m_buffer(core.calendar, "transmit buffer", ProbeKind::sender_shortage,
-               {core.parameters.core.transmit_buffer.count() * core.parameters.core.ports, "bytes",
-                "nic.transmit_buffer"}),
+               {all_buffers(core.parameters), "bytes", "nic.transmit_buffer"}),
       m_prefetch(core.calendar, "WQE prefetch", ProbeKind::miss_shortage,
                  {core.parameters.core.wqe_prefetch, "WQEs", "nic.wqe_prefetch"}),
       m_window(core.calendar, "QP window", ProbeKind::window_shortage,
@@ -28,11 +40,14 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, Core& core, const Need
       m_reads(core.calendar, "reads outstanding", ProbeKind::window_shortage,
               {transport::kMaxReadsAndAtomics, "requests", "transport.max_rd_atomic"}),
       m_congestion_probe(
-          core.calendar.profiler().add("congestion window", ProbeKind::window_shortage)) {
-    const CoreParameters& own = core.parameters.core;
-    for (std::uint32_t port = 0; own.ports > 1 && port < own.ports; ++port) {
-        m_others.push_back(
-            std::make_unique<Outlet>(core.parameters, own.transmit_buffer.count32()));
+          core.calendar.profiler().add("congestion window", ProbeKind::window_shortage)),
+      m_last_served(core.parameters.functions.lines()) {
+    const FunctionParameters& functions = core.parameters.functions;
+    for (std::uint32_t number = 1; number < functions.lines() * m_outlets_of_a_line; ++number) {
+        m_outlets.add(core.parameters, buffer_of(core.parameters, number % m_outlets_of_a_line));
+    }
+    if (functions.are_apart()) {
+        m_functions = std::make_unique<FunctionTurns>(functions);
     }
 }
 
@@ -45,7 +60,7 @@ void Scheduler::configure(QueuePair& qp) {
         const Rate wanted = Rate::mbps(context.rate_limit_mbps);
         qp.rate_limit = std::min(wanted, qp.congested_rate.value_or(wanted));
     }
-    outlet(qp.outlet).order().configure(qp);
+    m_outlets[qp.outlet].order().configure(qp);
 }
 
 void Scheduler::on_doorbell(QueuePair*& qp) {
@@ -61,10 +76,11 @@ void Scheduler::wake(QueuePair& qp) {
     if (qp.scheduled) {
         return;
     }
-    if (!m_others.empty()) [[unlikely]] {
-        qp.outlet = m_needs.port->working_outlet(qp);
+    if (m_outlets.has_several()) [[unlikely]] {
+        qp.outlet = static_cast<std::uint8_t>(m_core.line_of(qp.function) * m_outlets_of_a_line +
+                                              m_needs.port->working_outlet(qp));
     }
-    TurnOrder& order = outlet(qp.outlet).order();
+    TurnOrder& order = m_outlets[qp.outlet].order();
     if (m_core.calendar.profiler().enabled()) [[unlikely]] {
         report_prefetch(qp, order.waiting() == 0);
         report_windows(qp, order.waiting() == 0);
@@ -81,8 +97,8 @@ void Scheduler::wake(QueuePair& qp) {
 }
 
 void Scheduler::on_rate_allows() {
-    for (std::size_t number = 0; number < outlets(); ++number) {
-        outlet(number).order().expire(m_core.calendar.now());
+    for (std::size_t number = 0; number < m_outlets.size(); ++number) {
+        m_outlets[number].order().expire(m_core.calendar.now());
     }
     plan();
     watch_rates();
@@ -91,8 +107,13 @@ void Scheduler::on_rate_allows() {
 void Scheduler::watch_rates() {
     const Time now = m_core.calendar.now();
     Time deadline = Time::never();
-    for (std::size_t number = 0; number < outlets(); ++number) {
-        deadline = std::min(deadline, outlet(number).order().next_deadline());
+    for (std::size_t number = 0; number < m_outlets.size(); ++number) {
+        deadline = std::min(deadline, m_outlets[number].order().next_deadline());
+        if (m_functions && m_outlets[number].has_work()) {
+            const Time allowed =
+                m_functions->next_turn(static_cast<std::uint32_t>(number / m_outlets_of_a_line));
+            deadline = allowed > now ? std::min(deadline, allowed) : deadline;
+        }
     }
     m_core.calendar.profiler().set_short(m_rate_probe, deadline != Time::never(), now);
     m_rate_timer.set(std::max(deadline, now), m_rate_probe);
@@ -100,7 +121,7 @@ void Scheduler::watch_rates() {
 
 void Scheduler::take_back(Grant grant) {
     QueuePair& qp = *grant.qp;
-    Outlet& own = outlet(qp.outlet);
+    Outlet& own = m_outlets[qp.outlet];
     if (!grant.has_buffer && qp.can_transmit()) {
         own.resume(qp, grant.lane);
         plan();
@@ -108,6 +129,9 @@ void Scheduler::take_back(Grant grant) {
     }
     const std::uint32_t sent = grant.has_buffer ? m_grant_bytes - grant.bytes : 0;
     own.order().charge({&qp, grant.lane}, sent, m_core.calendar.now());
+    if (m_functions) [[unlikely]] {
+        m_functions->charge(qp.outlet / m_outlets_of_a_line, sent, m_core.calendar.now());
+    }
     qp.scheduled = false;
     own.free(grant.lane, grant.bytes);
     plan();
@@ -115,19 +139,18 @@ void Scheduler::take_back(Grant grant) {
 }
 
 void Scheduler::free_buffer(wire::Receipt receipt) {
-    outlet(outlet_in(receipt)).free(receipt.lane, receipt.frame_bytes);
+    m_outlets[outlet_in(receipt)].free(receipt.lane, receipt.frame_bytes);
     plan();
 }
 
 void Scheduler::report_buffer() {
     std::uint64_t held = 0;
     bool is_short = false;
-    for (std::size_t number = 0; number < outlets(); ++number) {
-        held += outlet(number).bytes_held();
-        is_short = is_short || outlet(number).is_short_of_room();
+    for (std::size_t number = 0; number < m_outlets.size(); ++number) {
+        held += m_outlets[number].bytes_held();
+        is_short = is_short || m_outlets[number].is_short_of_room();
     }
-    const CoreParameters& own = m_core.parameters.core;
-    m_buffer.hold(m_core.calendar, std::min(held, own.transmit_buffer.count() * own.ports));
+    m_buffer.hold(m_core.calendar, std::min(held, all_buffers(m_core.parameters)));
     m_buffer.stall(m_core.calendar, is_short);
 }
 
@@ -166,20 +189,37 @@ void Scheduler::report_windows(const QueuePair& qp, bool is_alone) const {
 }
 
 /// A resumed turn needs no place in the miss queue.
-bool Scheduler::can_serve(const Outlet& own) const {
+bool Scheduler::can_serve(const Outlet& own, std::uint32_t line) const {
     const LaneMask resuming = grants.output().blocked() ? 0 : own.resuming();
-    return (own.room() & (resuming | (grants.blocked() ? 0 : own.order().waiting()))) != 0;
+    return (own.room() & (resuming | (grants.blocked(line) ? 0 : own.order().waiting()))) != 0;
 }
 
-/// The outlets take turns. Null if none can have one.
-Outlet* Scheduler::next_outlet() {
-    for (std::size_t step = 1; step <= m_others.size(); ++step) {
-        if (Outlet& own = outlet((m_last_served + step) % outlets()); can_serve(own)) {
+/// A line's outlets take turns. Null if none can have one.
+Outlet* Scheduler::next_outlet_of(std::uint32_t line) {
+    for (std::uint32_t step = 1; step <= m_outlets_of_a_line; ++step) {
+        const std::uint32_t number = (m_last_served[line] + step) % m_outlets_of_a_line;
+        if (Outlet& own = m_outlets[line * m_outlets_of_a_line + number]; can_serve(own, line)) {
             return &own;
         }
     }
-    Outlet& last = outlet(m_last_served);
-    return can_serve(last) ? &last : nullptr;
+    return nullptr;
+}
+
+Outlet* Scheduler::next_outlet() {
+    if (!m_functions) [[likely]] {
+        if (m_outlets.has_several()) [[unlikely]] {
+            return next_outlet_of(0);
+        }
+        return can_serve(m_outlets[0], 0) ? &m_outlets[0] : nullptr;
+    }
+    const std::optional<std::uint32_t> chosen =
+        m_functions->choose(m_core.calendar.now(),
+                            [this](std::uint32_t line) { return next_outlet_of(line) != nullptr; });
+    if (!chosen) {
+        watch_rates();
+        return nullptr;
+    }
+    return next_outlet_of(*chosen);
 }
 
 void Scheduler::plan() {
@@ -208,6 +248,19 @@ void Scheduler::issue() {
     plan();
 }
 
+/// Gives the QP's line.
+std::uint32_t Scheduler::note_turn(const QueuePair& qp) {
+    if (!m_outlets.has_several()) [[likely]] {
+        return 0;
+    }
+    const std::uint32_t line = qp.outlet / m_outlets_of_a_line;
+    m_last_served[line] = qp.outlet % m_outlets_of_a_line;
+    if (m_functions) {
+        m_functions->start(line);
+    }
+    return line;
+}
+
 void Scheduler::issue_new_turn(Outlet& from) {
     TurnOrder& order = from.order();
     const Turn turn = order.take(from.room());
@@ -216,20 +269,20 @@ void Scheduler::issue_new_turn(Outlet& from) {
         grants.output().hold_until(order.ready_at());
     }
     auto& qp = static_cast<QueuePair&>(*turn.qp);
-    m_last_served = qp.outlet;
-    const Ticket ticket = m_needs.caches.use_qp(qp.number);
-    if (grants.passes(ticket)) [[likely]] {
+    const std::uint32_t line = note_turn(qp);
+    const Ticket ticket = m_needs.caches.use_qp(qp.number, qp.function);
+    if (grants.passes(ticket, line)) [[likely]] {
         from.reserve_turn(turn.lane);
-        grants.send({&qp, m_grant_bytes, turn.lane}, ticket);
+        grants.send({&qp, m_grant_bytes, turn.lane}, ticket, line);
     } else {
-        grants.send({&qp, 0, turn.lane, false}, ticket);
+        grants.send({&qp, 0, turn.lane, false}, ticket, line);
     }
 }
 
 void Scheduler::issue_resumed_turn(Outlet& from) {
     const Turn turn = from.take_resumed();
     auto& qp = static_cast<QueuePair&>(*turn.qp);
-    m_last_served = qp.outlet;
+    note_turn(qp);
     from.reserve_turn(turn.lane);
     grants.output().send({&qp, m_grant_bytes, turn.lane});
 }

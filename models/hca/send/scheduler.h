@@ -6,6 +6,7 @@
 #include "models/hca/context/context_caches.h"
 #include "models/hca/context/gate.h"
 #include "models/hca/context/queue_pair.h"
+#include "models/hca/send/function_turns.h"
 #include "models/hca/send/outlet.h"
 
 namespace hcasim::hca {
@@ -26,7 +27,7 @@ public:
     Gate<Grant> grants;
 
     /// Another order of turns, such as RTL, takes the place of the model's. Before any QP exists.
-    void use(TurnOrder& order) { m_first.use(order); }
+    void use(TurnOrder& order) { m_outlets[0].use(order); }
 
     void configure(QueuePair& qp) override;
     void wake(QueuePair& qp) override;
@@ -42,30 +43,31 @@ protected:
 private:
     friend class hcasim::Prefetcher;
 
-    Outlet& outlet(std::size_t number) { return number == 0 ? m_first : *m_others[number - 1]; }
-    std::size_t outlets() const { return m_others.size() + 1; }
     void on_rate_allows();
     void watch_rates();
     void issue();
     void issue_new_turn(Outlet& from);
     void issue_resumed_turn(Outlet& from);
+    std::uint32_t note_turn(const QueuePair& qp);
     void report_buffer();
     void report_prefetch(const QueuePair& qp, bool is_alone) const;
     void report_windows(const QueuePair& qp, bool is_alone) const;
-    bool can_serve(const Outlet& own) const;
+    bool can_serve(const Outlet& own, std::uint32_t line) const;
+    Outlet* next_outlet_of(std::uint32_t line);
     Outlet* next_outlet();
 
     Core& m_core;
     Needs m_needs;
     std::uint32_t m_grant_bytes;
-    std::uint8_t m_last_served = 0;
+    std::uint32_t m_outlets_of_a_line;
     /// The outlet whose turn has been planned, or null.
     Outlet* m_chosen = nullptr;
     Time m_next_start;
     Time m_interval;
     Event m_issue;
-    std::vector<std::unique_ptr<Outlet>> m_others;
-    Outlet m_first;
+    /// Null unless functions are kept apart.
+    std::unique_ptr<FunctionTurns> m_functions;
+    OneOrMore<Outlet> m_outlets;
     Timer m_rate_timer;
     Probe m_rate_probe;
     Resource m_buffer;
@@ -73,6 +75,8 @@ private:
     Resource m_window;
     Resource m_reads;
     Probe m_congestion_probe;
+    /// For each line, which of its outlets had the last turn.
+    OneOrMore<std::uint32_t> m_last_served;
 };
 
 }  // namespace hcasim::hca

@@ -3,13 +3,6 @@
 namespace hcasim::hca {
 namespace {
 
-/// What must be done when a packet has left. Its receipt's note holds the QP's number and epoch.
-enum ReceiptFlag : std::uint8_t {
-    kBypassed = 1,
-    kResponse = 2,
-    kCompletesMessage = 4,
-};
-
 constexpr unsigned kEpochShift = 24;
 
 /// The wait after a turn is set by the rate of that moment. A QP that congestion control has slowed
@@ -31,10 +24,10 @@ TransmitTransport::TransmitTransport(const sc_core::sc_module_name& name, Core& 
       m_needs(needs) {}
 
 void TransmitTransport::on_grant(Grant& grant) {
-    if (reads.blocked()) {
+    QueuePair& qp = *grant.qp;
+    if (reads.blocked(m_core.line_of(qp.function))) {
         return;
     }
-    QueuePair& qp = *grant.qp;
     // A QP that was reset and set up again since the grant may be on another lane.
     if (qp.lane == grant.lane && qp.can_transmit()) {
         const bool responds =
@@ -71,7 +64,8 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
 
     const bool completes =
         qp.context.service != HCA_RC && wire::info(next.header.opcode).has(wire::kLast);
-    wire::Packet* packet = make_packet(qp, next.header, completes ? kCompletesMessage : 0, pds);
+    wire::Packet* packet = make_packet(
+        qp, next.header, completes ? Departure::completes_message : Departure::plain, pds);
     const std::uint32_t bytes = packet->frame_bytes();
     const SendWqe& wqe = qp.sends.at(next.request);
     if (qp.is_datagram()) {
@@ -81,7 +75,7 @@ std::uint32_t TransmitTransport::send_request(QueuePair& qp) {
         const auto start = wqe.inline_data.begin() + next.offset;
         packet->payload.assign(start, start + next.header.payload_length);
     }
-    gather(packet, wqe.segments, next.offset);
+    gather(qp, packet, wqe.segments, next.offset);
     return bytes;
 }
 
@@ -91,14 +85,14 @@ std::uint32_t TransmitTransport::send_response(QueuePair& qp) {
     await_stand_in(qp.responder, reads.output(), grants);
     count(next.header, next.resent);
 
-    wire::Packet* packet = make_packet(qp, next.header, kResponse);
+    wire::Packet* packet = make_packet(qp, next.header, Departure::response);
     const std::uint32_t bytes = packet->frame_bytes();
     ++qp.responses_in_flight;
     const std::uint32_t length = next.header.payload_length;
-    const Segment source =
-        length == 0 ? Segment{}
-                    : Segment::in(m_needs.contexts.region(next.rkey), next.address, length);
-    gather(packet, {&source, 1}, 0);
+    const Segment source = length == 0 ? Segment{}
+                                       : Segment::in(m_needs.contexts.region(next.rkey),
+                                                     next.address, length, qp.function);
+    gather(qp, packet, {&source, 1}, 0);
 
     if (qp.responder.state().failed && qp.context.state != HCA_QP_ERR) {
         // The region was deregistered in the middle of a read.
@@ -127,7 +121,7 @@ void TransmitTransport::notify_sender(QueuePair& qp, const wire::Packet& marked)
         wire::cnp_header(qp.is_datagram() ? marked.header.source_qp : qp.context.dest_qp,
                          on_ethernet ? wire::Opcode::cnp : wire::Opcode::ib_cnp);
     header.pkey = m_needs.port->port().tables().grant(qp.context.pkey);
-    wire::Packet* packet = make_packet(qp, header, kBypassed);
+    wire::Packet* packet = make_packet(qp, header, Departure::bypass);
     packet->destination = marked.source;
     packet->congestion = wire::kBecn;
     packet->receipt.lane = lane;
@@ -149,7 +143,7 @@ void TransmitTransport::send_control(QueuePair& qp, wire::Psn psn, wire::Pds pds
     }
     wire::Packet* packet = make_packet(
         qp, {.opcode = wire::Opcode::acknowledge, .dest_qp = qp.context.dest_qp, .psn = psn},
-        kBypassed, pds);
+        Departure::bypass, pds);
     packet->receipt.frame_bytes =
         static_cast<std::uint16_t>(m_core.parameters.link.framing.control_frame_bytes());
     ++(pds.nack ? m_core.counters.uet_nacks_sent : m_core.counters.uet_credits_sent);
@@ -170,12 +164,12 @@ void TransmitTransport::respond(QueuePair& qp) {
     await_stand_in(qp.responder, acknowledgements);
     count(next.header, next.resent);
     ++m_acks_at_port[qp.lane];
-    acknowledgements.send(make_packet(qp, next.header, kBypassed));
+    acknowledgements.send(make_packet(qp, next.header, Departure::bypass));
 }
 
 wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
                                              const wire::TransportHeader& header,
-                                             std::uint8_t flags, wire::Pds pds) {
+                                             Departure departure, wire::Pds pds) {
     const wire::Framing& framing = m_core.parameters.link.framing;
     const bool raw = qp.context.service == HCA_RAW_PACKET;
     const auto bytes =
@@ -184,9 +178,8 @@ wire::Packet* TransmitTransport::make_packet(const QueuePair& qp,
     const std::uint32_t note = qp.number | std::uint32_t{qp.send_ring.epoch} << kEpochShift;
 
     wire::Packet* packet = m_core.packets.acquire();
-    const std::uint8_t outlet = (flags & kBypassed) != 0 ? qp.usual_outlet : qp.outlet;
-    packet->receipt = {note, bytes, qp.lane,
-                       static_cast<std::uint8_t>(flags | outlet << kOutletShift)};
+    const std::uint8_t outlet = departure == Departure::bypass ? qp.usual_outlet : qp.outlet;
+    packet->receipt = {note, bytes, qp.lane, receipt_flags(departure, outlet)};
     packet->source = m_core.address;
     packet->destination = qp.context.dest_address;
     packet->entropy = qp.entropy;
@@ -220,12 +213,12 @@ void TransmitTransport::count(const wire::TransportHeader& header, bool resent) 
     }
 }
 
-void TransmitTransport::gather(wire::Packet* packet, std::span<const Segment> list,
-                               std::uint32_t offset) {
+void TransmitTransport::gather(const QueuePair& qp, wire::Packet* packet,
+                               std::span<const Segment> list, std::uint32_t offset) {
     m_messages_sent += wire::info(packet->header.opcode).has(wire::kLast) ? 1 : 0;
     const std::uint32_t length = packet->header.payload_length;
     if (length == 0 || list.empty()) {
-        reads.send({packet});
+        reads.send({packet}, 0, m_core.line_of(qp.function));
         return;
     }
     for_each_piece(list, offset, length, [&](const Segment& piece, std::uint32_t position) {
@@ -233,21 +226,22 @@ void TransmitTransport::gather(wire::Packet* packet, std::span<const Segment> li
             packet->payload.resize(length);
         }
         reads.send({packet, piece, position, position + piece.length == length},
-                   m_needs.caches.use_memory(piece));
+                   m_needs.caches.use_memory(piece), m_core.line_of(qp.function));
     });
 }
 
 void TransmitTransport::on_sent(wire::Receipt receipt) {
-    if ((receipt.flags & kBypassed) != 0) {
+    const Departure departure = departure_in(receipt);
+    if (departure == Departure::bypass) {
         --m_acks_at_port[receipt.lane];
         return;
     }
     m_needs.buffer->free_buffer(receipt);
-    if ((receipt.flags & (kResponse | kCompletesMessage)) == 0) {
+    if (departure == Departure::plain) {
         return;
     }
     QueuePair& qp = m_needs.contexts.past_or_present_qp(receipt.note & wire::Psn::kMask);
-    if ((receipt.flags & kResponse) != 0) {
+    if (departure == Departure::response) {
         --qp.responses_in_flight;
     } else if (qp.send_ring.epoch == receipt.note >> kEpochShift) {
         qp.requester.on_message_sent();

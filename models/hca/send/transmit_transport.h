@@ -51,9 +51,10 @@ private:
     std::uint32_t send_request(QueuePair& qp);
     std::uint32_t send_response(QueuePair& qp);
     wire::Packet* make_packet(const QueuePair& qp, const wire::TransportHeader& header,
-                              std::uint8_t flags, wire::Pds pds = {});
+                              Departure departure, wire::Pds pds = {});
     void count(const wire::TransportHeader& header, bool resent);
-    void gather(wire::Packet* packet, std::span<const Segment> list, std::uint32_t offset);
+    void gather(const QueuePair& qp, wire::Packet* packet, std::span<const Segment> list,
+                std::uint32_t offset);
 
     Core& m_core;
     Needs m_needs;

@@ -11,6 +11,7 @@ WqeFetch::WqeFetch(const sc_core::sc_module_name& name, Core& core, const Needs&
       dma("WQE", Callback<std::uint32_t>::to<&WqeFetch::on_read>(this)),
       m_core(core),
       m_needs(needs),
+      m_waiting(core.parameters.functions.lines()),
       m_slots(core.calendar, "WQE fetches", ProbeKind::fetch_shortage,
               {core.parameters.core.wqe_fetches, "reads", "nic.wqe_fetches"}) {}
 
@@ -51,7 +52,7 @@ void WqeFetch::fetch(WorkQueue queue) {
     for (std::uint32_t count = wanted(queue); count > 0 && !ring.waiting;) {
         if (m_in_flight.size() >= m_core.parameters.core.wqe_fetches) {
             ring.waiting = true;
-            m_waiting.push(queue);
+            m_waiting[m_core.line_of(ring.function)].push(queue);
             report_stall();
             return;
         }
@@ -70,7 +71,7 @@ void WqeFetch::fetch(WorkQueue queue) {
         read.epoch = ring.epoch;
         read.done = false;
         read.bytes.resize(length);
-        dma.read(ring.address_of(slot), length, read.bytes.data(), index);
+        dma.read(ring.address_of(slot), length, read.bytes.data(), index, ring.function);
     }
 }
 
@@ -81,14 +82,25 @@ void WqeFetch::on_read(std::uint32_t index) {
         const WorkQueue queue = m_in_flight.front().queue;
         deliver(m_in_flight.front());
         m_in_flight.pop();
-        while (!m_waiting.empty() && m_in_flight.size() < m_core.parameters.core.wqe_fetches) {
-            const WorkQueue next = m_waiting.take();
-            next.ring().waiting = false;
-            fetch(next);
-        }
+        serve_waiting();
         m_slots.hold(m_core.calendar, m_in_flight.size());
         report_stall();
         announce(queue);
+    }
+}
+
+/// The lines take turns for the free slots.
+void WqeFetch::serve_waiting() {
+    const std::uint32_t slots = m_core.parameters.core.wqe_fetches;
+    for (std::size_t idle = 0; idle < m_waiting.size() && m_in_flight.size() < slots;) {
+        m_last_line = m_last_line + 1 == m_waiting.size() ? 0 : m_last_line + 1;
+        Ring<WorkQueue>& line = m_waiting[m_last_line];
+        idle = line.empty() ? idle + 1 : 0;
+        if (!line.empty()) {
+            const WorkQueue next = line.take();
+            next.ring().waiting = false;
+            fetch(next);
+        }
     }
 }
 
@@ -99,7 +111,11 @@ void WqeFetch::report_stall() const {
             return queue.qp != nullptr ? !queue.qp->can_transmit()
                                        : queue.receives->fetched.empty();
         };
-        m_slots.stall(m_core.calendar, !m_waiting.empty() && is_dry(m_waiting.front()));
+        bool is_short = false;
+        for (std::size_t line = 0; line < m_waiting.size(); ++line) {
+            is_short = is_short || (!m_waiting[line].empty() && is_dry(m_waiting[line].front()));
+        }
+        m_slots.stall(m_core.calendar, is_short);
     }
 }
 

@@ -46,6 +46,7 @@ private:
 
     std::uint32_t wanted(WorkQueue queue) const;
     void fetch(WorkQueue queue);
+    void serve_waiting();
     void report_stall() const;
     void deliver(const Fetch& fetch) const;
     void announce(WorkQueue queue) const;
@@ -54,7 +55,8 @@ private:
     Needs m_needs;
     Ring<Fetch> m_in_flight;
     /// Each queue is here at most once.
-    Ring<WorkQueue> m_waiting;
+    OneOrMore<Ring<WorkQueue>> m_waiting;
+    std::uint32_t m_last_line = 0;
     Resource m_slots;
 };
 

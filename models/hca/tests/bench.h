@@ -262,7 +262,7 @@ struct StageTest : testing::Test {
         roles;
     kernel::Seat<FirmwareHooks> no_firmware;
     ContextCaches caches{core, roles};
-    ContextMemory contexts{calendar, caches, roles};
+    ContextMemory contexts{core, caches, roles};
     ReorderBuffer reorder{calendar, pool, parameters};
     ReceiveBuffer receive_buffer{calendar, parameters};
     RetryTimers timers{core};

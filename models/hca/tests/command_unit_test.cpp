@@ -31,7 +31,7 @@ TEST_F(CommandRing, AResetDestroysEveryObject) {
     make_qp(5);
     stage.request_reset();
     EXPECT_EQ(contexts.qp(5), nullptr);
-    EXPECT_EQ(stage.ring_address(), 0);
+    EXPECT_EQ(stage.ring_address(0), 0);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ struct PortStage : StageTest {
         link::Port::connect(stage.port(), neighbours.port(), Rate::gbps(8), Time::ns(100));
     }
 
-    LinkPort stage{"stage", core, {caches, receive_buffer, roles}};
+    LinkPort stage{"stage", core, {contexts, caches, receive_buffer, roles}};
     Source<wire::Packet*> data{stage.packets};
     Source<wire::Packet*> acks{stage.acknowledgements};
     Sink<wire::Packet*> sink{"sink", calendar, stage.received.output()};

@@ -110,6 +110,7 @@ constexpr auto kRowFigures = std::to_array<Figure>({
     {"t_typical[usec]", "/latency_us", as_fixed<2>},
     {"t_avg[usec]", "/mean_us", as_fixed<2>},
     {"99% percentile[usec]", "/p99_us", as_fixed<2>},
+    {"neighbour[Gb/sec]", "/neighbour_gbps", as_fixed<2>},
     {"time (us)", "/time_us", as_fixed<2>},
     {"algbw (GB/s)", "/algbw_gbs", as_fixed<2>},
     {"busbw (GB/s)", "/busbw_gbs", as_fixed<2>},

@@ -4,7 +4,7 @@ if(NOT HCASIM_TESTS)
 endif()
 
 hcasim_command_test(sizing
-  SOURCES adapter_test.cpp load_test.cpp ports_test.cpp search_test.cpp)
+  SOURCES adapter_test.cpp functions_test.cpp load_test.cpp ports_test.cpp search_test.cpp)
 target_compile_definitions(sizing_test PRIVATE HCASIM_RTL=$<BOOL:${HCASIM_RTL}>)
 
 add_test(NAME Silicon.MessageRatesAreWithinFifteenPercent

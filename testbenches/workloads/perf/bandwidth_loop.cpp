@@ -39,6 +39,15 @@ host::Task<> BandwidthLoop::run() {
     }
 }
 
+void BandwidthLoop::stop() {
+    for (Queue& queue : m_qps) {
+        queue.quota = queue.posted;
+    }
+    for (Poster& poster : m_posters) {
+        poster.quota = poster.posted;
+    }
+}
+
 host::Task<> BandwidthLoop::run_core(Poster& poster) {
     host::Cpu& cpu = m_peer.cpu(poster.core);
     while (poster.completed < poster.quota) {
@@ -50,6 +59,9 @@ host::Task<> BandwidthLoop::run_core(Poster& poster) {
             }
             m_qps[*qp].in_line = false;
             line_up(poster, *qp);
+        }
+        if (poster.completed == poster.quota) {
+            break;
         }
         const std::size_t blocked = poster.posted < poster.quota ? 1 : 0;
         m_blocked += blocked;

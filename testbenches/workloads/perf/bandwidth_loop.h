@@ -12,6 +12,8 @@ public:
     BandwidthLoop(PerfPeer& peer, const PerfTest& test, std::uint32_t size);
 
     host::Task<> run();
+    /// Posts no more. Each request so far must have been signalled.
+    void stop();
 
     std::uint64_t completed() const { return m_completed; }
     Time start() const { return m_start; }

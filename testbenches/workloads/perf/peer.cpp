@@ -95,13 +95,14 @@ host::QpAttributes PerfPeer::attributes_of(std::uint32_t qp) const {
         policy.service_level = options.service_levels[qp % options.service_levels.size()];
     }
     // Both sides create their QPs in the same order, so their numbers agree.
-    return {.dest_address = m_other->m_address,
-            .dest_qp = m_queues[qp].qp->number(),
-            .policy = policy,
-            .qkey = kPerfQkey,
-            .rate_limit = options.rate_limit,
-            .weight = options.weights[qp % options.weights.size()],
-            .priority = options.priorities[qp % options.priorities.size()]};
+    return {
+        .dest_address = m_other->m_address,
+        .dest_qp = m_queues[qp].qp->number(),
+        .policy = policy,
+        .qkey = kPerfQkey,
+        .rate_limit = options.rate_limit,
+        .weight = static_cast<std::uint8_t>(options.weights[qp % options.weights.size()]),
+        .priority = static_cast<std::uint8_t>(options.priorities[qp % options.priorities.size()])};
 }
 
 // Sending
@@ -208,7 +209,7 @@ std::optional<std::uint32_t> PerfPeer::try_reap(std::uint32_t core) {
 }
 
 std::uint32_t PerfPeer::retire(const hca_cqe& cqe) {
-    const std::uint32_t qp = cqe.qp - HCA_FIRST_QP;
+    const std::uint32_t qp = index_of(cqe);
     if (m_checks_payload && m_test.is_atomic()) {
         check_atomics(qp, cqe.id + 1);
     }
@@ -239,7 +240,7 @@ void PerfPeer::post_receive(std::uint32_t qp) {
 host::Task<> PerfPeer::take_receive(std::uint32_t core) {
     const hca_cqe cqe = co_await next_success(core, m_receives[core],
                                               m_test.is_ping_pong() ? "a message" : nullptr);
-    post_receive(cqe.qp - HCA_FIRST_QP);
+    post_receive(index_of(cqe));
 }
 
 host::Task<> PerfPeer::serve_receives(std::uint32_t core) {

@@ -62,6 +62,9 @@ private:
     host::Task<Completions> create_cq(std::uint32_t core, std::uint32_t qp_depth, bool sleeps);
     host::QpAttributes attributes_of(std::uint32_t qp) const;
     std::uint64_t result_slot(std::uint32_t qp, std::uint64_t sequence) const;
+    std::uint32_t index_of(const hca_cqe& cqe) const {
+        return cqe.qp - m_queues.front().qp->number();
+    }
     void post_receive(std::uint32_t qp);
     host::Task<> take_receive(std::uint32_t core);
     host::Task<hca_cqe> next_success(std::uint32_t core, Completions& completions,

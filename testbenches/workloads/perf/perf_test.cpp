@@ -101,6 +101,9 @@ void check_load(const PerfTest& test) {
         (options.cores > 1 || !test.takes_turns() || !options.mix.empty())) {
         throw InputError("--cores, --qp-choice and --mix are for bandwidth tests");
     }
+    if (options.neighbour_qps > 0 && options.transport == HCA_RAW_PACKET) {
+        throw InputError("--neighbour-qps: a TCP test has its load in --background");
+    }
     if (options.qps < options.cores) {
         throw InputError(fmt::format("--cores: each of {} needs a QP, and --qps is {}",
                                      options.cores, options.qps));

@@ -19,10 +19,23 @@ void PerfWorkload::set_up(const Config& config, std::span<host::Driver* const> d
     m_server = std::make_unique<PerfPeer>(*drivers[server], server, m_test, config);
     m_client->meet(*m_server);
     m_server->meet(*m_client);
-    m_client_task = m_client->open();
+    if (m_test.options.neighbour_qps > 0) {
+        m_neighbour = std::make_unique<PerfNeighbour>(*drivers[0], *drivers[server], config);
+    }
+    m_client_task = open_client();
     m_server_task = m_server->open();
     m_client_task.start();
     m_server_task.start();
+}
+
+host::Task<> PerfWorkload::open_client() {
+    co_await m_client->open();
+    if (m_neighbour) {
+        while (!m_server_task.done()) {
+            co_await m_client->cpu().sleep(Time::us(10));
+        }
+        co_await m_neighbour->open();
+    }
 }
 
 void PerfWorkload::start() {
@@ -42,7 +55,13 @@ void PerfWorkload::start() {
 }
 
 host::Task<> PerfWorkload::run_client() {
+    if (m_neighbour) {
+        co_await m_neighbour->start();
+    }
     for (const std::uint32_t size : m_test.sizes) {
+        if (m_neighbour) {
+            m_neighbour->start_measuring();
+        }
         profiler().restart_totals(m_client->cpu().calendar().now());
         host::Task<> measurement =
             m_test.measures_latency ? measure_latency(size) : measure_bandwidth(size);
@@ -51,6 +70,9 @@ host::Task<> PerfWorkload::run_client() {
         m_last_finish = last_finish();
         m_loops.clear();
         m_samples.clear();
+    }
+    if (m_neighbour) {
+        m_neighbour->stop();
     }
 }
 
@@ -117,7 +139,11 @@ Time PerfWorkload::last_finish() const {
 }
 
 std::optional<ResultRow> PerfWorkload::current_row() const {
-    return m_test.measures_latency ? latency_row() : bandwidth_row();
+    std::optional<ResultRow> row = m_test.measures_latency ? latency_row() : bandwidth_row();
+    if (row && m_neighbour) {
+        row->figures.emplace_back("neighbour_gbps", m_neighbour->gbps());
+    }
+    return row;
 }
 
 std::optional<ResultRow> PerfWorkload::bandwidth_row() const {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "testbenches/workload.h"
-#include "testbenches/workloads/perf/bandwidth_loop.h"
+#include "testbenches/workloads/perf/neighbour.h"
 
 namespace hcasim::bench {
 
@@ -38,6 +38,7 @@ private:
     };
 
     Profiler& profiler() const { return m_client->cpu().calendar().profiler(); }
+    host::Task<> open_client();
     host::Task<> run_client();
     host::Task<> echo();
     host::Task<> measure_bandwidth(std::uint32_t size);
@@ -51,6 +52,7 @@ private:
     PerfTest m_test;
     std::unique_ptr<PerfPeer> m_client;
     std::unique_ptr<PerfPeer> m_server;
+    std::unique_ptr<PerfNeighbour> m_neighbour;
     host::Task<> m_client_task;
     host::Task<> m_server_task;
     std::vector<host::Task<>> m_receivers;

@@ -59,6 +59,7 @@ private:
     ObjectId adapter_of(const Line& line);
 
     std::uint32_t host_of(const Line& line);
+    std::uint32_t function_of(const Line& line) const;
     ObjectId declare(Line& line, hca_kind kind);
     /// The PD or CQ that the option names, or else the default one of the user's host.
     ObjectId resource(const Line& line, std::string_view key, hca_kind kind, ObjectId user);
@@ -70,7 +71,8 @@ private:
     const Config& m_config;
     Scope m_scope;
     Script m_script;
-    std::map<std::pair<std::uint32_t, hca_kind>, ObjectId> m_defaults;
+    /// By host, function and kind.
+    std::map<std::tuple<std::uint32_t, std::uint32_t, hca_kind>, ObjectId> m_defaults;
     bool m_at_first_statement = true;
     std::uint32_t m_last_call = 0;
     std::uint64_t m_real_bytes = 0;
@@ -144,12 +146,12 @@ void Parser::parse_version(Line& line) const {
 }
 
 void Parser::parse_pd(Line& line) {
-    line.allow("host");
+    line.allow("host function");
     add({.subject = declare(line, HCA_PD), .action = CreatePd{}});
 }
 
 void Parser::parse_region(Line& line) {
-    line.allow("host pd size access timing_only");
+    line.allow("host function pd size access timing_only");
     const ObjectId id = declare(line, HCA_MR);
     CreateRegion create{.pd = resource(line, "pd", HCA_PD, id),
                         .size = line.size("size", kLargestRegion).value_or(4096),
@@ -171,14 +173,14 @@ void Parser::parse_region(Line& line) {
 }
 
 void Parser::parse_cq(Line& line) {
-    line.allow("host depth polled");
+    line.allow("host function depth polled");
     CreateCq create{.depth = kDeepestQueue, .polled = line.code("polled", kAnswers) != 0};
     line.read("depth", create.depth, {1, kDeepestQueue, true});
     add({.subject = declare(line, HCA_CQ), .action = create});
 }
 
 void Parser::parse_srq(Line& line) {
-    line.allow("host pd depth max_sge");
+    line.allow("host function pd depth max_sge");
     const ObjectId id = declare(line, HCA_SRQ);
     CreateSrq create{resource(line, "pd", HCA_PD, id), kUsualDepth, kUsualMaxSge};
     line.read("depth", create.depth, {1, kDeepestQueue});
@@ -188,7 +190,7 @@ void Parser::parse_srq(Line& line) {
 
 void Parser::parse_qp(Line& line) {
     line.allow(
-        fmt::format("host type pd cq recv_cq srq number depth recv_depth max_sge "
+        fmt::format("host function type pd cq recv_cq srq number depth recv_depth max_sge "
                     "max_inline {}",
                     kAttributeKeys));
     const ObjectId id = declare(line, HCA_QP);
@@ -285,11 +287,12 @@ void Parser::parse_wait(Line& line) {
 ObjectId Parser::adapter_of(const Line& line) {
     const ObjectId id = m_scope.declare_default(HCA_PD, host_of(line));
     m_scope[id].name = "adapter";
+    m_scope[id].function = function_of(line);
     return id;
 }
 
 void Parser::parse_command(Line& line) {
-    line.allow("host opcode kind number reply");
+    line.allow("host function opcode kind number reply");
     line.require("opcode");
     Command command;
     line.read("opcode", command.opcode, {0, 0xFF});
@@ -305,10 +308,11 @@ void Parser::parse_command(Line& line) {
 }
 
 void Parser::parse_reset(Line& line) {
-    line.allow("host");
+    line.allow("host function");
     const ObjectId adapter = adapter_of(line);
-    std::erase_if(m_defaults,
-                  [&](const auto& entry) { return entry.first.first == m_scope[adapter].host; });
+    for (const hca_kind kind : {HCA_PD, HCA_CQ}) {
+        m_defaults.erase({m_scope[adapter].host, m_scope[adapter].function, kind});
+    }
     add({.subject = adapter, .action = Reset{}});
 }
 
@@ -319,9 +323,21 @@ std::uint32_t Parser::host_of(const Line& line) {
     return host;
 }
 
+std::uint32_t Parser::function_of(const Line& line) const {
+    std::uint32_t function = 0;
+    line.read("function", function, {0, hca::kMostFunctions - 1});
+    if (function >= m_config.hca.functions.count) {
+        throw InputError(fmt::format("there is no function {}: give --set nic.functions={}",
+                                     function, function + 1));
+    }
+    return function;
+}
+
 ObjectId Parser::declare(Line& line, hca_kind kind) {
     const std::uint32_t host = host_of(line);
-    return m_scope.declare(line.word("the name"), kind, host, m_file.line_number());
+    const ObjectId id = m_scope.declare(line.word("the name"), kind, host, m_file.line_number());
+    m_scope[id].function = function_of(line);
+    return id;
 }
 
 ObjectId Parser::resource(const Line& line, std::string_view key, hca_kind kind, ObjectId user) {
@@ -330,9 +346,10 @@ ObjectId Parser::resource(const Line& line, std::string_view key, hca_kind kind,
         m_scope.check_host(*named, host);
         return *named;
     }
-    const auto [entry, is_new] = m_defaults.try_emplace({host, kind});
+    const auto [entry, is_new] = m_defaults.try_emplace({host, m_scope[user].function, kind});
     if (is_new) {
         entry->second = m_scope.declare_default(kind, host);
+        m_scope[entry->second].function = m_scope[user].function;
         if (kind == HCA_PD) {
             add({.subject = entry->second, .action = CreatePd{}});
         } else {

@@ -23,9 +23,10 @@ Software::Software(const Script& script, std::span<host::Driver* const> drivers,
 
 host::Task<> Software::open() {
     for (std::uint32_t host = 0; host < m_drivers.size(); ++host) {
-        co_await m_drivers[host]->open();
-        m_event_pollers.push_back(poll_events(host));
-        m_event_pollers.back().start();
+        for (std::uint32_t function = 0; function < m_drivers[host]->functions(); ++function) {
+            co_await m_drivers[host]->function(function).open();
+            m_event_pollers.emplace_back(poll_events(host, function)).start();
+        }
     }
 }
 
@@ -201,13 +202,12 @@ host::Task<> Software::call(const Statement& statement, ObjectId id, const Comma
 }
 
 host::Task<> Software::call(const Statement& /*statement*/, ObjectId id, const Reset& /*reset*/) {
-    const std::uint32_t host = m_script.objects[id].host;
+    const Object& adapter = m_script.objects[id];
     for (ObjectId other = 0; other < m_handles.size(); ++other) {
-        m_handles[other].exists = m_handles[other].exists && m_script.objects[other].host != host;
+        m_handles[other].exists = m_handles[other].exists && &driver_of(other) != &driver_of(id);
     }
-    co_await m_drivers[host]->reset();
-    m_event_pollers.push_back(poll_events(host));
-    m_event_pollers.back().start();
+    co_await driver_of(id).reset();
+    m_event_pollers.emplace_back(poll_events(adapter.host, adapter.function)).start();
 }
 
 host::Task<hca_qp_state> Software::query(const Statement& statement, ObjectId id) {

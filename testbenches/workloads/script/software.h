@@ -75,7 +75,10 @@ private:
         const Post* post;
     };
 
-    host::Driver& driver_of(ObjectId id) const { return *m_drivers[m_script.objects[id].host]; }
+    host::Driver& driver_of(ObjectId id) const {
+        const Object& object = m_script.objects[id];
+        return m_drivers[object.host]->function(object.function);
+    }
     Handle& existing(ObjectId id);
     void created(ObjectId id, std::uint32_t number);
     Value name_for(std::uint32_t host, hca_kind kind, std::uint32_t number) const;
@@ -86,7 +89,7 @@ private:
 
     void start_polling(ObjectId cq);
     host::Task<> poll_cq(ObjectId cq);
-    host::Task<> poll_events(std::uint32_t host);
+    host::Task<> poll_events(std::uint32_t host, std::uint32_t function);
     void record_completion(std::uint32_t host, const hca_cqe& cqe);
     void add_receive_fields(std::uint32_t host, const hca_cqe& cqe,
                             std::vector<Field>& fields) const;

@@ -29,9 +29,9 @@ host::Task<> Software::poll_cq(ObjectId cq) {
     }
 }
 
-host::Task<> Software::poll_events(std::uint32_t host) {
+host::Task<> Software::poll_events(std::uint32_t host, std::uint32_t function) {
     while (true) {
-        const hca_cqe cqe = co_await m_drivers[host]->events().next();
+        const hca_cqe cqe = co_await m_drivers[host]->function(function).events().next();
         const hca_kind kind = cqe.status == HCA_EVENT_CQ_ERR ? HCA_CQ : HCA_QP;
         const auto known = m_numbered.find({host, kind, cqe.qp});
         if (known == m_numbered.end()) {
@@ -123,7 +123,7 @@ std::optional<std::uint64_t> Software::atomic_result(const Post& post) const {
 Record Software::new_record(Record::Kind kind, ObjectId id, std::optional<std::uint32_t> line,
                             std::vector<Field> fields) const {
     const Object& object = m_script.objects[id];
-    return {kind, cpu(object.host).now(), object.host, object.name, line, std::move(fields)};
+    return {kind, driver_of(id).cpu().now(), object.host, object.name, line, std::move(fields)};
 }
 
 }  // namespace hcasim::bench::script

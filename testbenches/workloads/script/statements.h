@@ -22,6 +22,8 @@ struct Object {
     std::string name;
     hca_kind kind = HCA_PD;
     std::uint32_t host = 0;
+    /// Of the host's adapter.
+    std::uint32_t function = 0;
 };
 
 /// A range counted from a region's start. In a work request it may overstep the region.
