@@ -71,8 +71,8 @@ int sc_main(int /*argc*/, char** /*argv*/) {
     }
     std::cout << "built-in engine: " << gbps[0] << " Gb/s\nserial engine:   " << gbps[1]
               << " Gb/s\n";
-    // Each packet of 4 KiB waits for a round trip over PCIe of at least 550 ns.
-    const bool is_as_expected = gbps[0] > 300 && gbps[1] > 40 && gbps[1] < 8 * 4096 / 550.0;
+    // Each packet of 4 KiB waits for a round trip over PCIe of at least 1,050 ns.
+    const bool is_as_expected = gbps[0] > 300 && gbps[1] > 20 && gbps[1] < 8 * 4096 / 1050.0;
     return result.status == bench::RunStatus::ok && is_as_expected ? 0 : 1;
 }
 

@@ -121,9 +121,9 @@ PostResult WorkQueue::post_sends(std::span<const SendRequest> requests) {
     }
     update_record();
     const bool by_mmio = requests.size() == 1 && goes_by_mmio(host, requests.front(), wqe.size());
-    const auto lines =
-        static_cast<std::int64_t>(by_mmio ? divide_up(wqe.size(), kCacheLineBytes) : 1);
-    const Time work = host.post_send + host.post_wqe * (count - 1) + host.mmio_line * (lines - 1);
+    const auto lines = static_cast<std::int64_t>(divide_up(wqe.size(), kCacheLineBytes));
+    const Time copying = by_mmio ? host.mmio_first_line + host.mmio_line * (lines - 1) : Time{};
+    const Time work = host.post_send + host.post_wqe * (count - 1) + copying;
     m_machine.cpu.spend(m_machine.registers.time_to_post(m_machine.cpu.now(), work), Work::post);
     if (by_mmio) {
         m_machine.write_block(HCA_REG_BLUEFLAME, wqe);

@@ -32,6 +32,9 @@ void Parameters::declare(ParameterTable& table) {
     table.add(
         "host.mmio_line", mmio_line, range,
         "CPU time for each 64 bytes after the first, of a WQE that is written to the adapter");
+    table.add("host.mmio_first_line", mmio_first_line, range,
+              "What the first 64 bytes take more than a doorbell. It slows reads where only they "
+              "and inline data are written so");
     table.add("host.post_receive", post_receive, range, "CPU time to write a receive WQE");
     table.add("host.poll", poll, range, "CPU time to take one CQE, or to notice a write to memory");
     table.add("host.interrupt", interrupt, range,

@@ -20,7 +20,7 @@ struct IommuParameters {
 };
 
 struct Parameters {
-    /// With the PCIe latency both ways, this makes a small DMA read take 550 ns, as on a Xeon E5.
+    /// With 200 ns of PCIe each way, this makes a small DMA read take 550 ns, as on a Xeon E5.
     Time memory_latency = Time::ns(150);
     Time memory_spread;
     std::optional<Rate> memory_rate;
@@ -34,6 +34,8 @@ struct Parameters {
     Time post_send = Time::ns(183);
     /// Kalia et al. measured 16.6 million sends a second from one core that posts lists.
     Time post_wqe = Time::ns(52);
+    /// It is 0 where every post is alike, since `post_send` then has it.
+    Time mmio_first_line;
     // The four costs below are assumptions.
     Time mmio_line = Time::ns(20);
     Time post_receive = Time::ns(30);

@@ -65,6 +65,8 @@ void CoreParameters::declare(ParameterTable& table) {
               "no shared receive queue");
     table.add("nic.context_fetches", context_fetches, {1, 4096},
               "Cache misses whose reads are in flight at once");
+    table.add("nic.fill_cycles", fill_cycles, {0, 1'000'000},
+              "Least cycles between two misses being filled, once their reads are back");
     table.add("nic.miss_queue", miss_queue, {1, 4096},
               "Turns, or pieces of payload, that wait for misses before their stage stalls");
     table.add("nic.wqe_cache", wqe_cache, {0, 1 << 24},

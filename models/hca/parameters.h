@@ -71,8 +71,10 @@ struct CoreParameters {
     CacheParameters key_cache{2048};
     CacheParameters translation_cache{8192};
     std::uint32_t wqe_cache = 1440;
+    /// Enough to keep the fills busy in a typical host.
+    std::uint32_t context_fetches = 40;
     // These two are fitted to the message rates of a ConnectX-6.
-    std::uint32_t context_fetches = 18;
+    std::uint32_t fill_cycles = 30;
     std::uint32_t miss_queue = 64;
 
     double timeout_jitter = 0.1;

@@ -35,13 +35,17 @@ struct CreditLimits {
     std::optional<Bytes> data;
 };
 
+/// Of a link straight to the processor. A small read then takes 550 ns, as on a Xeon E5.
+constexpr Time kBareLatency = Time::ns(200);
+
 struct Parameters {
     LinkType link;
     Bytes max_payload{256};
     Bytes max_read_request{512};
     std::optional<Bytes> completion_boundary;
     std::uint32_t read_tags = 256;
-    Time latency = Time::ns(200);
+    /// Fitted: hosts with a ConnectX-6 take 1.55 to 1.9 us for a small write through a switch.
+    Time latency = Time::ns(450);
     std::optional<double> link_overhead;
     CreditLimits posted;
     CreditLimits non_posted;

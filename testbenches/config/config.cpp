@@ -202,6 +202,10 @@ Config Config::for_run(wire::Network net) const {
     run.gpu_buffers = gpu_buffers || perf.gpu_driven;
     run.pcie_switch.adapters =
         std::max(pcie_switch.adapters, run.gpu_buffers || islands.dual_hosts > 0 ? 1U : 0U);
+    // The usual latency takes in a typical host's switches, which would then count twice.
+    if (run.pcie_switch.adapters > 0 && hca.pcie.latency == pcie::Parameters{}.latency) {
+        unless_chosen("pcie.latency", run.hca.pcie.latency, pcie::kBareLatency);
+    }
 
     const link::Parameters& link = run.hca.link;
     run.hca.validate();

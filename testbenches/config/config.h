@@ -128,7 +128,7 @@ struct Config {
 
 private:
     template <class Value>
-    void unless_chosen(const char* key, Value& field, std::type_identity_t<Value> value) {
+    void unless_chosen(const char* key, Value& field, std::type_identity_t<Value> value) const {
         field = chosen_keys.contains(key) ? field : value;
     }
 

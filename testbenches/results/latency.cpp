@@ -22,6 +22,10 @@ bool can_vouch(const Histogram& latency, const FastResult& fast, Percentile want
     if (fast.bytes == 0) {
         return true;
     }
+    // Queues can drift while a pace holds, so its few messages say little of the typical one.
+    if (fast.skips > 0 && wanted.share <= 0.5) {
+        return false;
+    }
     const double own = latency.percentile(wanted.share).in_ns();
     const double below = latency.percentile(wanted.share - wanted.slack).in_ns();
     const double above = latency.percentile(std::min(wanted.share + wanted.slack, 1.0)).in_ns();

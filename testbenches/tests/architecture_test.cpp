@@ -14,6 +14,9 @@ namespace {
 /// Millions of posts a second, at 183 ns each.
 constexpr double kCpuRate = 5.46;
 
+/// PCIe's latency both ways, and the memory's.
+constexpr double kReadNs = 2 * 450 + 150;
+
 double write_rate(const std::string& options) {
     return figure("perf write_bw --size 8 " + options, "mpps");
 }
@@ -32,9 +35,9 @@ TEST(SendPath, PassingTheInlineLimitAddsAReadWhereverTheLimitIs) {
             fmt::format("write_lat --set host.mmio_line=0ns --inline {} --size ", limit);
         EXPECT_NEAR(latency_ns(command + std::to_string(limit + 1)) -
                         latency_ns(command + std::to_string(limit)),
-                    550, 3);
+                    kReadNs, 3);
     }
-    EXPECT_NEAR(latency_ns("write_lat --set host.blueflame=off") - latency_ns("write_lat"), 550,
+    EXPECT_NEAR(latency_ns("write_lat --set host.blueflame=off") - latency_ns("write_lat"), kReadNs,
                 25);
 }
 
@@ -44,7 +47,7 @@ TEST(SendPath, AListSharesTheCostOfItsDoorbell) {
 
 TEST(Perf, BothDirectionsAddUp) {
     // Each also carries the other's ACKs.
-    EXPECT_NEAR(write_gbps("--bidirectional --rate 100G --net roce"), 2 * 98.04, 0.6);
+    EXPECT_NEAR(write_gbps("--bidirectional --rate 100G --net roce" + kBareLink), 2 * 98.04, 0.6);
 }
 
 TEST(Perf, EventsAddAnInterruptAndTheModerationPeriod) {
@@ -64,9 +67,9 @@ TEST(Caches, TheRateFallsOffWhereTheQpsOutgrowTheCache) {
             fmt::format("--iters 40 --set nic.qp_cache.entries={} --qps ", entries);
         EXPECT_NEAR(rate_with_two_fetches(command + std::to_string(entries)), kCpuRate, 0.1);
         // Each message misses at least once, and two misses overlap.
-        EXPECT_LT(rate_with_two_fetches(command + std::to_string(2 * entries)), 2e3 / 550);
+        EXPECT_LT(rate_with_two_fetches(command + std::to_string(2 * entries)), 2e3 / kReadNs);
     }
-    EXPECT_LT(rate_with_two_fetches("--qps 16384 --iters 2"), 2e3 / 550);
+    EXPECT_LT(rate_with_two_fetches("--qps 16384 --iters 2"), 2e3 / kReadNs);
     EXPECT_NEAR(rate_with_two_fetches("--qps 4096 --iters 4 --set nic.qp_cache.entries=0"),
                 1e3 / (183 + 30 / 4.0), 0.02);
 }
@@ -80,13 +83,14 @@ TEST(Caches, TheRateFallsOffWhereMemoryOutgrowsTheTranslations) {
         EXPECT_NEAR(rate_with_two_fetches(fmt::format("{} --memory {}", options, reach)), kCpuRate,
                     0.05);
         EXPECT_NEAR(rate_with_two_fetches(fmt::format("{} --memory {}", options, 64 * reach)),
-                    2e3 / 550, 0.1);
+                    2e3 / kReadNs, 0.1);
     }
 }
 
 TEST(Caches, TheRateFallsOffWhereRegionsOutgrowTheKeys) {
     EXPECT_NEAR(rate_with_two_fetches("--set nic.key_cache.entries=32 --mrs 32"), kCpuRate, 0.05);
-    EXPECT_NEAR(rate_with_two_fetches("--set nic.key_cache.entries=32 --mrs 64"), 2e3 / 550, 0.1);
+    EXPECT_NEAR(rate_with_two_fetches("--set nic.key_cache.entries=32 --mrs 64"), 2e3 / kReadNs,
+                0.1);
 }
 
 TEST(Pcie, EachGenerationAndWidthCarriesItsShare) {

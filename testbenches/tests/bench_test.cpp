@@ -20,9 +20,9 @@ TEST(Perf, PcieLimitsAFasterPort) {
 }
 
 TEST(Perf, FewReadTagsLimitBandwidthToTheirBytesARoundTrip) {
-    // Eight tags cover 4,096 bytes. Each 1,024 take 550 ns, and 18.8 ns of TLPs at 61.1 GB/s.
+    // Eight tags cover 4,096 bytes. Each 1,024 take 1,050 ns, and 18.8 ns of TLPs at 61.1 GB/s.
     EXPECT_NEAR(figure("perf write_bw --size 1MiB --iters 20 --set pcie.read_tags=8", "gbps"),
-                4096 * 8 / 568.8, 0.5);
+                4096 * 8 / 1068.8, 0.5);
 }
 
 TEST(Perf, OneQpsMessageRateIsTheHostsCostOfAPost) {

@@ -128,7 +128,7 @@ TEST(Placement, JobsThatShareAnUplinkSlowEachOther) {
         folder.write("job", "hcasim-graph 1\nrank 0\nsend 20MB to 1\nrank 1\nrecv 20MB from 0\n");
     const std::string line = fmt::format(
         "replay {0} --ranks 2 --job {0}@2 --topology leaf-spine:2,1,2 --placement ", job);
-    const Json apart = json_of(line + "packed");
+    const Json apart = json_of(line + "packed" + kBareLink);
     const Json sharing = json_of(line + "spread");
     EXPECT_EQ(sharing["ranks"], 4);
     for (const int number : {0, 1}) {
@@ -156,7 +156,7 @@ TEST(Placement, FlowsNameAnHpccTopologysNodesAndOnlyEndpointsGetRanks) {
 
 TEST(UsersTerms, AStragglerIsOnTheCriticalPathAndTheOthersWait) {
     const std::string step = "rank all\ncompute 1ms\nallreduce 8\ncompute 100us";
-    const Json run = replay_graph(4, step, "--straggler 2:3 --compute-scale 0.5");
+    const Json run = replay_graph(4, step, "--straggler 2:3 --compute-scale 0.5" + kBareLink);
     EXPECT_NEAR(time_ns(run), 1'650'000, 10'000);
     EXPECT_EQ(run["compute_ns"], (3 * 550'000 + 1'650'000) / 4);
     EXPECT_NEAR(run["exposed_communication_ns"], 3 * 1'000'000.0 / 4, 10'000);

@@ -24,7 +24,7 @@ TEST(Timeline, ShowsEachRanksOperationsAndMessagesAtTheirTimes) {
     const ScratchFolder folder;
     const Json run = replay_text(
         "hcasim-graph 1\nranks 2\nrank 0\ncompute 30us\nsend 1MB to 1\nrank 1\nrecv 1MB from 0\n",
-        "--timeline " + folder.path("t.json"));
+        "--timeline " + folder.path("t.json") + kBareLink);
     const Json timeline = Json::parse(contents_of(folder.path("t.json")));
     const std::vector<Json> computation = slices_of(timeline, "compute");
     ASSERT_EQ(computation.size(), 1);

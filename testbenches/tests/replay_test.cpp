@@ -53,7 +53,7 @@ TEST(Replay, AWildcardLeavesAMessageThatAnExactReceiveNeeds) {
 TEST(Replay, AFloodOfEagerMessagesSurvivesAShallowReceiveQueue) {
     const Json run = json_of(
         "collective alltoall --ranks 12 --size 1200 --payload "
-        "--set player.receive_depth=1 --on 1:host.poll=2us --set player.send_depth=1");
+        "--set player.receive_depth=1 --on 1:host.poll=5us --set player.send_depth=1");
     EXPECT_GT(run["counters"]["rnr_nak_retry_err"], 0);
     EXPECT_EQ(run["payload"]["verified_bytes"], 11 * 1200);
 }
@@ -77,8 +77,9 @@ TEST(Replay, ATriggerReleasesItsFlowAfterTheStatedDelay) {
         const std::string matrix =
             "Nodes 3\nConnections 2\nTriggers 1\n0->1 start 7000000 size 1000 " + kind +
             " 1\n1->2 trigger 1 size 1000\ntrigger id 1 oneshot\n";
-        EXPECT_NEAR(time_ns(replay_text(matrix, "--payload --set player.trigger_delay=100us")),
-                    7000 + 100'000 + 5000, 1000);
+        EXPECT_NEAR(
+            time_ns(replay_text(matrix, "--payload --set player.trigger_delay=100us" + kBareLink)),
+            7000 + 100'000 + 5000, 1000);
     }
 }
 

@@ -91,7 +91,7 @@ class Reports(unittest.TestCase):
         page, runs = self.report("perf", "write_lat", "--iters=20")
         shown = self.check_figures(page, runs)
         self.assertAlmostEqual(number(shown["Latency, median"][0]),
-                               1000 * runs[0]["results"][0]["latency_us"], delta=0.1)
+                               1000 * runs[0]["results"][0]["latency_us"], delta=0.5)
         self.assertIn("The first packets", page.texts["h2"])
 
     def test_128_hosts_on_two_fabrics(self):

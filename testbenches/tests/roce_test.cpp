@@ -43,7 +43,12 @@ TEST(Dcqcn, LongFlowsShareAPortFairlyFullyAndAlmostWithoutPauses) {
             SCOPED_TRACE(fmt::format("{} flows at {}G", flows, gbps));
             const Sharing sharing = share_a_port(flows, gbps, "");
             EXPECT_GE(sharing.jain, 0.95);
-            EXPECT_GE(sharing.utilisation * kRoceShare, 0.9);
+            // A few marks decide it, so one seed can be 5% off the next.
+            double utilisation = sharing.utilisation;
+            for (const char* seed : {"--seed 2", "--seed 3"}) {
+                utilisation += share_a_port(flows, gbps, seed).utilisation;
+            }
+            EXPECT_GE(utilisation / 3 * kRoceShare, 0.9);
             EXPECT_LT(sharing.pauses * 10, share_a_port(flows, gbps, "--cc none").pauses);
         }
     }

@@ -24,6 +24,9 @@ using Json = nlohmann::json;
 /// What InfiniBand's link packets leave to frames: HDR measures 196.80 Gb/s in place of 198.74.
 constexpr double kFrameShare = 0.9903;
 
+/// For figures that were worked out with a small read of 550 ns, and a small write of 0.85 us.
+inline const std::string kBareLink = " --set pcie.latency=200ns";
+
 struct Outcome {
     int status = 0;
     std::string out;

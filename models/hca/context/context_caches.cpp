@@ -41,6 +41,10 @@ ContextCaches::ContextCaches(Core& core, Link<ContextWaiter> waiter)
       m_most_started(core.parameters.core.context_fetches),
       m_calendar(core.calendar),
       m_waiter(waiter),
+      m_fill_time(core.parameters.core.cycle * core.parameters.core.fill_cycles),
+      m_fill(m_calendar.event<&ContextCaches::fill>(this)),
+      m_fill_probe(
+          m_calendar.profiler().add("context cache fills (nic.fill_cycles)", ProbeKind::server)),
       m_shortage(m_calendar.profiler().add("context cache misses", ProbeKind::cache_shortage)),
       m_slots(m_calendar, "fetches of context cache misses", ProbeKind::fetch_shortage,
               {m_most_started, "reads", "nic.context_fetches"}),
@@ -158,6 +162,19 @@ void ContextCaches::start_fetches() {
 }
 
 void ContextCaches::on_fetched(std::uint32_t cookie) {
+    const Time start = std::max(m_calendar.now(), m_next_fill);
+    m_next_fill = start + m_fill_time;
+    m_calendar.profiler().busy(m_fill_probe, m_fill_time);
+    if (start == m_calendar.now()) {
+        fill(cookie);
+    } else {
+        m_calendar.profiler().leg(m_fill_probe, start);
+        m_calendar.schedule(start, m_fill, std::uint64_t{cookie});
+    }
+}
+
+void ContextCaches::fill(std::uint64_t wide_cookie) {
+    const auto cookie = static_cast<std::uint32_t>(wide_cookie);
     Part& part = m_parts[LineCookie::line(cookie)];
     part.fetches.at(cookie).done = true;
     while (!part.fetches.empty() && part.fetches.front().done) {

@@ -102,6 +102,7 @@ private:
     bool start_fetch(std::uint32_t line);
     void start_fetches();
     void on_fetched(std::uint32_t cookie);
+    void fill(std::uint64_t wide_cookie);
 
     std::uint64_t m_backing_bytes = 0;
     Counters& m_counters;
@@ -114,6 +115,10 @@ private:
     std::uint32_t m_last_line = 0;
     Calendar& m_calendar;
     Link<ContextWaiter> m_waiter;
+    Time m_fill_time;
+    Time m_next_fill;
+    Event m_fill;
+    Probe m_fill_probe;
     Probe m_shortage;
     Resource m_slots;
     pcie::DmaPort m_dma;

@@ -20,7 +20,8 @@ constexpr const char* kFreeHost =
 constexpr const char* kLong = "write_bw --size 64KiB --iters 200";
 constexpr const char* kShort = "write_bw --size 512 --iters 600 --qps 16";
 constexpr const char* kManyQps =
-    "write_bw --size 4096 --qps 256 --iters 16 --set nic.qp_cache.entries=16 ";
+    "write_bw --size 4096 --qps 256 --iters 16 --set nic.qp_cache.entries=16 --set "
+    "nic.fill_cycles=0 ";
 
 struct Trial {
     const char* setting;
@@ -44,7 +45,7 @@ std::vector<Trial> trials() {
          128, 1},
         {"nic.wqe_prefetch", "write_bw --size 512 --iters 8000 -t 1024", 256, 1},
         {"nic.context_fetches", many + "--set nic.miss_queue=256", 64, 1},
-        {"nic.miss_queue", many + "--set nic.context_fetches=256", 64, 1},
+        {"nic.miss_queue", many + "--set nic.context_fetches=256", 128, 1},
         {"transport.window", std::string(kLong) + " --set transport.ack_interval=1", 256, 1},
         {"transport.max_rd_atomic", "read_bw --size 32KiB --iters 200", 16, 1},
         {"perf.tx_depth", "write_bw --size 16KiB --iters 600 --cq-mod 1", 128, 1},
@@ -122,7 +123,7 @@ TEST(Resources, TheMeanIsWhatLittlesLawGives) {
 TEST(Resources, TheTimelineHasTheirOccupancy) {
     const ScratchFolder folder;
     const std::string path = folder.write("timeline.json", "");
-    json_of("perf write_bw --iters 200 --set nic.packet_fetches=4 --timeline " + path);
+    json_of("perf write_bw --iters 200 --set nic.packet_fetches=4 --timeline " + path + kBareLink);
     const Json timeline = Json::parse(std::ifstream(path));
     std::vector<double> values;
     for (const Json& event : timeline["traceEvents"]) {

@@ -9,7 +9,8 @@ using testing::HasSubstr;
 
 TEST(NcclLogs, MessagesOfDifferentGroupsFollowEachOther) {
     // Eight of 9.7 MB at 48.5 GB/s.
-    EXPECT_NEAR(time_ns(json_of("replay " + input("files/nccl_ping_pong.log"))), 1.6e6, 0.03e6);
+    EXPECT_NEAR(time_ns(json_of("replay " + input("files/nccl_ping_pong.log") + kBareLink)), 1.6e6,
+                0.03e6);
 }
 
 TEST(NcclLogs, OtherOutputLosesNoCall) {

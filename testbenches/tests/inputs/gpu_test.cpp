@@ -80,17 +80,18 @@ std::string overlapping_profile(const std::vector<std::string>& more) {
 }
 
 TEST(KinetoFiles, ASlowerNetworkShowsWhereTheRealRunWouldHaveWaited) {
-    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({}))), 690'000, 3000);
+    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({}), kBareLink)), 690'000, 3000);
     const std::string wait =
         event("cuda_runtime", "cudaStreamWaitEvent", 3, 1, R"("correlation":4)");
-    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({wait}))), 790'000, 3000);
+    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({wait}), kBareLink)), 790'000, 3000);
     const std::string stated = event("cuda_sync", "Stream Wait Event", 3, 1,
                                      R"("correlation":4,"stream":7,"wait_on_stream":20)");
-    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({wait, stated}))), 790'000, 3000);
+    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({wait, stated}), kBareLink)), 790'000,
+                3000);
     // The CPU goes on 50 us after the all-reduce has ended, and launches the last kernel.
     const std::string sync =
         event("cuda_runtime", "cudaStreamSynchronize", 3, 97, R"("correlation":5)");
-    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({sync}))), 840'000, 3000);
+    EXPECT_NEAR(time_ns(replay_text(overlapping_profile({sync}), kBareLink)), 840'000, 3000);
 }
 
 TEST(KinetoFiles, AProfileWithoutCommunicationSaysSo) {
@@ -167,11 +168,11 @@ TEST(ChakraFiles, PyTorchsWaitsBetweenStreamsAreAdded) {
                       "[[[1, 2, 0, 8388608, 4, 'cuda:0']], [5, False], ['0', 'default_pg'], 0, "
                       "'allreduce', [], [], 0, 1, 2]"),
         kernel(3, 2, "rccl_main_kernel", 20, 9), kernel(5, 0, "gemm", 7, 100)};
-    EXPECT_NEAR(time_ns(replay_text(chakra::file_of(nodes))), 890'000, 3000);
+    EXPECT_NEAR(time_ns(replay_text(chakra::file_of(nodes), kBareLink)), 890'000, 3000);
     nodes.insert(
         nodes.begin() + 3,
         recorded_call(4, "[[5, False], ['0', 'default_pg'], 0, 'wait', [], [], -1, -1, 1]"));
-    EXPECT_NEAR(time_ns(replay_text(chakra::file_of(nodes))), 990'000, 3000);
+    EXPECT_NEAR(time_ns(replay_text(chakra::file_of(nodes), kBareLink)), 990'000, 3000);
 }
 
 TEST(ChakraFiles, ABatchsMessagesShareOneKernel) {
@@ -188,7 +189,7 @@ TEST(ChakraFiles, ABatchsMessagesShareOneKernel) {
             chakra::file_of({kernel(1, 0, "gemm", 7, 100), call(2, "recv"), call(3, "send"),
                              kernel(4, 0, "ncclDevKernel_SendRecv", 20, 9)}));
     }
-    const Json run = json_of("replay " + folder.path());
+    const Json run = json_of("replay " + folder.path() + kBareLink);
     EXPECT_EQ(run["bytes"], 2 * (16 << 20));
     EXPECT_NEAR(time_ns(run), 447'000, 3000);
 }

@@ -26,7 +26,7 @@ inline Json inspected(const std::string& arguments) {
 inline Json expect_replay(const std::string& name, double time_us,
                           const std::string& options = "") {
     inspected(input(name));
-    Json run = json_of(fmt::format("replay {} {}", input(name), options));
+    Json run = json_of(fmt::format("replay {} {}{}", input(name), options, kBareLink));
     EXPECT_NEAR(time_ns(run) / 1000, time_us, time_us / 100) << name;
     return run;
 }

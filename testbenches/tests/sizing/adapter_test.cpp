@@ -94,6 +94,35 @@ TEST(Flits, CarryTlpsWithoutTheirFraming) {
     EXPECT_NEAR(figure("perf write_bw --size 1MiB --iters 30 --pcie gen6x4", "gbps"), expected, 1);
 }
 
+TEST(Fills, SetThePaceOfMissesWhateverTheHostsLatency) {
+    const std::string line =
+        "perf write_bw --size 8 --cores 16 --memory 16GiB --iters 2000 --set nic.fill_cycles=100";
+    for (const std::string& host : {std::string(), kBareLink}) {
+        // Each message misses one line of translations at each end.
+        EXPECT_NEAR(figure(line + host, "mpps"), 10, 0.3);
+    }
+    EXPECT_THAT(json_of(line + " --explain")["results"][0]["explain"]["bottleneck"],
+                testing::HasSubstr("nic.fill_cycles"));
+}
+
+TEST(Hosts, AreTypicalOnesUnlessTheirPcieSwitchIsModelled) {
+    // Hosts with a ConnectX-6 measure 1.4 to 1.7 times the 1.11 us of a bare link.
+    for (const char* adapter : {"cx6", "cx7"}) {
+        const double us =
+            figure(fmt::format("perf write_lat --topology star:2 --nic {}", adapter), "latency_us");
+        EXPECT_THAT(us, testing::AllOf(testing::Ge(1.55), testing::Le(1.89))) << adapter;
+    }
+    EXPECT_EQ(figure("perf write_lat --use-gpu", "latency_us"),
+              figure("perf write_lat --use-gpu" + kBareLink, "latency_us"));
+}
+
+TEST(Hosts, AReadThatIsWrittenToTheAdapterCostsMoreThanADoorbell) {
+    const std::string host =
+        " --size 8 --nic cx3 --set host.blueflame=inline --set host.mmio_first_line=60ns";
+    EXPECT_NEAR(figure("perf write_bw" + host, "mpps"), 1000 / 183.0, 0.05);
+    EXPECT_NEAR(figure("perf read_bw" + host, "mpps"), 1000 / 243.0, 0.05);
+}
+
 TEST(WqeCache, ReadsSlowDownWhenTooManyAreOutstandingAndWritesDoNot) {
     const auto run = [](const char* test, int qps) {
         return json_of(fmt::format(

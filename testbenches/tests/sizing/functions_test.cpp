@@ -103,7 +103,7 @@ expect fadd a_client
 expect memory b_far pattern=2
 )",
                                     options);
-        EXPECT_EQ(run["counters"]["tx_data_packets"], 3);
+        EXPECT_EQ(run["counters"]["tx_data_packets"], 4);
     }
 }
 

@@ -98,7 +98,7 @@ TEST(HostMemory, ReadsAndWritesShareItsRate) {
 }
 
 TEST(HostMemory, ASpreadKeepsTheMeanAndAddsATail) {
-    const std::string line = "perf read_lat --iters 4000 ";
+    const std::string line = "perf read_lat --iters 4000" + kBareLink + " ";
     const Json even = json_of(line)["results"][0];
     const Json spread = json_of(line + "--set host.memory_spread=150ns")["results"][0];
     EXPECT_NEAR(spread["mean_us"], even["mean_us"].get<double>(), 0.01);

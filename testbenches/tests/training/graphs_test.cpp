@@ -135,7 +135,7 @@ TEST(LayerTables, InterleavingShrinksTheBubble) {
             "a -1 500000 NONE 0 1000000 NONE 0 0 NONE 0 0\nb -1 500000 NONE 0 1000000 NONE 0 0 "
             "NONE 0 0\n";
     }
-    const Json run = replay_text(text);
+    const Json run = replay_text(text, kBareLink);
     EXPECT_NEAR(time_ns(run), (8 + 3.0 / 2) * 3e6, 40'000);
     EXPECT_EQ(run["messages"], 8 * 7 * 2);
 }

@@ -83,12 +83,12 @@ TEST_F(Train, ThePipelinesBubbleShrinksWithInterleaving) {
 
 TEST_F(Train, GradientsTravelBesideTheBackwardPass) {
     const std::string line = "--ranks 2 --batch 2 --zero 0 --set train.layer_backward=1ms ";
-    const auto exposed = [&](const char* bucket) {
+    const auto exposed = [&](const std::string& bucket) {
         return train(line + bucket)["training"]["exposed_ns"]["dp"].get<double>();
     };
     // One bucket has 11.5 MB at 400 Gb/s. Of many, only the embedding's 1 MB is left at the end.
     EXPECT_GT(exposed(""), 230e3);
-    EXPECT_LT(exposed("--set train.bucket=1"), 80e3);
+    EXPECT_LT(exposed("--set train.bucket=1" + kBareLink), 80e3);
 }
 
 TEST_F(Train, TheBuyersFiguresFollowFromTheStep) {

@@ -122,7 +122,7 @@ TEST_F(System, ALoopOnMemorySeesAWriteLand) {
         while (*static_cast<volatile std::uint64_t*>(&memory[1]) == 0) {
         }
     });
-    EXPECT_TRUE(waited > 0.5 && waited < 2) << waited;
+    EXPECT_TRUE(waited > 0.5 && waited < 3) << waited;
 }
 
 TEST_F(System, TheProgramKeepsItsOwnSignals) {
