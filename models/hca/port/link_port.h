@@ -65,7 +65,7 @@ private:
     void transmit_data(wire::Packet* packet) { transmit(packet, false); }
     void transmit_urgent(wire::Packet* packet) { transmit(packet, true); }
     bool awaits_icrc(IcrcStandIn* icrc, wire::Packet* packet, const Event& then);
-    void on_received(std::uint32_t port, wire::Packet* packet) override;
+    void on_received(std::uint32_t index, wire::Packet* packet) override;
     void on_departure(std::uint32_t port, wire::Packet& packet) override;
     void on_refused(const wire::Packet& packet) override;
     void accept(wire::Packet* packet);

@@ -104,8 +104,8 @@ const link::Path* PortGroup::least_loaded(wire::Address peer, const wire::Packet
 }
 
 link::Port& PortGroup::dispatch(wire::Packet& packet) {
-    const std::uint8_t outlet = static_cast<std::uint8_t>(
-        outlet_in(packet.receipt) % outlets_of_a_line(m_core.parameters.core.ports));
+    const auto outlet = static_cast<std::uint8_t>(outlet_in(packet.receipt) %
+                                                  outlets_of_a_line(m_core.parameters.core.ports));
     const link::Path* path = outlet == kAllPorts ? least_loaded(packet.destination, packet)
                                                  : path_of(outlet, packet.destination,
                                                            packet.receipt.note & wire::Psn::kMask);
