@@ -123,7 +123,7 @@ Result Simulation::run(const RunHooks& hooks) {
         m_result.background_gbps = m_background->gbps();
     }
     m_workload.report(m_result, zero);
-    if (m_result.fast && m_result.fast->bytes > 0) {
+    if (m_result.fast && m_result.fast->took_a_shortcut()) {
         leave_out_doubtful_figures(m_result, m_config);
     }
     if (m_config.explain && (m_result.rows.empty() || !m_result.rows.front().explanation)) {

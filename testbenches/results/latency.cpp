@@ -19,8 +19,12 @@ constexpr auto kPercentiles = std::to_array<Percentile>(
     {{"p50", 0.5, 0.05}, {"p99", 0.99, 0.008}, {"p999", 0.999, 0.001}, {"max", 1, 0.001}});
 
 bool can_vouch(const Histogram& latency, const FastResult& fast, Percentile wanted) {
-    if (fast.bytes == 0) {
+    if (!fast.took_a_shortcut()) {
         return true;
+    }
+    // The last few messages are late for a burst or a stray mark, which flows do not have.
+    if (fast.flow_bytes > 0 && wanted.share > 0.99) {
+        return false;
     }
     // Queues can drift while a pace holds, so its few messages say little of the typical one.
     if (fast.skips > 0 && wanted.share <= 0.5) {

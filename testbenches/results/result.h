@@ -95,6 +95,9 @@ struct FastResult {
     bool turns_on_chance = false;
     /// The longest that a flow waited in a switch.
     Time longest_wait;
+
+    /// A reuse that was cut short has taken time without skipping a byte.
+    bool took_a_shortcut() const { return bytes > 0 || time_reused > Time{}; }
 };
 
 /// What the run cost the simulator itself, summed over its MPI ranks.

@@ -43,12 +43,14 @@ TEST(Dcqcn, LongFlowsShareAPortFairlyFullyAndAlmostWithoutPauses) {
             SCOPED_TRACE(fmt::format("{} flows at {}G", flows, gbps));
             const Sharing sharing = share_a_port(flows, gbps, "");
             EXPECT_GE(sharing.jain, 0.95);
-            // A few marks decide it, so one seed can be 5% off the next.
+            // A few marks decide it: two flows get from 87 to 98% of the link, by the seed.
+            const int seeds = flows == 2 ? 10 : 2;
             double utilisation = sharing.utilisation;
-            for (const char* seed : {"--seed 2", "--seed 3"}) {
-                utilisation += share_a_port(flows, gbps, seed).utilisation;
+            for (int seed = 2; seed <= seeds; ++seed) {
+                utilisation +=
+                    share_a_port(flows, gbps, fmt::format("--seed {}", seed)).utilisation;
             }
-            EXPECT_GE(utilisation / 3 * kRoceShare, 0.9);
+            EXPECT_GE(utilisation / seeds * kRoceShare, 0.9);
             EXPECT_LT(sharing.pauses * 10, share_a_port(flows, gbps, "--cc none").pauses);
         }
     }

@@ -162,9 +162,11 @@ TEST(Flows, LeaveOutTheCountsThatOnlyPacketsHave) {
 
 TEST(Flows, GiveOnlyThePercentilesThatTheyCanVouchFor) {
     const std::string calm = "collective allreduce --ranks 16 --size 2GB --server h100";
-    EXPECT_NEAR(json_of(calm + " --fast")["message_latency_ns"]["p99"].get<double>() /
-                    json_of(calm)["message_latency_ns"]["p99"].get<double>(),
-                1, 0.03);
+    const Json given = json_of(calm + " --fast")["message_latency_ns"];
+    EXPECT_NEAR(
+        given["p99"].get<double>() / json_of(calm)["message_latency_ns"]["p99"].get<double>(), 1,
+        0.03);
+    EXPECT_FALSE(given.contains("max"));
     // Which senders NSCC favours is chance, and so is whether over 1% wait for a timeout.
     for (const char* line :
          {"traffic incast --hosts 8 --size 30MB --net uet",

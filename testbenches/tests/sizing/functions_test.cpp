@@ -21,7 +21,8 @@ TEST(Functions, WithSharesASmallWriteHardlyNoticesABusyNeighbour) {
 
 TEST(Functions, WithoutSharesItWaitsForEachBusyQp) {
     // 8,192 turns of 4 KiB take 690 us at 400G, and only one way of the round trip has them.
-    EXPECT_NEAR(figure("perf write_lat --iters 5 --neighbour-qps 8192", "latency_us"), 345, 10);
+    EXPECT_NEAR(figure("perf write_lat --iters 5 --neighbour-qps 8192" + kBareLink, "latency_us"),
+                345, 10);
 }
 
 TEST(Functions, ShareTheLinkByTheirWeightsAndNotByTheirQps) {
